@@ -18,6 +18,9 @@ enum {
     SOCL_VARIANT_QUICK = 1 << 4,
     /* Vectorised even where scalar code is expected to be faster. */
     SOCL_VARIANT_ALWAYS_VECTORISE = 1 << 5,
+    /* Neighbouring rows, or else planes, seem to lie in different pages. At most one is set. */
+    SOCL_VARIANT_LONG_ROWS = 1 << 6,
+    SOCL_VARIANT_LARGE_PLANES = 1 << 7,
 };
 
 enum { SOCL_NARROW_LIMIT = 0x7ff00000, SOCL_VARIANT_CONSTANTS = 16 };

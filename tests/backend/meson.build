@@ -9,7 +9,7 @@ backend_rig = declare_dependency(
   dependencies: [compiler_dep, gmodule],
 )
 
-foreach name : ['generated', 'host', 'pairs', 'remarks', 'unrolling', 'variants']
+foreach name : ['generated', 'host', 'pairs', 'remarks', 'rows', 'unrolling', 'variants']
   test(
     name,
     executable(

@@ -42,6 +42,8 @@ static socl_variant some_variant(GRand *random, rig_shape shape)
     default:
         break;
     }
+    if (g_rand_boolean(random))
+        variant.flags |= SOCL_VARIANT_LONG_ROWS;
     variant.flags |= SOCL_VARIANT_ALWAYS_VECTORISE;
     return variant;
 }

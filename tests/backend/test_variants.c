@@ -90,6 +90,22 @@ static void test_vectors_follow_memory(void)
     g_assert_cmpuint(choose(rows, (rig_shape){.global = {4096, 4096}}, 4096).axis, ==, 0);
 }
 
+static uint32_t flags_for(rig_shape shape)
+{
+    g_autoptr(socl_specialiser) specialiser = specialiser_for("add");
+    return choose(specialiser, shape, 0).flags;
+}
+
+static void test_only_distant_rows_run_in_pairs(void)
+{
+    const uint32_t rows = RIG_USUAL_FLAGS | SOCL_VARIANT_DISJOINT;
+    g_assert_cmphex(flags_for((rig_shape){.global = {256, 65536}}), ==, rows);
+    g_assert_cmphex(flags_for((rig_shape){.global = {4096, 4096}}), ==,
+                    rows | SOCL_VARIANT_LONG_ROWS);
+    g_assert_cmphex(flags_for((rig_shape){.global = {256, 256, 256}}), ==,
+                    rows | SOCL_VARIANT_LARGE_PLANES);
+}
+
 static void test_ids_may_exceed_32_bits(void)
 {
     g_autoptr(socl_specialiser) specialiser = specialiser_for("ids");
@@ -143,6 +159,8 @@ int main(int argc, char **argv)
                     test_arguments_that_gain_nothing_stay_variable);
     g_test_add_func("/variants/variants-are-few", test_variants_are_few);
     g_test_add_func("/variants/vectors-follow-memory", test_vectors_follow_memory);
+    g_test_add_func("/variants/only-distant-rows-run-in-pairs",
+                    test_only_distant_rows_run_in_pairs);
     g_test_add_func("/variants/ids-may-exceed-32-bits", test_ids_may_exceed_32_bits);
     g_test_add_func("/variants/local-sizes-divide-the-range", test_local_sizes_divide_the_range);
     const int status = g_test_run();

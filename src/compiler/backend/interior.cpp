@@ -84,8 +84,11 @@ bool isBelow(CmpInst::Predicate predicate)
 
 class Finder {
 public:
-    Finder(Function &body, unsigned axis) : body(body), bounds(body, axis) {}
-    Interior run(unsigned alignedLanes);
+    Finder(Function &body, unsigned axis, unsigned alignedLanes)
+        : body(body), bounds(body, axis), alignedLanes(alignedLanes), longRows(alignedLanes > 1)
+    {
+    }
+    Interior run();
 
 private:
     void findLiveRange();
@@ -97,6 +100,8 @@ private:
 
     Function &body;
     RowBounds bounds;
+    unsigned alignedLanes;
+    bool longRows; // they repay more work on their bounds
     DenseMap<ICmpInst *, bool> leadsToWork;
 };
 
@@ -122,6 +127,8 @@ void Finder::findLiveRange()
                                 test.getOperand(0), test.getOperand(1));
                             if (comparison && comparison->predicate != CmpInst::ICMP_NE)
                                 bounds.restrict(LiveBegin, *comparison);
+                            else if (comparison && longRows)
+                                bounds.skipFirstIfEqual(*comparison);
                         });
     }
 }
@@ -156,6 +163,9 @@ std::optional<bool> Finder::usualOutcome(ICmpInst &test, const Comparison &compa
 
 Value *Finder::assumeTest(ICmpInst &test)
 {
+    if (const auto guard = leadsToWork.find(&test);
+        longRows && guard != leadsToWork.end() && bounds.require(&test, guard->second))
+        return ConstantInt::getBool(test.getType(), guard->second);
     auto comparison = bounds.compare(test.getPredicate(), test.getOperand(0), test.getOperand(1));
     const std::optional<bool> less = comparison ? usualOutcome(test, *comparison) : std::nullopt;
     if (!comparison || !less)
@@ -207,7 +217,7 @@ Value *Finder::assume(Instruction &instruction)
                                         : nullptr;
 }
 
-Interior Finder::run(unsigned alignedLanes)
+Interior Finder::run()
 {
     for (Instruction &instruction : make_early_inc_range(instructions(body)))
         if (auto *test = dyn_cast<ICmpInst>(&instruction))
@@ -217,7 +227,7 @@ Interior Finder::run(unsigned alignedLanes)
     interior.wanders = bounds.readsState();
     bounds.forgetFailures();
 
-    bool aligned = alignedLanes <= 1;
+    bool aligned = !longRows;
     for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&body)) {
         for (Instruction &instruction : *block) {
             if (Value *value = assume(instruction)) {
@@ -238,7 +248,7 @@ Interior Finder::run(unsigned alignedLanes)
 
 Interior findInterior(Function &region, unsigned axis, unsigned alignedLanes)
 {
-    return Finder(duplicate(region), axis).run(alignedLanes);
+    return Finder(duplicate(region), axis, alignedLanes).run();
 }
 
 } // namespace socl

@@ -8,6 +8,8 @@
 // A row is a run of work-items along the variant's axis.
 #include "compiler/backend/nest.hpp"
 
+#include "compiler/backend/row_loop.hpp"
+
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -39,11 +41,11 @@ private:
     void loadParameters();
     void loop(Value *begin, Value *end, Emit body);
 
-    Value *call(Function *function, Value *offset, Value *length);
-    Value *clampedBound(Value *bounds, Bound which, Value *low, Value *high);
     void runRow(const RowCode &row, Value *length);
     void placeInGroup(unsigned dimension, Value *position);
     void runTileRow();
+    void runTwoRows(unsigned dimension, Value *pair);
+    void runTileInPairs();
     void runTile(ArrayRef<unsigned> outer);
     void runRegion(const RowCode &row, bool firstItemOnly);
     void runGroup();
@@ -155,95 +157,10 @@ void Nest::loop(Value *begin, Value *end, Emit body)
     builder.SetInsertPoint(after);
 }
 
-Value *Nest::call(Function *function, Value *offset, Value *length)
-{
-    SmallVector<Value *, 48> actual = values;
-    for (const unsigned moving : {LocalId + axis, GlobalId + axis, unsigned{ItemIndex}})
-        actual[moving] = builder.CreateNUWAdd(actual[moving], offset);
-    actual[Remaining] = builder.CreateNUWSub(length, offset);
-    calls.push_back(builder.CreateCall(function, actual));
-    return calls.back();
-}
-
-Value *Nest::clampedBound(Value *bounds, Bound which, Value *low, Value *high)
-{
-    Type *wide = builder.getInt64Ty();
-    Value *bound = builder.CreateExtractValue(bounds, which);
-    bound = builder.CreateBinaryIntrinsic(Intrinsic::smax, bound, builder.CreateZExt(low, wide));
-    bound = builder.CreateBinaryIntrinsic(Intrinsic::smin, bound, builder.CreateZExt(high, wide));
-    return builder.CreateTrunc(bound, size);
-}
-
-// The general body runs up to the next place where vectors are aligned.
-//
-//     for (x = liveBegin; x < liveEnd;)
-//         if (interiorBegin <= x && x + lanes <= interiorEnd)  interior(x), as long as that holds
-//         else                                                 general(x)
 void Nest::runRow(const RowCode &row, Value *length)
 {
-    Value *first = number(0);
-    Value *last = length;
-    Value *interiorBegin = first;
-    Value *interiorEnd = last;
-    Value *alignedAt = first;
-    auto misalignment = [&](Value *x) {
-        return builder.CreateAnd(builder.CreateSub(x, alignedAt), row.general.lanes - 1);
-    };
-    if (row.bounds) {
-        // One work-item always runs, for the sake of what all of them do.
-        Value *bounds = call(row.bounds, first, length);
-        first = clampedBound(bounds, LiveBegin, first, builder.CreateSub(length, number(1)));
-        last = clampedBound(bounds, LiveEnd, builder.CreateAdd(first, number(1)), length);
-        alignedAt = builder.CreateTrunc(builder.CreateExtractValue(bounds, AlignedAt), size);
-        first = builder.CreateBinaryIntrinsic(Intrinsic::usub_sat, first, misalignment(first));
-        interiorBegin = clampedBound(bounds, InteriorBegin, number(0), length);
-        interiorEnd = clampedBound(bounds, InteriorEnd, number(0), last);
-    } else if (!row.interior.function && length == number(row.general.lanes)) {
-        call(row.general.function, first, length);
-        return;
-    }
-
-    BasicBlock *header = newBlock();
-    BasicBlock *latch = newBlock();
-    BasicBlock *after = newBlock();
-    auto *position = PHINode::Create(size, 2, "", header);
-    auto *next = PHINode::Create(size, 2, "", latch);
-    position->addIncoming(first, builder.GetInsertBlock());
-    position->addIncoming(next, latch);
-    builder.CreateBr(header);
-    builder.SetInsertPoint(header);
-
-    if (row.interior.function) {
-        Value *lanes = number(row.interior.lanes);
-        auto fits = [&](Value *x) {
-            return builder.CreateICmpULE(builder.CreateNUWAdd(x, lanes), interiorEnd);
-        };
-        BasicBlock *inside = newBlock();
-        BasicBlock *outside = newBlock();
-        builder.CreateCondBr(
-            builder.CreateAnd({builder.CreateICmpUGE(position, interiorBegin), fits(position),
-                               builder.CreateIsNull(misalignment(position))}),
-            inside, outside);
-        builder.SetInsertPoint(inside);
-        PHINode *x = builder.CreatePHI(size, 2);
-        call(row.interior.function, x, length);
-        Value *stepped = builder.CreateNUWAdd(x, lanes);
-        x->addIncoming(position, header);
-        x->addIncoming(stepped, inside);
-        next->addIncoming(stepped, inside);
-        builder.CreateCondBr(fits(stepped), inside, latch);
-        builder.SetInsertPoint(outside);
-    }
-    Value *stop = builder.CreateNUWAdd(position, number(row.general.lanes));
-    if (row.bounds && !compilation.wholeGroups())
-        stop = builder.CreateNUWSub(stop, misalignment(position));
-    call(row.general.function, position,
-         builder.CreateBinaryIntrinsic(Intrinsic::umin, stop, length));
-    next->addIncoming(stop, builder.GetInsertBlock());
-    builder.CreateBr(latch);
-    builder.SetInsertPoint(latch);
-    builder.CreateCondBr(builder.CreateICmpULT(next, last), header, after);
-    builder.SetInsertPoint(after);
+    RowLoop loop(row, compilation, builder, calls);
+    loop.run(loop.locate(values, length));
 }
 
 // ---- Tiles of independent work-items ----
@@ -294,6 +211,63 @@ void Nest::runTile(ArrayRef<unsigned> outer)
         placeInGroup(outer[0], position);
         runTile(outer.drop_front());
     });
+}
+
+void Nest::runTwoRows(unsigned dimension, Value *pair)
+{
+    Value *upperAt = builder.CreateAdd(begins[dimension], builder.CreateShl(pair, 1));
+    Value *count = builder.CreateBinaryIntrinsic(
+        Intrinsic::umin, builder.CreateSub(ends[dimension], upperAt), number(2));
+    RowLoop rowLoop(code[0], compilation, builder, calls);
+    auto locate = [&](Value *distance) {
+        placeInGroup(dimension, builder.CreateAdd(upperAt, distance));
+        return rowLoop.locate(values, builder.CreateSub(ends[axis], begins[axis]));
+    };
+    const Row upper = locate(number(0));
+    const Row lower = locate(builder.CreateSub(count, number(1)));
+    const Stretch done =
+        rowLoop.runSideBySide(upper, lower, builder.CreateICmpEQ(count, number(2)));
+    auto isDone = [&](const Row &row) {
+        return builder.CreateAnd(builder.CreateICmpULE(done.begin, row.bounds[LiveBegin]),
+                                 builder.CreateICmpUGE(done.end, row.bounds[LiveEnd]));
+    };
+    BasicBlock *rest = newBlock();
+    BasicBlock *after = newBlock();
+    builder.CreateCondBr(builder.CreateAnd(isDone(upper), isDone(lower)), after, rest);
+    builder.SetInsertPoint(rest);
+    loop(number(0), count, [&](Value *which) {
+        placeInGroup(dimension, builder.CreateAdd(upperAt, which));
+        Row row{values, upper.length};
+        for (unsigned b = 0; b < row.bounds.size(); b++)
+            row.bounds[b] =
+                builder.CreateSelect(builder.CreateIsNull(which), upper.bounds[b], lower.bounds[b]);
+        rowLoop.run(row, done);
+    });
+    builder.CreateBr(after);
+    builder.SetInsertPoint(after);
+}
+
+// Two rows at a time keep more of memory's streams going, and share what a stencil has fetched.
+void Nest::runTileInPairs()
+{
+    const unsigned paired = order[compilation.assumes(SOCL_VARIANT_LARGE_PLANES) ? 0 : 1];
+    values[GlobalId + axis] = builder.CreateAdd(values[GlobalOffset + axis], begins[axis]);
+    auto walk = [&](unsigned d, Value *&pair, function_ref<void()> body) {
+        Value *extent = builder.CreateSub(ends[d], begins[d]);
+        if (d == paired)
+            loop(number(0), builder.CreateLShr(builder.CreateAdd(extent, number(1)), 1),
+                 [&](Value *counter) {
+                     pair = counter;
+                     body();
+                 });
+        else
+            loop(begins[d], ends[d], [&](Value *position) {
+                placeInGroup(d, position);
+                body();
+            });
+    };
+    Value *pair = nullptr;
+    walk(order[0], pair, [&] { walk(order[1], pair, [&] { runTwoRows(paired, pair); }); });
 }
 
 // ---- Tiles of whole groups ----
@@ -378,6 +352,8 @@ Function &Nest::build()
     loadParameters();
     if (compilation.wholeGroups())
         runGroups({2, 1, 0});
+    else if (code[0].pairs)
+        runTileInPairs();
     else
         runTile(ArrayRef(order).drop_back());
     builder.CreateRetVoid();

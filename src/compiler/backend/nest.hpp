@@ -13,8 +13,17 @@ struct Body {
 
 // The fields of what RowCode::bounds returns: distances from the work-item that it is given. They
 // are i64 and may lie outside the row. Vectors are best started at AlignedAt, which may differ
-// from 0 only if the general body is partial.
-enum Bound : uint8_t { LiveBegin, LiveEnd, InteriorBegin, InteriorEnd, AlignedAt, BoundCount };
+// from 0 only if the general body is partial. Idle is no distance: unless it is 0, both ranges are
+// empty. It stands apart since the others are often the same for all rows.
+enum Bound : uint8_t {
+    LiveBegin,
+    LiveEnd,
+    InteriorBegin,
+    InteriorEnd,
+    AlignedAt,
+    Idle,
+    BoundCount
+};
 
 // The code that runs a row of one region. Work-items outside the live range do nothing that others
 // do not do too.
@@ -22,6 +31,8 @@ struct RowCode {
     Body general;                     // for any work-items, and heeds Remaining
     Body interior;                    // optional: for whole vectors within the interior range
     llvm::Function *bounds = nullptr; // optional: without it both ranges are the whole row
+    bool overlaps = false;            // the interior body may run a work-item twice
+    bool pairs = false; // rows run two at a time; the code does not see groups along the axis
 };
 
 // Builds the entry point from the code for each region, and inlines that code. The scratch arenas

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/backend/item.hpp"
+#include "compiler/backend/shapes.hpp"
 
 namespace llvm {
 class Loop;
@@ -29,6 +30,11 @@ void markLoopsOverPrivateArrays(llvm::LoopInfo &loops, llvm::ScalarEvolution &ev
 
 // subscripts.cpp
 void widenSubscripts(llvm::Function &body);
+// For a normalised body that will be widened: only those that follow the id in exact steps.
+void widenMovingSubscripts(llvm::Function &body, Lanes lanes);
+
+// repeats.cpp. Whether running a work-item again would change nothing.
+bool mayRunTwice(const llvm::Function &region, const Compilation &compilation);
 
 // scratch.cpp
 void placeLocalVariables(llvm::Function &item, Compilation &compilation);

@@ -193,6 +193,29 @@ void RowBounds::restrict(Bound begin, const Comparison &comparison)
     results[begin + 1] = least(results[begin + 1], end);
 }
 
+void RowBounds::skipFirstIfEqual(const Comparison &comparison)
+{
+    if (comparison.moving.start->getType() != comparison.fixed->getType())
+        return;
+    Value *equal =
+        builder.CreateFreeze(builder.CreateICmpEQ(comparison.moving.start, comparison.fixed));
+    results[LiveBegin] = most(results[LiveBegin], builder.CreateZExt(equal, builder.getInt64Ty()));
+    informative = true;
+}
+
+bool RowBounds::require(Value *test, bool outcome)
+{
+    const Linear fixed = linear(test);
+    if (!fixed.start)
+        return false;
+    Value *fails =
+        builder.CreateICmpNE(builder.CreateFreeze(fixed.start), builder.getInt1(outcome));
+    results[Idle] =
+        builder.CreateOr(results[Idle], builder.CreateZExt(fails, builder.getInt64Ty()));
+    informative = true;
+    return true;
+}
+
 // The low bits of an address or subscript, as an i64.
 Linear RowBounds::approximate(Value *value)
 {

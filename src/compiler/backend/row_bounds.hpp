@@ -39,6 +39,10 @@ public:
     // Narrows the range that starts with `begin`: the interior to where the comparison is sure to
     // hold, or the live range to where it may.
     void restrict(Bound begin, const Comparison &comparison);
+    // For `!=`, as LLVM writes `x > 0`: takes the first work-item from the live range if it fails.
+    void skipFirstIfEqual(const Comparison &comparison);
+    // Empties both ranges unless `test` has this outcome. False if it is not fixed for the row.
+    bool require(llvm::Value *test, bool outcome);
     // Sets AlignedAt, if the store is contiguous.
     bool alignTo(llvm::StoreInst &store, unsigned lanes);
 

@@ -26,6 +26,8 @@ constexpr double toleratedNarrowingCost = 1.25;
 // Beyond this many instructions, a second body costs more to compile than it saves.
 constexpr unsigned largestRepeatedBody = 1500;
 constexpr unsigned largestInterleavedBody = 600;
+constexpr unsigned largestPairedBody = 40;
+constexpr unsigned largestTinyBody = 8; // beside which the loop's own instructions count
 constexpr uint64_t largestWidenedPrivateData = 128 << 10;    // bytes, of one work-item
 constexpr uint64_t largestInterleavedPrivateData = 16 << 10; // bytes, of all lanes
 constexpr unsigned largestChain = 40000;                     // instructions
@@ -53,6 +55,7 @@ private:
         bool hasNarrowData;
     };
 
+    bool seesGroups() const;
     unsigned rowLength() const;
     uint64_t privateBytes() const;
     const char *findReasonAgainst(unsigned lanes);
@@ -69,13 +72,18 @@ private:
     Optimiser &optimiser;
 };
 
+// Whether a row ends with its group.
+bool Planner::seesGroups() const
+{
+    const unsigned axis = compilation.variant.axis;
+    return compilation.wholeGroups() || !param(region, LocalId, axis)->use_empty() ||
+           !param(region, GroupId, axis)->use_empty();
+}
+
 // 0 if rows may have any length.
 unsigned Planner::rowLength() const
 {
-    const unsigned axis = compilation.variant.axis;
-    const bool byGroup = compilation.wholeGroups() || !param(region, LocalId, axis)->use_empty() ||
-                         !param(region, GroupId, axis)->use_empty();
-    return byGroup ? compilation.variant.local_size[axis] : 0;
+    return seesGroups() ? compilation.variant.local_size[compilation.variant.axis] : 0;
 }
 
 uint64_t Planner::privateBytes() const
@@ -136,7 +144,8 @@ unsigned Planner::interleaving(const Candidate &candidate) const
     const unsigned lanes = candidate.lanes;
     const Estimate &cost = candidate.cost;
     // Without a loop the processor overlaps successive vectors by itself.
-    unsigned factor = cost.hasLoop || candidate.hasNarrowData ? 4 : 2;
+    const bool tiny = cost.instructions <= largestTinyBody && !seesGroups();
+    unsigned factor = cost.hasLoop || candidate.hasNarrowData || tiny ? 4 : 2;
     if (cost.callsLibrary)
         factor = cost.hasDivergentLoop ? 1 : 2;
     // Each lane would be one more stream through the cache.
@@ -200,8 +209,17 @@ RowCode Planner::makeVectorCode(const Interior &interior, const Candidate &usual
     // Where rows are one vector long, the general body does as well as any.
     const bool gains = widest > lanes || (interior.body && row != lanes) ||
                        (!fillsRows(lanes) && !compilation.machine.maskRegisters);
-    if (gains && region.getInstructionCount() <= largestRepeatedBody && (!row || row >= lanes))
-        code.interior = makeBody(usual, widest, false);
+    if (!gains || region.getInstructionCount() > largestRepeatedBody || (row && row < lanes))
+        return code;
+    const bool plain = !usual.cost.hasLoop && !seesGroups();
+    if (plain)
+        widenMovingSubscripts(*usual.function, {compilation.variant.axis, widest});
+    code.interior = makeBody(usual, widest, false);
+    // Dear work-items are better masked than repeated, and hardly wait for memory.
+    const bool cheap = plain && !usual.cost.callsLibrary;
+    code.overlaps = cheap && mayRunTwice(region, compilation);
+    code.pairs = compilation.assumes(SOCL_VARIANT_LONG_ROWS | SOCL_VARIANT_LARGE_PLANES) && cheap &&
+                 usual.cost.instructions <= largestPairedBody;
     return code;
 }
 

@@ -27,6 +27,7 @@ constexpr size_t valueLimit = 3;
 
 constexpr uint64_t fullVector = 16;
 constexpr uint64_t narrowestVector = 4;
+constexpr double pageBytes = 4096;
 
 using LocalSize = std::array<uint32_t, 3>;
 using Constants = llvm::SmallVector<std::pair<uint32_t, uint32_t>, SOCL_VARIANT_CONSTANTS>;
@@ -85,6 +86,7 @@ private:
     bool staysQuick(double work);
     unsigned chooseAxis(const streamocl_range &range) const;
     unsigned chooseAxisForChains(const streamocl_range &range, uint64_t lanes) const;
+    uint32_t judgeDistances(const streamocl_range &range, unsigned axis) const;
     Constants readFormats(const void *arguments) const;
     void assumeStableValues(const void *arguments, double work, socl_variant &variant);
 
@@ -133,6 +135,18 @@ unsigned socl_specialiser::chooseAxisForChains(const streamocl_range &range, uin
     return std::max_element(extent, extent + 3,
                             [&](uint64_t a, uint64_t b) { return a < std::min(b, lanes); }) -
            extent;
+}
+
+// Prefetchers lose track of two streams in one page.
+uint32_t socl_specialiser::judgeDistances(const streamocl_range &range, unsigned axis) const
+{
+    const uint64_t rows = range.global_size[axis == 0 ? 1 : 0];
+    const uint64_t planes = range.global_size[axis == 2 ? 1 : 2];
+    const double rowBytes =
+        static_cast<double>(range.global_size[axis]) * static_cast<double>(survey.narrowestAccess);
+    if (planes > 1 && rowBytes * static_cast<double>(rows) >= pageBytes)
+        return SOCL_VARIANT_LARGE_PLANES;
+    return rows > 1 && rowBytes >= pageBytes ? SOCL_VARIANT_LONG_ROWS : 0;
 }
 
 // Code for any image and sampler is tens of times as long as code for one.
@@ -197,13 +211,17 @@ socl_variant socl_specialiser::choose(const streamocl_range &range, const void *
         variant.flags |= SOCL_VARIANT_NARROW_IDS;
     if (memory.largest_buffer < SOCL_NARROW_LIMIT)
         variant.flags |= SOCL_VARIANT_NARROW_BUFFERS;
-    // An image may be a view of a buffer.
-    if (!memory.overlapping && survey.storesRepeatedly && !traits.has_barriers && format.empty())
+    // The ends of rows gain from this too. An image may be a view of a buffer.
+    const bool hasRows = hasVectors && !survey.hasLoops && range.global_size[1] > 1;
+    if (!memory.overlapping && (survey.storesRepeatedly || hasRows) && !traits.has_barriers &&
+        format.empty())
         variant.flags |= SOCL_VARIANT_DISJOINT;
     if (settings.vectorize && hasVectors)
         variant.axis = chooseAxis(range);
     else if (const unsigned lanes = socl::kernelTarget(ir).core.chaining; lanes > 1)
         variant.axis = chooseAxisForChains(range, lanes);
+    if (hasVectors && !survey.hasLoops && !traits.has_barriers)
+        variant.flags |= judgeDistances(range, variant.axis);
     // A launch of one work-item for each core does its work in loops of its own.
     if (!settings.vectorize ||
         (survey.hasLoops && range.global_size[variant.axis] < narrowestVector))

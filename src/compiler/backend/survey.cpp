@@ -121,6 +121,12 @@ Survey Surveyor::run()
     for (const Instruction &instruction : instructions(item)) {
         survey.instructions += weight(instruction);
         stores += isa<StoreInst>(instruction) ? weight(instruction) : 0;
+        const Value *pointer = getLoadStorePointerOperand(&instruction);
+        if (pointer && pointer->getType()->getPointerAddressSpace() == GlobalSpace) {
+            Type *type = getLoadStoreType(const_cast<Instruction *>(&instruction));
+            survey.narrowestAccess = std::min<uint64_t>(
+                survey.narrowestAccess, item.getDataLayout().getTypeStoreSize(type));
+        }
     }
     survey.storesRepeatedly = stores > 1;
     for (unsigned axis = 0; axis < 3; axis++) {

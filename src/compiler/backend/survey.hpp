@@ -16,8 +16,9 @@ struct Influence {
 
 struct Survey {
     bool hasLoops = true;
-    bool storesRepeatedly = false; // so that it matters whether its buffers overlap
-    double instructions = 0;       // that one work-item runs, with a guess for each loop
+    bool storesRepeatedly = false;         // so that it matters whether its buffers overlap
+    double instructions = 0;               // that one work-item runs, with a guess for each loop
+    uint64_t narrowestAccess = UINT64_MAX; // in bytes, of global memory
     // For each axis, how many of those are accesses that would need a gather or scatter.
     std::array<double, 3> scattered{};
     std::vector<Influence> influences;
