@@ -17,6 +17,7 @@ enum {
     MAX_PROCESSORS = 8192, /* the most that Linux can be built for */
     MAX_GROUP_SIZE = 4096,
     LOCAL_MEMORY_BYTES = 256 << 10,
+    PREFETCH_BYTES = 64,
 };
 
 struct streamocl_device {
@@ -198,24 +199,43 @@ static void see_new_code(void)
 #endif
 }
 
-static streamocl_status run(streamocl_device *device, uint32_t cluster, const streamocl_job *job,
-                            streamocl_error *error)
+static void prefetch(const streamocl_job *job)
 {
-    const streamocl_launch *launch = job->launch;
+    for (uint64_t offset = 0; offset < job->ahead_bytes; offset += PREFETCH_BYTES)
+        __builtin_prefetch((const char *)(uintptr_t)(job->ahead + offset));
+}
+
+static streamocl_status run_several(streamocl_device *device, uint32_t cluster,
+                                    const streamocl_job *const *jobs, uint32_t count,
+                                    streamocl_error *error)
+{
     streamocl_memory *scratch = &device->scratch[cluster];
     int saved_errno = errno; /* kernels may call libm */
+    size_t scratch_bytes = 0;
+    for (uint32_t j = 0; j < count; j++)
+        scratch_bytes = MAX(scratch_bytes, jobs[j]->launch->scratch_bytes);
 
     streamocl_status status = STREAMOCL_OK;
-    if (G_UNLIKELY(scratch->size < launch->scratch_bytes))
-        status = grow_scratch(scratch, launch->scratch_bytes, error);
+    if (G_UNLIKELY(scratch->size < scratch_bytes))
+        status = grow_scratch(scratch, scratch_bytes, error);
     if (G_LIKELY(status == STREAMOCL_OK)) {
         cpu_float_state saved = cpu_float_state_enter();
         see_new_code();
-        launch->entry(launch->arguments, launch->range, &job->tile, scratch->host);
+        for (uint32_t j = 0; j < count; j++) {
+            const streamocl_launch *launch = jobs[j]->launch;
+            prefetch(jobs[j]);
+            launch->entry(launch->arguments, launch->range, &jobs[j]->tile, scratch->host);
+        }
         cpu_float_state_leave(saved);
     }
     errno = saved_errno;
     return status;
+}
+
+static streamocl_status run(streamocl_device *device, uint32_t cluster, const streamocl_job *job,
+                            streamocl_error *error)
+{
+    return run_several(device, cluster, &job, 1, error);
 }
 
 STREAMOCL_DRIVER_EXPORT const streamocl_driver streamocl_driver_table = {
@@ -232,4 +252,5 @@ STREAMOCL_DRIVER_EXPORT const streamocl_driver streamocl_driver_table = {
     .create_launch = create_launch,
     .destroy_launch = destroy_launch,
     .run = run,
+    .run_several = run_several,
 };

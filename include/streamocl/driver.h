@@ -174,6 +174,10 @@ typedef struct streamocl_job {
     /* For `queue` only: all that it touches in buffers and images. */
     const streamocl_window *windows;
     uint32_t window_count;
+    /* A hint: later jobs on this cluster will probably need the bytes at this device address, which
+     * may lie outside every buffer. */
+    uint64_t ahead;
+    uint64_t ahead_bytes;
 } streamocl_job;
 
 typedef void streamocl_counter_fn(void *data, const char *name, uint64_t value);
@@ -234,6 +238,12 @@ typedef struct streamocl_driver {
      */
     streamocl_status (*define_operation)(streamocl_device *device, uint32_t index,
                                          const void *object, size_t size, streamocl_error *error);
+
+    /* Optional, beside `run`: does the same for each of the jobs in turn, at less cost for each. If
+     * it fails, it has run none of them, and they are given to `run`. */
+    streamocl_status (*run_several)(streamocl_device *device, uint32_t cluster,
+                                    const streamocl_job *const *jobs, uint32_t count,
+                                    streamocl_error *error);
 } streamocl_driver;
 
 #endif

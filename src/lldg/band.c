@@ -126,3 +126,17 @@ gboolean socl_band_absorb(socl_band *band, const socl_band *other)
     *band = a;
     return TRUE;
 }
+
+int64_t socl_band_rounds_behind(const socl_band *band, socl_motion producer, socl_motion consumer)
+{
+    int64_t reached = producer.next + producer.pace;
+    if (consumer.next >= band->consumers.end || reached >= band->producers.end)
+        return INT64_MAX;
+    int64_t frontier = socl_band_frontier(band, reached);
+    gboolean keeps_up = band->p_step > 0 && band->c_step > 0 && reached >= band->producers.begin &&
+                        band->p_step * producer.pace >= band->c_step * consumer.pace;
+    if (keeps_up && consumer.next + consumer.pace <= frontier)
+        return INT64_MAX;
+    /* What is ready stays so. */
+    return (MAX(frontier, band->consumers.begin) - consumer.next) / consumer.pace;
+}

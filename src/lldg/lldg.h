@@ -109,6 +109,16 @@ static inline int64_t socl_band_frontier(const socl_band *band, int64_t producer
     return band->consumers.begin + socl_ceil_div(reached, band->c_step);
 }
 
+/* Slices from `next` on are still to run, `pace` of them in each round. */
+typedef struct {
+    int64_t next;
+    int64_t pace;
+} socl_motion;
+
+/* For how many rounds the consumer is sure to find what it needs, if the producer goes first in
+ * each. */
+int64_t socl_band_rounds_behind(const socl_band *band, socl_motion producer, socl_motion consumer);
+
 /* ---- Dependences between commands ---- */
 
 /* Whether an access of mode `later` must stay behind one of mode `earlier` to the same byte. */

@@ -16,7 +16,6 @@ enum {
     WIDENING_SLICES = 8, /* or until they are this wide */
     MAX_PULL_DEPTH = 8,
     MAX_WAITING = 2 * SOCL_MAX_PIECES,
-    DEEP_ENOUGH = 24, /* pieces that make a trip to memory negligible */
 };
 
 typedef struct {
@@ -58,7 +57,8 @@ static gboolean is_full(const growth *grow)
 {
     const socl_strand *strand = grow->strand;
     const socl_machine *machine = grow->graph->machine;
-    int64_t room = strand->count < DEEP_ENOUGH ? machine->shared_bytes : machine->cluster_bytes;
+    int64_t room =
+        strand->count < SOCL_DEEP_ENOUGH ? machine->shared_bytes : machine->cluster_bytes;
     return strand->count == SOCL_MAX_PIECES || strand->expected_ns > grow->budget_ns ||
            strand->front_bytes > (double)room;
 }

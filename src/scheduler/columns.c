@@ -9,7 +9,7 @@
 
 enum {
     MAX_BUFFERS = 32,
-    MIN_BLOCK_TILES = 8, /* a block's part of a row is at least 1 / this of a tile */
+    MIN_BLOCK_TILES = 32, /* a block's part of a row is at least 1 / this of a coarse tile */
 };
 
 /* A buffer that the strand writes, and the hulls of the columns still to be touched in it. */
@@ -83,7 +83,7 @@ int64_t socl_count_blocks(const socl_strand *strand, const socl_machine *machine
     /* The skew widens a block, so aim at half of the cache. */
     int64_t blocks = (int64_t)(2 * strand->front_bytes / (double)room);
     for (int b = 0; b < buffers.count; b++)
-        blocks = MIN(blocks, buffers.at[b].pitch * MIN_BLOCK_TILES / machine->tile_bytes);
+        blocks = MIN(blocks, buffers.at[b].pitch * MIN_BLOCK_TILES / machine->coarse_bytes);
     for (int p = 0; p < strand->count; p++) {
         const socl_piece *piece = &strand->pieces[p];
         gboolean may_overrun = !machine->fixed_tiles && socl_slice_ns(&piece->task->spec) == 0;
@@ -139,4 +139,18 @@ void socl_next_block(socl_strand *strand, int64_t block)
         piece->columns = columns;
         leave_for_later(piece, &buffers, (socl_interval){columns.end, count});
     }
+}
+
+int64_t socl_piece_box(const socl_strand *strand, const socl_piece *piece, socl_interval slices,
+                       streamocl_box *box)
+{
+    const socl_sweep *sweep = &piece->task->spec.sweep;
+    int64_t count = socl_sweep_box(sweep, slices, box);
+    if (strand->blocks > 1) {
+        uint32_t d = sweep->axis - 1;
+        box->begin[d] = (uint64_t)piece->columns.begin * sweep->granule[d];
+        if (piece->columns.end < sweep->grid[d])
+            box->end[d] = (uint64_t)piece->columns.end * sweep->granule[d];
+    }
+    return count;
 }

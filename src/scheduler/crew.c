@@ -119,14 +119,21 @@ void *socl_work(void *data)
         uint64_t now = socl_now_ns();
         gboolean may_start = socl_worker_may_start(crew, now);
         gboolean crowded = socl_is_crowded(crew, now);
-        socl_claimant claimant = {.cluster = self->cluster, .kernels = TRUE, .last = UINT64_MAX};
-        if (may_start && socl_work_is_due(crew, now) && run_one(crew, &claimant, &strand)) {
+        socl_claimant claimant = {.cluster = self->cluster,
+                                  .kernels = TRUE,
+                                  .early = socl_expects_more(crew, now),
+                                  .last = UINT64_MAX};
+        self->busy = may_start && socl_work_is_due(crew, now);
+        if (self->busy && run_one(crew, &claimant, &strand)) {
             self->cluster = claimant.cluster;
             keen = TRUE;
             if (crowded)
                 sched_yield();
             socl_crew_lock(crew);
-        } else if (may_start && keen) {
+            continue;
+        }
+        self->busy = FALSE;
+        if (may_start && keen) {
             keen = socl_spin(crew, NULL, NULL);
         } else {
             socl_rest(self, now);

@@ -18,6 +18,7 @@ typedef struct {
     int processor;    /* where it rests, or -1 */
     socl_worker_state state;
     gboolean roused; /* it has not looked for work since */
+    gboolean busy;   /* with a strand; if it is awake and not busy, it is about to look */
     GCond wake;
 } socl_worker;
 
@@ -52,6 +53,9 @@ uint32_t socl_local_cluster(const socl_crew *crew, uint32_t otherwise);
 
 /* Whether a worker may take a cluster now, and whether the pending work is worth that. */
 gboolean socl_worker_may_start(const socl_crew *crew, uint64_t now);
+
+/* Whether the application is likely to submit more before it waits. */
+gboolean socl_expects_more(const socl_crew *crew, uint64_t now);
 gboolean socl_work_is_due(const socl_crew *crew, uint64_t now);
 
 /* Whether a worker that starts now takes the last processor from an application that may have more

@@ -46,20 +46,25 @@ static gboolean start_worker(socl_worker *self)
     return FALSE;
 }
 
-/* A resting worker, if possible one whose processor is free; or NULL. */
+/* A resting worker, if possible one whose processor is free; or NULL. Any other would take turns
+ * with the thread that is there, so it is left asleep if a worker is on its way already. */
 static socl_worker *choose_sleeper(socl_crew *crew)
 {
     uint32_t own = socl_local_cluster(crew, UINT32_MAX);
     socl_worker *best = NULL;
     int best_rank = -1;
+    gboolean coming = FALSE;
     for (uint32_t w = 0; w < crew->graph->machine->clusters && best_rank < 2; w++) {
         socl_worker *self = &crew->workers[w];
         int rank = self->processor >= 0 && crew->taken[w] ? 0 : w == own ? 1 : 2;
+        coming |= self->state == WORKER_AWAKE && !self->busy;
         if (self->state != WORKER_AWAKE && self->state != WORKER_FAILED && rank > best_rank) {
             best = self;
             best_rank = rank;
         }
     }
+    if (best_rank < 2 && coming)
+        return NULL;
     return best;
 }
 
@@ -101,6 +106,11 @@ gboolean socl_work_is_due(const socl_crew *crew, uint64_t now)
         return !has_submitted(crew, now, GATHERING_NS);
     /* Chasing the application through tiny tasks would only slow it down. */
     return !has_submitted(crew, now, BATCHING_NS) || crew->graph->backlog_ns >= WORTH_CALLING_NS;
+}
+
+gboolean socl_expects_more(const socl_crew *crew, uint64_t now)
+{
+    return has_submitted(crew, now, RESERVED_NS);
 }
 
 gboolean socl_is_crowded(const socl_crew *crew, uint64_t now)

@@ -25,32 +25,36 @@ static streamocl_status queue_job(const socl_machine *machine, const socl_reach 
     return status;
 }
 
-static void run_job(const socl_machine *machine, socl_piece *piece, int lane,
-                    const streamocl_box *tile)
+streamocl_job socl_make_job(const socl_task_spec *spec, const streamocl_box *box)
+{
+    streamocl_job job = {.size = sizeof job, .launch = spec->launch};
+    for (int d = 0; d < 3; d++) {
+        job.tile.begin[spec->dimensions[d]] = box->begin[d];
+        job.tile.end[spec->dimensions[d]] = box->end[d];
+    }
+    return job;
+}
+
+static void run_job(const socl_machine *machine, socl_piece *piece, int lane, streamocl_job *job)
 {
     const socl_task_spec *spec = &piece->task->spec;
     uint64_t start = machine->traced ? socl_now_ns() : 0;
-    streamocl_job job = {.size = sizeof job, .launch = spec->launch};
-    for (int d = 0; d < 3; d++) {
-        job.tile.begin[spec->dimensions[d]] = tile->begin[d];
-        job.tile.end[spec->dimensions[d]] = tile->end[d];
-    }
     streamocl_error error;
     error.message[0] = '\0';
     streamocl_status status = STREAMOCL_OK;
     if (spec->launch == NULL) {
-        socl_run_transfer(&spec->transfer, tile);
+        socl_run_transfer(&spec->transfer, &job->tile);
     } else if (!machine->queues) {
-        status = machine->driver->run(machine->device, (uint32_t)lane, &job, &error);
+        status = machine->driver->run(machine->device, (uint32_t)lane, job, &error);
     } else {
-        status = queue_job(machine, spec->reach, (uint32_t)lane, &job, &error);
+        status = queue_job(machine, spec->reach, (uint32_t)lane, job, &error);
     }
     if (status != STREAMOCL_OK)
         fail(piece, &error);
     if (machine->traced)
         socl_trace_add(&(socl_trace_event){machine->driver->name, spec->name,
                                            spec->launch != NULL ? "tile" : "transfer", lane, start,
-                                           socl_now_ns(), piece->task->node.ticket, job.tile});
+                                           socl_now_ns(), piece->task->node.ticket, job->tile});
 }
 
 /* Gives each of the device's clusters a part of the tile, cut where it has most granules. Among
@@ -76,19 +80,27 @@ static void share_tile(const socl_machine *machine, socl_piece *piece, const str
         box.begin[cut] += granules * part / parts * granule[cut];
         if (part + 1 < parts)
             box.end[cut] = tile->begin[cut] + (granules * (part + 1) / parts * granule[cut]);
-        run_job(machine, piece, (int)((first + part) % machine->device_clusters), &box);
+        streamocl_job job = socl_make_job(&piece->task->spec, &box);
+        run_job(machine, piece, (int)((first + part) % machine->device_clusters), &job);
     }
+}
+
+void socl_run_job(const socl_strand *strand, const socl_machine *machine, socl_piece *piece,
+                  streamocl_job *job)
+{
+    gboolean on_cluster = strand->has_cluster && !machine->queues;
+    run_job(machine, piece, on_cluster ? (int)strand->cluster : SOCL_LANE_HOST, job);
 }
 
 void socl_run_box(const socl_strand *strand, const socl_machine *machine, socl_piece *piece,
                   const streamocl_box *tile)
 {
-    if (!machine->queues)
-        run_job(machine, piece, strand->has_cluster ? (int)strand->cluster : SOCL_LANE_HOST, tile);
-    else if (piece->task->spec.launch != NULL)
+    if (machine->queues && piece->task->spec.launch != NULL) {
         share_tile(machine, piece, tile);
-    else
-        run_job(machine, piece, SOCL_LANE_HOST, tile);
+        return;
+    }
+    streamocl_job job = socl_make_job(&piece->task->spec, tile);
+    socl_run_job(strand, machine, piece, &job);
 }
 
 void socl_drain(socl_strand *strand, const socl_machine *machine)

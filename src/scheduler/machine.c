@@ -17,11 +17,14 @@ void socl_machine_init(socl_machine *machine, const streamocl_driver *driver,
         .cluster_cores = MAX(info->cluster_cores, 1),
         .clusters = clusters,
         .traced = socl_settings_get()->trace != NULL,
-        .tile_bytes = own / 20,
+        /* Two fit in a first-level cache, which hardly grows with the second. */
+        .tile_bytes = MIN(own / 40, 24 * KIB),
+        .coarse_bytes = own / 5,
         .piece_bytes = MAX(own * 2, 4096 * KIB),
         .cluster_bytes = own * 3 / 4,
         .shared_bytes = MAX(own, (int64_t)info->shared_cache_bytes / clusters / 2),
         .small_bytes = own / 2,
+        .tile_ns = driver->run_several != NULL && socl_settings_get()->trace == NULL ? 60 : 250,
         .small_ns = 3000,
         /* All clusters share one lock. */
         .least_ns = 2500 + (250.0 * clusters),
@@ -42,6 +45,7 @@ void socl_machine_init(socl_machine *machine, const streamocl_driver *driver,
         machine->cluster_bytes = tile * 24;
     }
     if (machine->queues || tile != 0) {
+        machine->coarse_bytes = 4 * machine->tile_bytes;
         machine->small_bytes = 0;
         machine->small_ns = machine->least_ns = machine->ample_ns = 0;
         machine->fixed_tiles = TRUE;

@@ -16,10 +16,12 @@ typedef struct {
     gboolean traced; /* STREAMOCL_TRACE */
 
     int64_t tile_bytes;    /* what one job touches, when it runs behind a producer */
+    int64_t coarse_bytes;  /* the same, in a coarse strand */
     int64_t piece_bytes;   /* what a strand's first piece touches */
     int64_t cluster_bytes; /* what stays in a cluster's own cache */
     int64_t shared_bytes;  /* what stays in its share of the common one */
     int64_t small_bytes;   /* a command that binds no more than this is not worth planning */
+    double tile_ns;        /* of the shortest tile that hides a job's overhead */
     double small_ns;       /* work that is not worth sharing between clusters */
     double least_ns;       /* of a piece, so that the clusters do not queue for the lock */
     double ample_ns;       /* of a piece, so that the lock is mostly free */

@@ -3,6 +3,7 @@ crew_sources = files('crew.c', 'idle.c')
 scheduler_sources = crew_sources + files(
   'claim.c',
   'columns.c',
+  'cruise.c',
   'finish.c',
   'graph.c',
   'job.c',

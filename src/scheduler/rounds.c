@@ -6,15 +6,14 @@
  * runs one strand the other way, and compares it with its neighbours in the same sweep. */
 #include "scheduler/strand.h"
 
-#define TILE_NS 250.0 /* of the shortest tile that hides a job's overhead */
+#define SLOW_NS 300.0 /* of a fine tile, from where on the code sets the pace and not the cache */
 /* One comparison says no more than this, since a strand may have been interrupted. */
 #define MAX_GAIN 0.25
 
 enum {
     MAX_TILE_SCALE = 4, /* for slow code */
-    COARSE_SCALE = 4,
-    FIRST_TRIALS = 6, /* follow each other closely */
-    TRIAL_EVERY = 12, /* strands, after those */
+    FIRST_TRIALS = 6,   /* follow each other closely */
+    TRIAL_EVERY = 12,   /* strands, after those */
 };
 
 /* Notes which tasks stream, and returns the bytes of the largest piece that has to be tiled. */
@@ -67,10 +66,12 @@ void socl_plan_rounds(socl_strand *strand, socl_graph *graph)
     if (!machine->fixed_tiles) {
         double piece_ns = strand->expected_ns / strand->count;
         /* The slower the code, the less it gains from the nearest cache, and jobs are not free. */
-        double slowness = piece_ns / rounds / (2 * TILE_NS);
+        double slowness = piece_ns / rounds / SLOW_NS;
         if (strand->blocks == 1)
             rounds /= CLAMP(slowness, 1, MAX_TILE_SCALE);
-        rounds = MIN(rounds / (strand->coarse ? COARSE_SCALE : 1), piece_ns / TILE_NS);
+        if (strand->coarse)
+            rounds *= (double)machine->tile_bytes / (double)machine->coarse_bytes;
+        rounds = MIN(rounds, piece_ns / machine->tile_ns);
     }
     strand->rounds =
         (int64_t)CLAMP((rounds / (double)strand->blocks) + (machine->queues ? 0.99 : 0), 1, 0x1p30);

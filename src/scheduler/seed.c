@@ -97,6 +97,16 @@ static int64_t fair_size(const socl_graph *graph, const socl_task *task, const s
     return MIN(share, socl_ceil_div(LAST_SHARES * task->unclaimed_count, clusters));
 }
 
+/* What runs before its consumers have been submitted has to be fetched again for them. */
+static int64_t early_size(const socl_graph *graph, const socl_task *task)
+{
+    double ns = socl_slice_ns(&task->spec);
+    gboolean shallow = graph->last_ticket - task->node.ticket < SOCL_DEEP_ENOUGH;
+    return shallow && ns > 0 && task->spec.slice_bytes > 0 && !graph->machine->fixed_tiles
+               ? slices_in(graph->machine->quantum_ns, ns)
+               : task->spec.sweep.count;
+}
+
 static socl_interval choose_piece(socl_graph *graph, socl_task *task, const socl_claimant *claimant)
 {
     int64_t least = piece_floor(graph->machine, task);
@@ -106,6 +116,8 @@ static socl_interval choose_piece(socl_graph *graph, socl_task *task, const socl
     socl_cursor *cursor = &graph->cursors[claimant->cluster];
     socl_interval piece = choose_stretch(graph, task, claimant->cluster);
     int64_t size = MIN(socl_piece_limit(graph->machine, task, 1), fair_size(graph, task, cursor));
+    if (claimant->early)
+        size = MIN(size, early_size(graph, task));
     size = MAX(size, least);
     if (socl_length(piece) > size + (least / 2))
         piece.end = piece.begin + size;

@@ -12,7 +12,11 @@
 
 #include "scheduler/graph.h"
 
-enum { SOCL_MAX_PIECES = 64, SOCL_MAX_TIES = 8 * SOCL_MAX_PIECES };
+enum {
+    SOCL_MAX_PIECES = 64,
+    SOCL_MAX_TIES = 8 * SOCL_MAX_PIECES,
+    SOCL_DEEP_ENOUGH = 24, /* pieces that make a trip to memory negligible */
+};
 
 /* An edge between two pieces of a strand. */
 typedef struct {
@@ -30,8 +34,10 @@ typedef struct {
     socl_interval left;    /* the slices that have not run */
     socl_interval columns; /* the block of columns that is running, if there are blocks */
     int64_t step;          /* slices in a tile */
+    int64_t pace;          /* by which it moved upwards in the last round */
     uint64_t tiles;
-    double timed_ns; /* of a sample of the tiles */
+    uint64_t timed_tile; /* the number of the next one to be timed */
+    double timed_ns;     /* of a sample of the tiles */
     double timed_slices;
     uint64_t start_ns;
     uint64_t end_ns;
@@ -59,6 +65,7 @@ typedef struct {
     uint32_t cluster;
     gboolean kernels; /* FALSE: it holds no cluster, and can only run transfers */
     gboolean waiting; /* it is the application's, and takes only wanted slices if there are any */
+    gboolean early;   /* the application is submitting, so chains may still grow */
     socl_ticket last;
 } socl_claimant;
 
@@ -80,6 +87,11 @@ void socl_judge_rounds(const socl_strand *strand, socl_graph *graph);
  * expected. */
 void socl_strand_run(socl_strand *strand, const socl_graph *graph);
 
+/* Runs up to `rounds` rounds in which each unfinished piece advances by its `pace`, or none if too
+ * few of those are safe. Ends after a round if `stop`, which may be NULL, is set. */
+void socl_cruise(socl_strand *strand, const socl_machine *machine, int64_t rounds,
+                 const atomic_bool *stop);
+
 /* Records progress and times. Returns how many tasks completed; `completions` needs room for
  * SOCL_MAX_PIECES, and goes to socl_complete() once the lock is released. */
 int socl_strand_finish(socl_strand *strand, socl_graph *graph, socl_completion *completions);
@@ -92,7 +104,22 @@ int64_t socl_count_blocks(const socl_strand *strand, const socl_machine *machine
 /* Moves each piece's `columns` on to block `block`, which follows the one that it holds. */
 void socl_next_block(socl_strand *strand, int64_t block);
 
-/* Runs or queues one box of a piece, and notes any error there. */
+/* FALSE if the piece has no part in the running block. */
+static inline gboolean socl_has_columns(const socl_strand *strand, const socl_piece *piece)
+{
+    return strand->blocks == 1 || !socl_is_empty(piece->columns);
+}
+
+/* As socl_sweep_box(), but within the running block. */
+int64_t socl_piece_box(const socl_strand *strand, const socl_piece *piece, socl_interval slices,
+                       streamocl_box *box);
+
+/* `box` is in the sweep's order of dimensions. */
+streamocl_job socl_make_job(const socl_task_spec *spec, const streamocl_box *box);
+
+/* Each runs or queues a part of a piece, and notes any error there. */
+void socl_run_job(const socl_strand *strand, const socl_machine *machine, socl_piece *piece,
+                  streamocl_job *job);
 void socl_run_box(const socl_strand *strand, const socl_machine *machine, socl_piece *piece,
                   const streamocl_box *tile);
 

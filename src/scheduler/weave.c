@@ -6,6 +6,7 @@
 /* A strand that overruns this far gives back what is left, for other clusters to share. */
 #define OVERRUN_FACTOR 3
 #define OVERRUN_NS 50e3
+#define CRUISE_NS 100e3
 
 enum {
     TIMED_EVERY = 16, /* tiles; the clock costs as much as a tenth of a small one */
@@ -21,21 +22,17 @@ typedef struct {
     uint64_t yields_from;
     uint64_t yields_until;
     uint64_t deadline;
+    int64_t cruise_rounds; /* at most, between two looks at the clock */
 } weaver;
+
+static gboolean may_yield(const weaver *weave)
+{
+    return weave->now >= weave->yields_from && weave->now < weave->yields_until;
+}
 
 static gboolean should_stop(const weaver *weave)
 {
-    return weave->now >= weave->deadline || (weave->now >= weave->yields_from &&
-                                             weave->now < weave->yields_until && *weave->starved);
-}
-
-static void keep_to_columns(const socl_piece *piece, streamocl_box *box)
-{
-    const socl_sweep *sweep = &piece->task->spec.sweep;
-    uint32_t d = sweep->axis - 1;
-    box->begin[d] = (uint64_t)piece->columns.begin * sweep->granule[d];
-    if (piece->columns.end < sweep->grid[d])
-        box->end[d] = (uint64_t)piece->columns.end * sweep->granule[d];
+    return weave->now >= weave->deadline || (may_yield(weave) && *weave->starved);
 }
 
 /* `tile` is at one end of what is left of the piece. */
@@ -46,14 +43,12 @@ static void run_tile(const weaver *weave, socl_piece *piece, socl_interval tile)
     else
         piece->left.end = tile.begin;
     piece->tiles++;
-    if (weave->strand->blocks > 1 && socl_is_empty(piece->columns))
+    if (!socl_has_columns(weave->strand, piece))
         return;
 
     while (!socl_is_empty(tile) && piece->error == NULL) {
         streamocl_box box;
-        tile.begin += socl_sweep_box(&piece->task->spec.sweep, tile, &box);
-        if (weave->strand->blocks > 1)
-            keep_to_columns(piece, &box);
+        tile.begin += socl_piece_box(weave->strand, piece, tile, &box);
         socl_run_box(weave->strand, weave->machine, piece, &box);
     }
 }
@@ -137,27 +132,46 @@ static socl_interval rounded(const socl_piece *piece, socl_interval tile)
                                            : (socl_interval){tile.begin + spare, tile.end};
 }
 
-static void run_in_rounds(weaver *weave)
+typedef enum { ROUND_NONE, ROUND_UNEVEN, ROUND_STEADY } round_kind;
+
+/* A round is steady if each piece moves as it did in the one before. */
+static round_kind run_round(weaver *weave)
 {
     socl_strand *strand = weave->strand;
-    /* Part of a slice cannot be given back. */
-    for (gboolean more = TRUE; more && (strand->blocks > 1 || !should_stop(weave));) {
-        more = FALSE;
-        for (int p = 0; p < strand->count; p++) {
-            socl_piece *piece = &strand->pieces[p];
-            if (socl_is_empty(piece->left))
-                continue;
-            more = TRUE;
-            socl_interval tile = rounded(piece, next_tile(strand, piece));
-            if (socl_is_empty(tile))
-                continue;
-            if (piece->tiles % TIMED_EVERY == 0) {
-                weave->now = socl_now_ns();
-                run_timed_tile(weave, piece, tile);
-            } else {
-                run_tile(weave, piece, tile);
-            }
+    gboolean any = FALSE;
+    gboolean steady = TRUE;
+    for (int p = 0; p < strand->count; p++) {
+        socl_piece *piece = &strand->pieces[p];
+        if (socl_is_empty(piece->left))
+            continue;
+        any = TRUE;
+        socl_interval tile = rounded(piece, next_tile(strand, piece));
+        int64_t pace = tile.begin == piece->left.begin ? socl_length(tile) : 0;
+        steady &= pace == piece->pace;
+        piece->pace = pace;
+        if (socl_is_empty(tile))
+            continue;
+        if (piece->tiles >= piece->timed_tile) {
+            piece->timed_tile = piece->tiles + TIMED_EVERY;
+            weave->now = socl_now_ns();
+            run_timed_tile(weave, piece, tile);
+        } else {
+            run_tile(weave, piece, tile);
         }
+    }
+    return !any ? ROUND_NONE : steady ? ROUND_STEADY : ROUND_UNEVEN;
+}
+
+static void run_in_rounds(weaver *weave)
+{
+    /* Part of a slice cannot be given back. */
+    gboolean whole = weave->strand->blocks == 1;
+    round_kind kind = ROUND_UNEVEN;
+    while (kind != ROUND_NONE && !(whole && should_stop(weave))) {
+        if (kind == ROUND_STEADY && weave->cruise_rounds != 0)
+            socl_cruise(weave->strand, weave->machine, weave->cruise_rounds,
+                        whole && may_yield(weave) ? weave->starved : NULL);
+        kind = run_round(weave);
     }
 }
 
@@ -167,12 +181,17 @@ static int64_t step_of(const weaver *weave, const socl_piece *piece)
     int64_t step = socl_ceil_div(socl_length(piece->slices), weave->strand->rounds);
     int64_t unit = MAX(piece->task->spec.least_slices, 1);
     step = MAX(step / unit, 1) * unit;
+    if (piece->task->spec.sweep.axis > 0 && unit == 1 && !weave->machine->fixed_tiles)
+        step += step % 2; /* kernels run rows, or planes, in pairs */
     return piece->tie_count != 0 && !weave->machine->queues ? 2 * step : step;
 }
 
 static void run_in_blocks(weaver *weave)
 {
     socl_strand *strand = weave->strand;
+    double round_ns = strand->expected_ns / (double)(strand->rounds * strand->blocks);
+    if (strand->has_cluster && !weave->machine->queues && !weave->machine->traced)
+        weave->cruise_rounds = (int64_t)CLAMP(CRUISE_NS / round_ns, TIMED_EVERY, 16 * TIMED_EVERY);
     for (int64_t block = 0; block < strand->blocks; block++) {
         if (strand->blocks > 1)
             socl_next_block(strand, block);

@@ -6,18 +6,6 @@ sequence_library = static_library(
 )
 
 scheduler_tests = {
-  'envelopes': executable(
-    'test_envelopes',
-    'test_envelopes.c',
-    objects: streamocl_library.extract_objects(scheduler_sources + lldg_sources),
-    dependencies: compiler_dep,
-  ),
-  'rounds': executable(
-    'test_rounds',
-    'test_rounds.c',
-    objects: streamocl_library.extract_objects(scheduler_sources + lldg_sources),
-    dependencies: compiler_dep,
-  ),
   'scheduler': executable(
     'test_scheduler',
     'test_scheduler.c',
@@ -46,6 +34,17 @@ scheduler_tests = {
     dependencies: [compiler_dep, gmodule, test_support_dep],
   ),
 }
+
+foreach name : ['cruise', 'envelopes', 'rounds']
+  scheduler_tests += {
+    name: executable(
+      'test_' + name,
+      'test_@0@.c'.format(name),
+      objects: streamocl_library.extract_objects(scheduler_sources + lldg_sources),
+      dependencies: compiler_dep,
+    ),
+  }
+endforeach
 
 foreach name, program : scheduler_tests
   test(

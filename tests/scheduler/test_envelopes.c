@@ -308,6 +308,32 @@ static void test_bands_are_exact(void)
     g_assert_cmpuint(absorbed, >, SEEDS / 10);
 }
 
+static void test_a_steady_consumer_never_overtakes(void)
+{
+    enum { ROUNDS = 40 };
+    guint endless = 0;
+    for (guint32 seed = 0; seed < 100 * SEEDS; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        socl_track tracks[2] = {random_track(random), random_track(random)};
+        socl_band band;
+        if (!socl_band_between(&tracks[0], &tracks[1], (socl_interval){-50, 250}, &band))
+            continue;
+        socl_motion producer = {between(random, 0, 8), between(random, 1, 3)};
+        socl_motion consumer = {between(random, 0, 4), between(random, 1, 3)};
+        int64_t rounds = socl_band_rounds_behind(&band, producer, consumer);
+        endless += rounds == INT64_MAX && consumer.next < band.consumers.end &&
+                   producer.next + producer.pace < band.producers.end;
+        for (int64_t round = 0; round < MIN(rounds, ROUNDS); round++) {
+            producer.next += producer.pace;
+            socl_interval tile = {consumer.next, consumer.next + consumer.pace};
+            socl_interval needed = socl_band_producers(&band, tile);
+            g_assert_true(socl_is_empty(needed) || needed.end <= producer.next);
+            consumer.next = tile.end;
+        }
+    }
+    g_assert_cmpuint(endless, >, SEEDS / 10);
+}
+
 /* A slice of a command. */
 typedef struct {
     int command;
@@ -402,6 +428,8 @@ int main(int argc, char **argv)
     g_test_add_func("/envelopes/windows-hold-every-byte", test_windows_hold_every_byte);
     g_test_add_func("/envelopes/boxes-cover-slices-once", test_boxes_cover_slices_once);
     g_test_add_func("/envelopes/bands-are-exact", test_bands_are_exact);
+    g_test_add_func("/envelopes/a-steady-consumer-never-overtakes",
+                    test_a_steady_consumer_never_overtakes);
     g_test_add_func("/envelopes/shadow-keeps-order", test_shadow_keeps_order);
     return g_test_run();
 }

@@ -18,8 +18,12 @@ static chain *chain_new(void)
     static GSList *all; /* a graph lasts as long as its process */
     chain *c = g_new0(chain, 1);
     all = g_slist_prepend(all, c);
-    c->machine = (socl_machine){
-        .clusters = 1, .tile_bytes = 32 << 10, .cluster_bytes = 1 << 20, .shared_bytes = 8 << 20};
+    c->machine = (socl_machine){.clusters = 1,
+                                .tile_bytes = 32 << 10,
+                                .coarse_bytes = 128 << 10,
+                                .tile_ns = 250,
+                                .cluster_bytes = 1 << 20,
+                                .shared_bytes = 8 << 20};
     socl_graph_init(&c->graph, &c->machine);
     c->band = (socl_band){{0, SLICES}, {0, SLICES}, .p_step = 1, .c_step = 1};
     c->strand =
