@@ -21,6 +21,8 @@ enum {
     /* Neighbouring rows, or else planes, seem to lie in different pages. At most one is set. */
     SOCL_VARIANT_LONG_ROWS = 1 << 6,
     SOCL_VARIANT_LARGE_PLANES = 1 << 7,
+    /* Some accesses run across the rows, as in a transposition. Excludes those two. */
+    SOCL_VARIANT_CROSSWISE = 1 << 8,
 };
 
 enum { SOCL_NARROW_LIMIT = 0x7ff00000, SOCL_VARIANT_CONSTANTS = 16 };

@@ -1,4 +1,5 @@
-/* Overlapping vectors and rows that run in pairs, against code that runs one work-item at a time.
+/* Overlapping vectors, and rows that run in pairs or in blocks, against code that runs one
+ * work-item at a time.
  */
 #include "rig.h"
 
@@ -10,6 +11,8 @@ static rig_shape some_shape(GRand *random, int index)
     uint32_t width = g_rand_int_range(random, 1, index % 3 == 0 ? 70 : 600);
     if (index % 2 == 0)
         width = (width / 16 * 16) + 13;
+    if (index == SHAPES - 1)
+        return (rig_shape){.global = {37, 512}};
     return (rig_shape){
         .global = {width, g_rand_int_range(random, 2, 9), g_rand_int_range(random, 1, 6)},
         .offset = {index % 4 == 3 ? 2 : 0},
@@ -41,6 +44,7 @@ static void test_kernel(const void *kernel)
         compare(program, kernel, SOCL_VARIANT_DISJOINT | SOCL_VARIANT_LONG_ROWS);
         compare(program, kernel, SOCL_VARIANT_DISJOINT | SOCL_VARIANT_LARGE_PLANES);
         compare(program, kernel, SOCL_VARIANT_LONG_ROWS);
+        compare(program, kernel, SOCL_VARIANT_DISJOINT | SOCL_VARIANT_CROSSWISE);
     }
 }
 

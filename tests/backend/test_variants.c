@@ -106,6 +106,15 @@ static void test_only_distant_rows_run_in_pairs(void)
                     rows | SOCL_VARIANT_LARGE_PLANES);
 }
 
+static void test_transposes_run_in_blocks(void)
+{
+    const rig_shape square = {.global = {4096, 4096}};
+    g_autoptr(socl_specialiser) transpose = specialiser_for("transpose");
+    g_assert_true(choose(transpose, square, 4096).flags & SOCL_VARIANT_CROSSWISE);
+    g_autoptr(socl_specialiser) columns = specialiser_for("by_columns");
+    g_assert_false(choose(columns, square, 4096).flags & SOCL_VARIANT_CROSSWISE);
+}
+
 static void test_ids_may_exceed_32_bits(void)
 {
     g_autoptr(socl_specialiser) specialiser = specialiser_for("ids");
@@ -161,6 +170,7 @@ int main(int argc, char **argv)
     g_test_add_func("/variants/vectors-follow-memory", test_vectors_follow_memory);
     g_test_add_func("/variants/only-distant-rows-run-in-pairs",
                     test_only_distant_rows_run_in_pairs);
+    g_test_add_func("/variants/transposes-run-in-blocks", test_transposes_run_in_blocks);
     g_test_add_func("/variants/ids-may-exceed-32-bits", test_ids_may_exceed_32_bits);
     g_test_add_func("/variants/local-sizes-divide-the-range", test_local_sizes_divide_the_range);
     const int status = g_test_run();

@@ -19,6 +19,11 @@ using namespace llvm;
 namespace socl {
 namespace {
 
+constexpr uint64_t blockSide = 64;
+// Lines that are a multiple of so many elements apart share a few of the cache's sets.
+constexpr uint64_t crowdedPitch = 512;
+constexpr uint64_t crowdedBlockSide = 16;
+
 Align scratchAlignment(const Compilation &compilation)
 {
     return std::max(
@@ -46,6 +51,7 @@ private:
     void runTileRow();
     void runTwoRows(unsigned dimension, Value *pair);
     void runTileInPairs();
+    void runTileInBlocks(ArrayRef<unsigned> dimensions);
     void runTile(ArrayRef<unsigned> outer);
     void runRegion(const RowCode &row, bool firstItemOnly);
     void runGroup();
@@ -270,6 +276,31 @@ void Nest::runTileInPairs()
     walk(order[0], pair, [&] { walk(order[1], pair, [&] { runTwoRows(paired, pair); }); });
 }
 
+// An access that runs across the rows then uses its lines up before they leave the cache.
+void Nest::runTileInBlocks(ArrayRef<unsigned> dimensions)
+{
+    if (dimensions.empty()) {
+        runTile(ArrayRef(order).drop_back());
+        return;
+    }
+    const unsigned d = dimensions[0];
+    Value *begin = begins[d];
+    Value *end = ends[d];
+    Value *side = number(blockSide);
+    if (d == axis) {
+        Value *odd = builder.CreateURem(values[GlobalSize + order[1]], number(crowdedPitch));
+        side = builder.CreateSelect(builder.CreateIsNull(odd), number(crowdedBlockSide), side);
+    }
+    Value *last = builder.CreateUDiv(builder.CreateSub(end, number(1)), side);
+    loop(builder.CreateUDiv(begin, side), builder.CreateAdd(last, number(1)), [&](Value *block) {
+        Value *origin = builder.CreateMul(block, side);
+        begins[d] = builder.CreateBinaryIntrinsic(Intrinsic::umax, origin, begin);
+        ends[d] =
+            builder.CreateBinaryIntrinsic(Intrinsic::umin, builder.CreateAdd(origin, side), end);
+        runTileInBlocks(dimensions.drop_front());
+    });
+}
+
 // ---- Tiles of whole groups ----
 
 void Nest::runRegion(const RowCode &row, bool firstItemOnly)
@@ -352,6 +383,8 @@ Function &Nest::build()
     loadParameters();
     if (compilation.wholeGroups())
         runGroups({2, 1, 0});
+    else if (compilation.assumes(SOCL_VARIANT_CROSSWISE))
+        runTileInBlocks(ArrayRef(order).drop_front());
     else if (code[0].pairs)
         runTileInPairs();
     else

@@ -144,7 +144,8 @@ unsigned Planner::interleaving(const Candidate &candidate) const
     const unsigned lanes = candidate.lanes;
     const Estimate &cost = candidate.cost;
     // Without a loop the processor overlaps successive vectors by itself.
-    const bool tiny = cost.instructions <= largestTinyBody && !seesGroups();
+    const bool tiny = cost.instructions <= largestTinyBody && !seesGroups() &&
+                      !compilation.assumes(SOCL_VARIANT_CROSSWISE);
     unsigned factor = cost.hasLoop || candidate.hasNarrowData || tiny ? 4 : 2;
     if (cost.callsLibrary)
         factor = cost.hasDivergentLoop ? 1 : 2;

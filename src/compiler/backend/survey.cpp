@@ -23,6 +23,11 @@ constexpr int64_t longestUsefulStride = 64; // bytes
 constexpr uint32_t longestUnrolledLoop = 16;
 constexpr uint32_t largestUsefulFactor = 8;
 
+bool isNear(Shape address)
+{
+    return address.hasStride() && std::abs(address.stride) <= longestUsefulStride;
+}
+
 class Surveyor {
 public:
     Surveyor(Function &item, const socl_kernel_info &info) : item(item), info(info), flow(item) {}
@@ -36,6 +41,7 @@ private:
     bool collectArguments(Value *value, SmallVectorImpl<unsigned> &arguments, unsigned depth) const;
     void noteInfluence(Value *value, uint32_t largest);
     void findInfluences(const Shapes &shapes);
+    bool transposes() const;
     double countScattered(const Shapes &shapes) const;
 
     Function &item;
@@ -107,11 +113,29 @@ double Surveyor::countScattered(const Shapes &shapes) const
             continue;
         const Shape shape = shapes.of(pointer);
         // Work-items that all store to one place do not differ along this axis at all.
-        if (!shape.hasStride() || std::abs(shape.stride) > longestUsefulStride ||
-            (shape.isUniform() && isa<StoreInst>(instruction)))
+        if (!isNear(shape) || (shape.isUniform() && isa<StoreInst>(instruction)))
             count += weight(instruction) * (isa<StoreInst>(instruction) ? 2 : 1);
     }
     return count;
+}
+
+bool Surveyor::transposes() const
+{
+    if (param(item, GlobalId, 1)->use_empty() && param(item, LocalId, 1)->use_empty())
+        return false;
+    const Shapes shapes[] = {{flow, {0, typicalLanes}}, {flow, {1, typicalLanes}}};
+    bool found[2] = {false, false};
+    for (const Instruction &instruction : instructions(item)) {
+        const Value *pointer = getLoadStorePointerOperand(&instruction);
+        if (!pointer || pointer->getType()->getPointerAddressSpace() != GlobalSpace)
+            continue;
+        for (unsigned axis = 0; axis < 2; axis++) {
+            const Shape along = shapes[axis].of(pointer);
+            found[axis] |=
+                isNear(along) && along.stride != 0 && !isNear(shapes[1 - axis].of(pointer));
+        }
+    }
+    return found[0] && found[1];
 }
 
 Survey Surveyor::run()
@@ -129,6 +153,7 @@ Survey Surveyor::run()
         }
     }
     survey.storesRepeatedly = stores > 1;
+    survey.transposes = !survey.hasLoops && transposes();
     for (unsigned axis = 0; axis < 3; axis++) {
         if (axis != 0 && param(item, GlobalId, axis)->use_empty() &&
             param(item, LocalId, axis)->use_empty()) {

@@ -21,6 +21,8 @@ struct Survey {
     uint64_t narrowestAccess = UINT64_MAX; // in bytes, of global memory
     // For each axis, how many of those are accesses that would need a gather or scatter.
     std::array<double, 3> scattered{};
+    // One access is contiguous only along dimension 0, and another only along dimension 1.
+    bool transposes = false;
     std::vector<Influence> influences;
 };
 

@@ -26,3 +26,9 @@ kernel void ids(global const uint *in, global uint *out, int n)
 }
 
 __attribute__((reqd_work_group_size(6, 2, 1))) kernel void fixed(global uint *out) {}
+
+kernel void transpose(global const uint *in, global uint *out, int n)
+{
+    int x = get_global_id(0), y = get_global_id(1);
+    out[y * n + x] = in[x * n + y];
+}
