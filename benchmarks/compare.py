@@ -111,7 +111,8 @@ class Comparison:
             cells.append("  WRONG: the modes differ")
         elif stream and normal:
             paired = self.measure(benchmark, "stream", f"--pairs={pairs}") if pairs else None
-            baselines = {"normal mode": paired and paired.gain * stream.ms or normal.ms}
+            normal_ms = paired.gain * stream.ms if paired and paired.gain else normal.ms
+            baselines = {"normal mode": normal_ms}
             if peer_times := [result.ms for peer in self.peers if (result := results[peer])]:
                 baselines["the fastest peer"] = min(peer_times)
             for baseline, ms in baselines.items():

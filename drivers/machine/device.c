@@ -58,7 +58,6 @@ static streamocl_core describe_core(const machine_description *description)
         .spill_registers = description->issue_width > 1 ? description->spill_registers : 0,
         .chaining = description->chaining,
         .unroll_budget = description->unroll_budget,
-        .instruction_cache_bytes = description->instruction_cache_kib << 10,
         .arithmetic_units = machine_arithmetic_units(description),
         .multiply_units = description->units.multiply,
         .float_units = description->units.floating,

@@ -91,7 +91,6 @@ typedef struct streamocl_core {
     uint32_t spill_registers; /* words from `sp` up that cost only an issue slot to reach */
     uint32_t chaining;        /* how many work-items to interleave */
     uint32_t unroll_budget;   /* the instructions to which a loop may grow */
-    uint32_t instruction_cache_bytes;
 
     uint32_t arithmetic_units, multiply_units, float_units, load_store_units;
 

@@ -35,10 +35,10 @@ std::string describeCore(const streamocl_core &core)
     std::string text;
     for (const uint32_t number :
          {core.issue_width, core.spill_registers, core.chaining, core.unroll_budget,
-          core.instruction_cache_bytes, core.arithmetic_units, core.multiply_units,
-          core.float_units, core.load_store_units, core.arithmetic_latency, core.multiply_latency,
-          core.float_latency, core.divide_latency, core.float_divide_latency,
-          core.local_load_latency, core.global_load_latency, core.jump_latency})
+          core.arithmetic_units, core.multiply_units, core.float_units, core.load_store_units,
+          core.arithmetic_latency, core.multiply_latency, core.float_latency, core.divide_latency,
+          core.float_divide_latency, core.local_load_latency, core.global_load_latency,
+          core.jump_latency})
         text += llvm::utostr(number) + ' ';
     for (const streamocl_operation &operation :
          llvm::ArrayRef(core.operations, core.operation_count))

@@ -9,11 +9,13 @@
 #define SLOW_NS 300.0 /* of a fine tile, from where on the code sets the pace and not the cache */
 /* One comparison says no more than this, since a strand may have been interrupted. */
 #define MAX_GAIN 0.25
+#define CLEAR_GAIN 0.05 /* either way; a trial then costs more, and tells less */
 
 enum {
     MAX_TILE_SCALE = 4, /* for slow code */
     FIRST_TRIALS = 6,   /* follow each other closely */
     TRIAL_EVERY = 12,   /* strands, after those */
+    CLEAR_TRIAL_EVERY = 40,
 };
 
 /* Notes which tasks stream, and returns the bytes of the largest piece that has to be tiled. */
@@ -44,8 +46,9 @@ static gboolean goes_coarse(const socl_strand *strand, const socl_graph *graph)
     const socl_cost *cost = strand->pieces[0].task->spec.cost;
     const socl_sample *last = &graph->samples[strand->cluster];
     gboolean better = cost->coarse_gain > 0;
+    unsigned pause = ABS(cost->coarse_gain) < CLEAR_GAIN ? TRIAL_EVERY : CLEAR_TRIAL_EVERY;
     gboolean trial = is_comparable(last, strand) && last->coarse == better &&
-                     last->streak >= (cost->trials < FIRST_TRIALS ? 1 : TRIAL_EVERY);
+                     last->streak >= (cost->trials < FIRST_TRIALS ? 1 : pause);
     return better != trial;
 }
 

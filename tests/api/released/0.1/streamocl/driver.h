@@ -57,7 +57,6 @@ typedef struct streamocl_core {
     uint32_t spill_registers;
     uint32_t chaining;
     uint32_t unroll_budget;
-    uint32_t instruction_cache_bytes;
     uint32_t arithmetic_units, multiply_units, float_units, load_store_units;
     uint32_t arithmetic_latency, multiply_latency, float_latency;
     uint32_t divide_latency, float_divide_latency;
@@ -121,6 +120,8 @@ typedef struct streamocl_job {
     streamocl_box tile;
     const streamocl_window *windows;
     uint32_t window_count;
+    uint64_t ahead;
+    uint64_t ahead_bytes;
 } streamocl_job;
 typedef void streamocl_counter_fn(void *data, const char *name, uint64_t value);
 typedef struct streamocl_driver {
@@ -150,5 +151,8 @@ typedef struct streamocl_driver {
     void (*read_counters)(streamocl_device *device, streamocl_counter_fn *report, void *data);
     streamocl_status (*define_operation)(streamocl_device *device, uint32_t index,
                                          const void *object, size_t size, streamocl_error *error);
+    streamocl_status (*run_several)(streamocl_device *device, uint32_t cluster,
+                                    const streamocl_job *const *jobs, uint32_t count,
+                                    streamocl_error *error);
 } streamocl_driver;
 #endif
