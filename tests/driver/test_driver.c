@@ -152,21 +152,30 @@ static streamocl_status load(const fixture *f, const char *name, streamocl_kerne
 
 static const streamocl_box tile = {{1, 2, 0}, {5, 6, 1}};
 
-static probe run_probe(const fixture *f, streamocl_kernel *kernel, uint32_t cluster, size_t scratch)
+/* `result` is the argument block. */
+static streamocl_job make_job(const fixture *f, streamocl_kernel *kernel, probe *const *result,
+                              size_t scratch)
 {
-    probe result = {.tiny = FLT_MIN, .scratch_bytes = scratch};
-    probe *argument = &result;
-    streamocl_range range = {.dimensions = 2};
+    static const streamocl_range range = {.dimensions = 2};
+    **result = (probe){.tiny = FLT_MIN, .scratch_bytes = scratch};
     streamocl_launch_info info = {
         .size = sizeof info,
         .kernel = kernel,
         .range = &range,
-        .arguments = &argument,
+        .arguments = (const void *)result,
         .argument_bytes = sizeof(void *),
         .scratch_bytes = scratch,
     };
     streamocl_job job = {.size = sizeof job, .tile = tile};
     assert_ok(driver->create_launch(f->device, &info, &job.launch, &error));
+    return job;
+}
+
+static probe run_probe(const fixture *f, streamocl_kernel *kernel, uint32_t cluster, size_t scratch)
+{
+    probe result;
+    probe *argument = &result;
+    streamocl_job job = make_job(f, kernel, &argument, scratch);
     assert_ok(driver->run(f->device, cluster, &job, &error));
     driver->destroy_launch(f->device, job.launch);
     return result;
@@ -200,6 +209,30 @@ static void test_scratch(fixture *f, const void *unused G_GNUC_UNUSED)
         g_assert_cmpuint((uintptr_t)first % STREAMOCL_ALIGNMENT, ==, 0);
         g_assert_cmpuint(imaxabs(first - second), >=, bytes);
     }
+    driver->unload_kernel(f->device, kernel);
+}
+
+static void test_several_jobs(fixture *f, const void *unused G_GNUC_UNUSED)
+{
+    static const size_t scratch[] = {4, 10000000, SIZE_MAX};
+    streamocl_kernel *kernel = NULL;
+    assert_ok(load(f, "probe.o", &kernel));
+    probe results[3];
+    probe *arguments[3] = {&results[0], &results[1], &results[2]};
+    streamocl_job jobs[3];
+    for (int j = 0; j < 3; j++)
+        jobs[j] = make_job(f, kernel, &arguments[j], scratch[j]);
+    jobs[0].ahead_bytes = 1024; /* at address 0 */
+    const streamocl_job *list[] = {&jobs[0], &jobs[1], &jobs[2]};
+
+    assert_failure(driver->run_several(f->device, 0, list, 3, &error), STREAMOCL_ERROR_MEMORY,
+                   "cannot allocate");
+    g_assert_cmpint(results[0].calls, ==, 0);
+    assert_ok(driver->run_several(f->device, 0, list, 2, &error));
+    g_assert_cmpint(results[0].calls, ==, 1);
+    g_assert_cmpint(results[1].calls, ==, 2);
+    for (int j = 0; j < 3; j++)
+        driver->destroy_launch(f->device, jobs[j].launch);
     driver->unload_kernel(f->device, kernel);
 }
 
@@ -272,6 +305,7 @@ int main(int argc, char **argv)
         {"/driver/memory/can-be-imported", test_import},
         {"/driver/kernels/are-linked", test_linking},
         {"/driver/kernels/have-scratch-per-cluster", test_scratch},
+        {"/driver/kernels/run-together-or-not-at-all", test_several_jobs},
         {"/driver/kernels/and-callers-keep-their-own-state", test_thread_state},
         {"/driver/kernels/cannot-call-the-application", test_unresolved},
         {"/driver/kernels/may-be-damaged", test_damaged_objects},
