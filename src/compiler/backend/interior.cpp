@@ -103,9 +103,11 @@ private:
     unsigned alignedLanes;
     bool longRows; // they repay more work on their bounds
     DenseMap<ICmpInst *, bool> leadsToWork;
+    SmallPtrSet<ICmpInst *, 8> required; // guards that are fixed for the whole row
 };
 
-// Goes by the branches that stand before every side effect.
+// Goes by the branches that stand before every side effect. This must come before anything is
+// assumed, since it speaks for the whole row.
 void Finder::findLiveRange()
 {
     const DominatorTree tree(body);
@@ -122,6 +124,8 @@ void Finder::findLiveRange()
         forEachConjunct(branch->getCondition(), branch->getSuccessor(0) == node->getBlock(),
                         [&](ICmpInst &test, bool outcome) {
                             leadsToWork[&test] = outcome;
+                            if (longRows && bounds.require(&test, outcome))
+                                required.insert(&test);
                             const auto comparison = bounds.compare(
                                 outcome ? test.getPredicate() : test.getInversePredicate(),
                                 test.getOperand(0), test.getOperand(1));
@@ -163,9 +167,8 @@ std::optional<bool> Finder::usualOutcome(ICmpInst &test, const Comparison &compa
 
 Value *Finder::assumeTest(ICmpInst &test)
 {
-    if (const auto guard = leadsToWork.find(&test);
-        longRows && guard != leadsToWork.end() && bounds.require(&test, guard->second))
-        return ConstantInt::getBool(test.getType(), guard->second);
+    if (required.contains(&test))
+        return ConstantInt::getBool(test.getType(), leadsToWork.lookup(&test));
     auto comparison = bounds.compare(test.getPredicate(), test.getOperand(0), test.getOperand(1));
     const std::optional<bool> less = comparison ? usualOutcome(test, *comparison) : std::nullopt;
     if (!comparison || !less)

@@ -144,7 +144,7 @@ uint32_t socl_specialiser::judgeDistances(const streamocl_range &range, unsigned
     const uint64_t planes = range.global_size[axis == 2 ? 1 : 2];
     const double rowBytes =
         static_cast<double>(range.global_size[axis]) * static_cast<double>(survey.narrowestAccess);
-    if (survey.transposes && axis < 2 && rows > 1)
+    if (survey.transposes && !traits.uses_printf && axis < 2 && rows > 1)
         return SOCL_VARIANT_CROSSWISE;
     if (planes > 1 && rowBytes * static_cast<double>(rows) >= pageBytes)
         return SOCL_VARIANT_LARGE_PLANES;

@@ -34,6 +34,14 @@ kernel void selective(global const uint *in, global uint *out, int n)
         out[c] = in[c + 1];
 }
 
+/* The guard is the same for a row's interior, but not for the whole row. */
+kernel void stepped(global const uint *in, global uint *out, int n)
+{
+    PLACE;
+    if (y < (x < w - 5 ? 2 : h))
+        out[c] = in[c];
+}
+
 /* The rest show if a work-item runs twice. */
 kernel void accumulating(global const uint *in, global uint *out, int n)
 {
