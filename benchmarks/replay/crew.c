@@ -46,11 +46,12 @@ struct socl_crew {
 static _Thread_local socl_crew *current_crew;
 static _Thread_local simulated_cluster *current;
 
-/* ---- Inside a strand. The linker diverts two of the scheduler's calls here. ---- */
+/* ---- Inside a strand. The linker diverts three of the scheduler's calls here. ---- */
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*) */
 __typeof__(clock_gettime) __real_clock_gettime, __wrap_clock_gettime;
 __typeof__(socl_run_box) __real_socl_run_box, __wrap_socl_run_box;
+__typeof__(socl_cruise) __wrap_socl_cruise;
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
 {
@@ -73,6 +74,13 @@ void __wrap_socl_run_box(const socl_strand *strand, const socl_machine *machine,
     current_crew->busy_ns += ns;
     if (current->clock >= current->pause_at)
         swapcontext(&current->context, &current_crew->context);
+}
+
+/* A cruise would run the same tiles, but past the clock. The recorded run has none either. */
+void __wrap_socl_cruise(G_GNUC_UNUSED socl_strand *strand,
+                        G_GNUC_UNUSED const socl_machine *machine, G_GNUC_UNUSED int64_t rounds,
+                        G_GNUC_UNUSED const atomic_bool *stop)
+{
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl*) */
 

@@ -12,7 +12,7 @@ replay_library = shared_library(
   'times.c',
   objects: streamocl_library.extract_objects(replay_sources),
   dependencies: [compiler_dep, gmodule],
-  link_args: runtime_link_args + ['-Wl,--wrap=clock_gettime,--wrap=socl_run_box'],
+  link_args: runtime_link_args + ['-Wl,--wrap=clock_gettime,--wrap=socl_run_box,--wrap=socl_cruise'],
 )
 configure_file(
   input: '../../vendors/streamocl.icd.in',
