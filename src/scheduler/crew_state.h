@@ -53,10 +53,10 @@ uint32_t socl_local_cluster(const socl_crew *crew, uint32_t otherwise);
 
 /* Whether a worker may take a cluster now, and whether the pending work is worth that. */
 gboolean socl_worker_may_start(const socl_crew *crew, uint64_t now);
+gboolean socl_work_is_due(const socl_crew *crew, uint64_t now);
 
 /* Whether the application is likely to submit more before it waits. */
 gboolean socl_expects_more(const socl_crew *crew, uint64_t now);
-gboolean socl_work_is_due(const socl_crew *crew, uint64_t now);
 
 /* Whether a worker that starts now takes the last processor from an application that may have more
  * to submit. */

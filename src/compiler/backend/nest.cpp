@@ -38,6 +38,12 @@ public:
 private:
     enum EntryParam : uint8_t { Arguments, Range, Tile, Scratch, EntryParamCount };
     using Emit = function_ref<void(Value *)>;
+    struct Part {
+        Value *index;
+        Value *origin; // where it would begin, but for the tile
+        Value *begin;
+        Value *end;
+    };
 
     Value *number(uint64_t value) const { return ConstantInt::get(size, value); }
     BasicBlock *newBlock() { return BasicBlock::Create(builder.getContext(), "", entry); }
@@ -45,6 +51,7 @@ private:
     Value *loadArgument(const socl_arg_info &argument, Type *type);
     void loadParameters();
     void loop(Value *begin, Value *end, Emit body);
+    void cutAtMultiples(unsigned dimension, Value *side, function_ref<void(const Part &)> body);
 
     void runRow(const RowCode &row, Value *length);
     void placeInGroup(unsigned dimension, Value *position);
@@ -163,6 +170,20 @@ void Nest::loop(Value *begin, Value *end, Emit body)
     builder.SetInsertPoint(after);
 }
 
+// Runs `body` for each part of the tile that lies between two multiples of `side`.
+void Nest::cutAtMultiples(unsigned dimension, Value *side, function_ref<void(const Part &)> body)
+{
+    Value *begin = begins[dimension];
+    Value *end = ends[dimension];
+    Value *last = builder.CreateUDiv(builder.CreateSub(end, number(1)), side);
+    loop(builder.CreateUDiv(begin, side), builder.CreateAdd(last, number(1)), [&](Value *index) {
+        Value *origin = builder.CreateMul(index, side);
+        body(
+            {index, origin, builder.CreateBinaryIntrinsic(Intrinsic::umax, origin, begin),
+             builder.CreateBinaryIntrinsic(Intrinsic::umin, builder.CreateAdd(origin, side), end)});
+    });
+}
+
 void Nest::runRow(const RowCode &row, Value *length)
 {
     RowLoop loop(row, compilation, builder, calls);
@@ -192,19 +213,12 @@ void Nest::runTileRow()
         runRow(code[0], builder.CreateSub(ends[axis], begins[axis]));
         return;
     }
-    Value *width = values[LocalSize + axis];
-    Value *lastGroup = builder.CreateUDiv(builder.CreateSub(ends[axis], number(1)), width);
-    loop(builder.CreateUDiv(begins[axis], width), builder.CreateAdd(lastGroup, number(1)),
-         [&](Value *group) {
-             Value *origin = builder.CreateMul(group, width);
-             Value *begin = builder.CreateBinaryIntrinsic(Intrinsic::umax, origin, begins[axis]);
-             Value *end = builder.CreateBinaryIntrinsic(
-                 Intrinsic::umin, builder.CreateAdd(origin, width), ends[axis]);
-             values[GroupId + axis] = group;
-             values[LocalId + axis] = builder.CreateSub(begin, origin);
-             values[GlobalId + axis] = builder.CreateAdd(values[GlobalOffset + axis], begin);
-             runRow(code[0], builder.CreateSub(end, begin));
-         });
+    cutAtMultiples(axis, values[LocalSize + axis], [&](const Part &group) {
+        values[GroupId + axis] = group.index;
+        values[LocalId + axis] = builder.CreateSub(group.begin, group.origin);
+        values[GlobalId + axis] = builder.CreateAdd(values[GlobalOffset + axis], group.begin);
+        runRow(code[0], builder.CreateSub(group.end, group.begin));
+    });
 }
 
 void Nest::runTile(ArrayRef<unsigned> outer)
@@ -258,7 +272,8 @@ void Nest::runTileInPairs()
 {
     const unsigned paired = order[compilation.assumes(SOCL_VARIANT_LARGE_PLANES) ? 0 : 1];
     values[GlobalId + axis] = builder.CreateAdd(values[GlobalOffset + axis], begins[axis]);
-    auto walk = [&](unsigned d, Value *&pair, function_ref<void()> body) {
+    Value *pair = nullptr;
+    auto walk = [&](unsigned d, function_ref<void()> body) {
         Value *extent = builder.CreateSub(ends[d], begins[d]);
         if (d == paired)
             loop(number(0), builder.CreateLShr(builder.CreateAdd(extent, number(1)), 1),
@@ -272,8 +287,7 @@ void Nest::runTileInPairs()
                 body();
             });
     };
-    Value *pair = nullptr;
-    walk(order[0], pair, [&] { walk(order[1], pair, [&] { runTwoRows(paired, pair); }); });
+    walk(order[0], [&] { walk(order[1], [&] { runTwoRows(paired, pair); }); });
 }
 
 // An access that runs across the rows then uses its lines up before they leave the cache.
@@ -284,19 +298,14 @@ void Nest::runTileInBlocks(ArrayRef<unsigned> dimensions)
         return;
     }
     const unsigned d = dimensions[0];
-    Value *begin = begins[d];
-    Value *end = ends[d];
     Value *side = number(blockSide);
     if (d == axis) {
         Value *odd = builder.CreateURem(values[GlobalSize + order[1]], number(crowdedPitch));
         side = builder.CreateSelect(builder.CreateIsNull(odd), number(crowdedBlockSide), side);
     }
-    Value *last = builder.CreateUDiv(builder.CreateSub(end, number(1)), side);
-    loop(builder.CreateUDiv(begin, side), builder.CreateAdd(last, number(1)), [&](Value *block) {
-        Value *origin = builder.CreateMul(block, side);
-        begins[d] = builder.CreateBinaryIntrinsic(Intrinsic::umax, origin, begin);
-        ends[d] =
-            builder.CreateBinaryIntrinsic(Intrinsic::umin, builder.CreateAdd(origin, side), end);
+    cutAtMultiples(d, side, [&](const Part &block) {
+        begins[d] = block.begin;
+        ends[d] = block.end;
         runTileInBlocks(dimensions.drop_front());
     });
 }

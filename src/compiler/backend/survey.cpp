@@ -41,7 +41,7 @@ private:
     bool collectArguments(Value *value, SmallVectorImpl<unsigned> &arguments, unsigned depth) const;
     void noteInfluence(Value *value, uint32_t largest);
     void findInfluences(const Shapes &shapes);
-    bool transposes() const;
+    bool transposes(const Shapes &first, const Shapes &second) const;
     double countScattered(const Shapes &shapes) const;
 
     Function &item;
@@ -119,20 +119,18 @@ double Surveyor::countScattered(const Shapes &shapes) const
     return count;
 }
 
-bool Surveyor::transposes() const
+bool Surveyor::transposes(const Shapes &first, const Shapes &second) const
 {
-    if (param(item, GlobalId, 1)->use_empty() && param(item, LocalId, 1)->use_empty())
-        return false;
-    const Shapes shapes[] = {{flow, {0, typicalLanes}}, {flow, {1, typicalLanes}}};
+    const Shapes *const shapes[] = {&first, &second};
     bool found[2] = {false, false};
     for (const Instruction &instruction : instructions(item)) {
         const Value *pointer = getLoadStorePointerOperand(&instruction);
         if (!pointer || pointer->getType()->getPointerAddressSpace() != GlobalSpace)
             continue;
         for (unsigned axis = 0; axis < 2; axis++) {
-            const Shape along = shapes[axis].of(pointer);
+            const Shape along = shapes[axis]->of(pointer);
             found[axis] |=
-                isNear(along) && along.stride != 0 && !isNear(shapes[1 - axis].of(pointer));
+                isNear(along) && along.stride != 0 && !isNear(shapes[1 - axis]->of(pointer));
         }
     }
     return found[0] && found[1];
@@ -153,17 +151,18 @@ Survey Surveyor::run()
         }
     }
     survey.storesRepeatedly = stores > 1;
-    survey.transposes = !survey.hasLoops && transposes();
-    for (unsigned axis = 0; axis < 3; axis++) {
-        if (axis != 0 && param(item, GlobalId, axis)->use_empty() &&
-            param(item, LocalId, axis)->use_empty()) {
+    const Shapes first(flow, {0, typicalLanes});
+    survey.scattered[0] = countScattered(first);
+    findInfluences(first);
+    for (unsigned axis = 1; axis < 3; axis++) {
+        if (param(item, GlobalId, axis)->use_empty() && param(item, LocalId, axis)->use_empty()) {
             survey.scattered[axis] = HUGE_VAL;
             continue;
         }
         const Shapes shapes(flow, {axis, typicalLanes});
         survey.scattered[axis] = countScattered(shapes);
-        if (axis == 0)
-            findInfluences(shapes);
+        if (axis == 1)
+            survey.transposes = !survey.hasLoops && transposes(first, shapes);
     }
     return survey;
 }
