@@ -22,7 +22,9 @@ add_project_arguments(
 )
 add_project_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', language: 'c')
 
+fs = import('fs')
 cc = meson.get_compiler('c')
+cpp = meson.get_compiler('cpp')
 glib = dependency('glib-2.0', include_type: 'system')
 gmodule = dependency('gmodule-no-export-2.0', include_type: 'system')
 libyaml = dependency('yaml-0.1')

@@ -21,6 +21,8 @@ TIDY = ["clang-tidy-19", "--quiet", "--config-file=.clang-tidy", "--extra-arg=-w
 NO_INLINING = [f"--extra-arg={a}" for a in ("-Xclang", "-analyzer-config", "-Xclang", "ipa=none")]
 PARSE_ONLY = "--checks=-*,misc-unused-alias-decls"  # clang-tidy insists on one check
 
+# Left out of the compile commands, so that each file is seen to include what it uses.
+PRECOMPILED = re.compile(r" -include-pch \S+| -includellvm/\S+")
 INCLUDE = re.compile(r"^#include .*", re.MULTILINE)
 REDEFINITION = re.compile(r"error: redefinition of (?:enumerator )?'(\w+)'")
 FILE_IN_ERROR = re.compile(r"([^/\n]+):\d+:\d+: error:")
@@ -57,7 +59,8 @@ def tidy(batch: Batch, *options: str) -> subprocess.CompletedProcess[str]:
         database = BUILD
         if entry := COMMANDS.get(first):
             database = Path(folder)
-            command = entry["command"].removesuffix(entry["file"]) + f'"{source}"'
+            command = PRECOMPILED.sub("", entry["command"]).removesuffix(entry["file"])
+            command += f'"{source}"'
             only = [{**entry, "command": command, "file": str(source)}]
             (database / "compile_commands.json").write_text(json.dumps(only))
         else:  # code for a device, whose flags clang-tidy guesses from another file's

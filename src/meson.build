@@ -2,9 +2,33 @@
 # and ISL linked statically and hidden, so that other copies in the process cannot clash with them.
 # libstreamocl holds the rest, and exports only OpenCL's entry points.
 
-llvm_config = find_program('llvm-config-19')
+llvm_wanted = get_option('llvm')
+llvm_config_name = llvm_wanted == '' ? 'llvm-config-19' : 'llvm-config-' + llvm_wanted
+if llvm_wanted.contains('/')
+  llvm_config = find_program(llvm_wanted)
+else
+  # Meson knows no suffix that is newer than itself.
+  llvm_config = find_program(llvm_config_name, required: meson.is_cross_build())
+endif
+if not llvm_config.found()
+  llvm_found = dependency(
+    'llvm',
+    method: 'config-tool',
+    version: llvm_wanted == '' ? [] : ['>=' + llvm_wanted, '<@0@.999'.format(llvm_wanted)],
+  )
+  llvm_config = find_program(llvm_found.get_variable(configtool: 'bindir') / 'llvm-config')
+endif
+
+llvm_version = run_command(llvm_config, '--version', check: true).stdout().strip()
+if llvm_version.version_compare('<19')
+  error('LLVM @0@ is too old. Install 19 or newer, and name it with -Dllvm.'.format(llvm_version))
+endif
+summary('LLVM', llvm_version)
+
+# Its programs run during the build.
 llvm_bindir = run_command(
-  find_program('llvm-config-19', native: true), '--bindir', check: true,
+  meson.is_cross_build() ? find_program(llvm_config_name, native: true) : llvm_config, '--bindir',
+  check: true,
 ).stdout().strip()
 llvm_libdir = run_command(llvm_config, '--libdir', check: true).stdout().strip()
 llvm_includedir = run_command(llvm_config, '--includedir', check: true).stdout().strip()
@@ -13,10 +37,22 @@ llvm_components = ['nativecodegen', 'passes', 'linker', 'irreader', 'bitwriter',
                    'riscvasmparser', 'riscvcodegen']
 clang_components = ['CodeGen', 'Frontend', 'Driver', 'Parse', 'Sema', 'Serialization', 'Analysis',
                     'APINotes', 'Edit', 'ASTMatchers', 'AST', 'Lex', 'Basic', 'Support']
+if llvm_version.version_compare('>=22')
+  clang_components += ['Options', 'AnalysisLifetimeSafety']
+endif
 
-llvm_link_args = ['-L' + llvm_libdir, '-l:libPolly.a', '-l:libPollyISL.a']
+llvm_archives = ['libPolly.a', 'libPollyISL.a']
 foreach component : clang_components
-  llvm_link_args += '-l:libclang@0@.a'.format(component)
+  llvm_archives += 'libclang@0@.a'.format(component)
+endforeach
+llvm_link_args = ['-L' + llvm_libdir]
+foreach archive : llvm_archives
+  if not fs.is_file(llvm_libdir / archive)
+    error('There is no @0@ in @1@. Clang and Polly are needed as static libraries.'.format(
+      archive, llvm_libdir,
+    ))
+  endif
+  llvm_link_args += '-l:' + archive
 endforeach
 llvm_link_args += run_command(
   llvm_config, '--link-static', '--libs', llvm_components, check: true,
@@ -28,6 +64,27 @@ llvm = declare_dependency(
   dependencies: [dependency('zlib'), dependency('libzstd'), threads, libm],
 )
 
+# Parsing these takes three quarters of the time that a C++ file needs, so they are precompiled. They
+# are listed here and not in a header: Clang records the path of each file that it precompiles, and a
+# path into this clone would keep ccache from serving any other.
+precompiled_header = llvm_includedir / 'llvm/IR/IRBuilder.h'
+precompiled_args = []
+if get_option('b_pch')
+  foreach header : [
+    'ADT/PostOrderIterator', 'ADT/StringExtras', 'Analysis/AliasAnalysis', 'Analysis/LoopInfo',
+    'Analysis/ScalarEvolutionExpressions', 'Analysis/TargetTransformInfo', 'Analysis/ValueTracking',
+    'Analysis/VectorUtils', 'IR/Dominators', 'IR/InstIterator', 'IR/IntrinsicInst', 'IR/Module',
+    'IR/PassManager', 'IR/PatternMatch', 'Support/FormatVariadic', 'Target/TargetMachine',
+    'Transforms/Utils/BasicBlockUtils', 'Transforms/Utils/Cloning', 'Transforms/Utils/Local',
+    'Transforms/Utils/LoopUtils',
+  ]
+    precompiled_args += '-includellvm/@0@.h'.format(header)
+  endforeach
+  if cpp.get_id() == 'clang'
+    precompiled_args += ['-fpch-instantiate-templates', '-Xclang', '-fno-pch-timestamp']
+  endif
+endif
+
 subdir('util')
 subdir('compiler')
 subdir('analysis')
@@ -37,6 +94,8 @@ compiler_library = shared_library(
   util_sources + compiler_sources + analysis_sources,
   include_directories: internal_include,
   dependencies: [glib, libyaml, llvm],
+  cpp_pch: precompiled_header,
+  cpp_args: precompiled_args,
   gnu_symbol_visibility: 'inlineshidden',
   link_language: 'cpp',
   link_args: guard_link_args + [
