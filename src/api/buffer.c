@@ -136,7 +136,6 @@ cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl
     TRY(socl_check_request(&request));
     TRY(socl_check_buffer_range(&request, src_buffer, src_offset, size, &source));
     TRY(socl_check_buffer_range(&request, dst_buffer, dst_offset, size, &target));
-    REQUIRE(size > 0, CL_INVALID_VALUE, "the size is 0");
     return socl_checked_copy(&request, &target, &source);
 }
 

@@ -68,8 +68,7 @@ cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_va
         FACT(CL_MEM_FLAGS, cl_mem_flags, desc->flags),
         FACT(CL_MEM_SIZE, size_t, desc->size),
         FACT(CL_MEM_HOST_PTR, void *, desc->host_ptr),
-        FACT(CL_MEM_MAP_COUNT, cl_uint,
-             param_name == CL_MEM_MAP_COUNT ? socl_mem_map_count(memobj) : 0),
+        FACT(CL_MEM_MAP_COUNT, cl_uint, memobj->map_count),
         FACT(CL_MEM_REFERENCE_COUNT, cl_uint, memobj->object.handles),
         FACT(CL_MEM_CONTEXT, cl_context, memobj->context),
         FACT(CL_MEM_ASSOCIATED_MEMOBJECT, cl_mem, desc->parent),
@@ -171,5 +170,5 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_me
     REQUIRE(!(flags & ~known), CL_INVALID_VALUE, "0x%lx is not a set of migration flags", flags);
     for (cl_uint i = 0; i < num_mem_objects; i++)
         TRY(socl_check_operand(&request, mem_objects[i]));
-    return socl_enqueued(socl_enqueue(&request, NULL));
+    return socl_enqueued(socl_enqueue_touch(&request, mem_objects, num_mem_objects));
 }

@@ -2,10 +2,17 @@
 
 #include <stdatomic.h>
 #include <stdint.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define SETTLE_TIME (100 * G_TIME_SPAN_MILLISECOND)
 
-enum { MAX_BACKLOG = 1024 };
+enum {
+    MAX_BACKLOG = 1024,
+    FIRST_LOOK_US =
+        20, /* at a callback that has not returned; each later one takes twice as long */
+    LOOKS_AT_A_LOCK = 2,
+};
 
 typedef struct {
     void (*function)(void *data);
@@ -18,6 +25,7 @@ static struct {
     GCond returned;
     GQueue waiting;
     GThread *thread;
+    _Atomic pid_t thread_id; /* 0 until it runs */
     gboolean stopped;
     gboolean stalled; /* the running callback has outlasted one wait, and gets no other */
     _Atomic uint64_t deferred_count;
@@ -29,6 +37,7 @@ static _Thread_local gboolean on_callback_thread;
 static void *run_callbacks(G_GNUC_UNUSED void *unused)
 {
     on_callback_thread = TRUE;
+    callbacks.thread_id = gettid();
     g_mutex_lock(&callbacks.lock);
     while (!callbacks.stopped) {
         g_autofree callback *next = g_queue_pop_head(&callbacks.waiting);
@@ -71,6 +80,17 @@ gboolean socl_callbacks_idle(void)
     return callbacks.returned_count == callbacks.deferred_count;
 }
 
+/* A thread that is merely slow, or has been preempted, is not. Without /proc, it may be. */
+static gboolean thread_waits_for_lock(void)
+{
+    if (!callbacks.thread_id)
+        return FALSE;
+    g_autofree char *path = g_strdup_printf("/proc/self/task/%d/syscall", callbacks.thread_id);
+    g_autofree char *call = NULL;
+    return !g_file_get_contents(path, &call, NULL, NULL) ||
+           g_ascii_strtoll(call, NULL, 10) == SYS_futex;
+}
+
 void socl_callbacks_settle(void)
 {
     if (socl_callbacks_idle() || on_callback_thread)
@@ -78,10 +98,25 @@ void socl_callbacks_settle(void)
 
     uint64_t target = callbacks.deferred_count;
     gint64 deadline = g_get_monotonic_time() + SETTLE_TIME;
+    gint64 pause = FIRST_LOOK_US;
+    int looks = 0; /* in a row, that found one callback waiting for a lock */
     g_mutex_lock(&callbacks.lock);
-    while (callbacks.returned_count < target && !callbacks.stopped && !callbacks.stalled)
-        callbacks.stalled = !g_cond_wait_until(&callbacks.returned, &callbacks.lock, deadline) &&
-                            callbacks.returned_count < target;
+    while (callbacks.returned_count < target && !callbacks.stopped && !callbacks.stalled) {
+        uint64_t returned = callbacks.returned_count;
+        gint64 now = g_get_monotonic_time();
+        if (now >= deadline || looks == LOOKS_AT_A_LOCK) {
+            callbacks.stalled = TRUE;
+            break;
+        }
+        gboolean waits = FALSE;
+        if (!g_cond_wait_until(&callbacks.returned, &callbacks.lock, MIN(now + pause, deadline))) {
+            pause *= 2;
+            g_mutex_unlock(&callbacks.lock);
+            waits = thread_waits_for_lock();
+            g_mutex_lock(&callbacks.lock);
+        }
+        looks = waits && callbacks.returned_count == returned ? looks + 1 : 0;
+    }
     g_mutex_unlock(&callbacks.lock);
 }
 

@@ -15,7 +15,7 @@ gboolean socl_callbacks_idle(void);
 
 /* Gives the callbacks deferred so far a moment to return. Many programs expect a command's
  * callback to have run once they have waited for the command, although OpenCL does not promise it.
- * The wait is bounded because a callback may need a lock that the caller holds. */
+ * The wait is bounded, and ends as soon as a callback waits for a lock: the caller may hold it. */
 void socl_callbacks_settle(void);
 
 /* Settles while callbacks pile up faster than they run, which bounds their memory. */

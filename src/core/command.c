@@ -9,27 +9,46 @@
 /* One change of state can set off a chain of any length, so its effects are listed and then worked
  * off in a loop. Unless it says otherwise, a static function runs with the context's lock held. */
 
-typedef struct {
-    socl_event *first;
-    socl_event *last;
-} event_list;
+/* For each device. An enqueue waits for room long before this, but a user event can let go of any
+ * number of commands at once, and a submission costs more the more are pending. */
+enum { MAX_RUNNING_COMMANDS = 2048 };
 
 typedef struct {
     socl_context *context;
-    event_list ready;    /* have passed the first gate */
-    event_list finished; /* have passed the second */
-    event_list retired;  /* complete; to let go of once the lock is dropped */
-    gboolean wanted;     /* a command has been submitted that may already be waited for */
+    socl_event_list finished; /* have passed the second gate */
+    socl_event_list retired;  /* complete; to let go of once the lock is dropped */
+    GQueue unreferenced;      /* memory objects, likewise */
+    gboolean wanted;          /* a command has been submitted that may already be waited for */
 } progress;
 
-static void push(event_list *list, socl_event *event)
+socl_command *socl_command_new_empty(size_t most_mems)
+{
+    socl_command *command = g_malloc(sizeof *command + (most_mems * sizeof(socl_mem *)));
+    *command = (socl_command){.mems = (socl_mem **)(command + 1)};
+    return command;
+}
+
+static GString *finish(socl_command *command)
+{
+    return command->finish ? command->finish(command) : NULL;
+}
+
+void socl_command_discard(socl_command *command)
+{
+    finish(command);
+    for (uint32_t i = 0; i < command->mem_count; i++)
+        socl_unref(command->mems[i]);
+    g_free(command);
+}
+
+static void push(socl_event_list *list, socl_event *event)
 {
     event->next = NULL;
     *(list->first ? &list->last->next : &list->first) = event;
     list->last = event;
 }
 
-static socl_event *pop(event_list *list)
+static socl_event *pop(socl_event_list *list)
 {
     socl_event *event = list->first;
     if (event)
@@ -53,7 +72,7 @@ static void review(progress *changes, socl_event *event)
 static void unblock(progress *changes, socl_edge *edge)
 {
     if (edge->blocks && --edge->waiter->blockers == 0) {
-        push(&changes->ready, edge->waiter);
+        push(&changes->context->ready, edge->waiter);
         changes->wanted = TRUE;
     }
     edge->blocks = FALSE;
@@ -88,6 +107,12 @@ static void complete(progress *changes, socl_event *event)
     }
     if (event->profiled)
         socl_profiler_add(&changes->context->profiler, &event->times);
+
+    /* An event's callbacks come before the destructors of its objects, and whoever sees the status
+     * can release an object and have its destructor run at once. */
+    socl_event_notify(event, event->error);
+    for (uint32_t i = 0; event->command && i < event->command->mem_count; i++)
+        socl_unref_later(event->command->mems[i], &changes->unreferenced);
     socl_event_set_status(event, event->error);
     if (event->queue)
         leave_queue(event);
@@ -119,24 +144,35 @@ static void mark_submitted(progress *changes, socl_event *event, socl_ticket tic
     }
 }
 
+/* Runs without the context's lock. */
+static socl_ticket submit(socl_command *command)
+{
+    const socl_queue *queue = command->event->queue;
+    socl_context *context = queue->context;
+    g_autoptr(GMutexLocker) locker =
+        context->devices.count > 1 ? g_mutex_locker_new(&context->submission_lock) : NULL;
+    return command->submit(command, queue->device->scheduler);
+}
+
 /* Submits a command, or discards it if something that it waited for has failed. The lock is
  * dropped meanwhile, as planning takes time; the work may even be done before it is taken again. */
 static void start(progress *changes, socl_event *event)
 {
     socl_context *context = changes->context;
-    socl_command *command = g_steal_pointer(&event->command);
+    socl_command *command = event->command;
     gboolean runs = !event->error;
     socl_ticket ticket = 0;
     if (event->profiled)
         event->times.submitted = socl_now_ns();
 
-    if (command) {
+    if (command && command->submit) {
         event->steps += runs;
+        context->running_commands += runs;
         g_mutex_unlock(&context->lock);
         if (runs)
-            ticket = command->submit(command, event->queue->device->scheduler);
+            ticket = submit(command);
         else
-            command->finish(command);
+            finish(command);
         g_mutex_lock(&context->lock);
     }
     PUBLISH(context->held_commands, context->held_commands - 1);
@@ -149,21 +185,27 @@ static void start(progress *changes, socl_event *event)
 
 static void advance_and_unlock(progress *changes)
 {
+    socl_context *context = changes->context;
     socl_event *event;
     do {
         while ((event = pop(&changes->finished)))
             complete(changes, event);
-        socl_wake_sleepers(changes->context);
-        event = pop(&changes->ready);
+        socl_wake_sleepers(context);
+        gboolean has_room =
+            context->running_commands < MAX_RUNNING_COMMANDS * context->devices.count;
+        event = has_room ? pop(&context->ready) : NULL;
         if (event)
             start(changes, event);
     } while (event);
     if (changes->wanted)
-        socl_context_nudge(changes->context);
-    g_mutex_unlock(&changes->context->lock);
+        socl_context_nudge(context);
+    g_mutex_unlock(&context->lock);
 
-    while ((event = pop(&changes->retired)))
+    socl_destroy_all(&changes->unreferenced);
+    while ((event = pop(&changes->retired))) {
+        g_clear_pointer(&event->command, g_free);
         socl_unref(event);
+    }
 }
 
 /* The rest of an in-order queue learns of it now, as a blocking command may return before its
@@ -187,7 +229,7 @@ void socl_command_done(void *data, const socl_outcome *outcome)
     socl_event *event = command->event;
     if (command->posting)
         socl_ledger_settle(command->posting, outcome);
-    GString *output = command->finish(command);
+    GString *output = finish(command);
     if (outcome->error)
         socl_context_report(event->context, outcome->error->message);
 
@@ -202,6 +244,7 @@ void socl_command_done(void *data, const socl_outcome *outcome)
         event->times.streamed = outcome->streamed;
     }
     event->output = output;
+    event->context->running_commands--;
     if (event->visibility == SOCL_VISIBLE_UNTIL_DONE)
         socl_backlog_remove(&event->queue->visible, &event->visible_link);
     event->steps--;
@@ -217,8 +260,11 @@ static socl_edge *follow(socl_event *waiter, socl_event *event)
     waiter->blockers += blocks;
     *(event->first_dependant ? &event->last_dependant->next : &event->first_dependant) = edge;
     event->last_dependant = edge;
-    if (event->queue != waiter->queue)
+    if (event->queue != waiter->queue) {
         waiter->visibility = SOCL_VISIBLE_UNTIL_COMPLETE;
+        if (share_scheduler(event, waiter))
+            PUBLISH(waiter->queue->joined, waiter->sequence);
+    }
     return edge;
 }
 
@@ -241,29 +287,36 @@ static void keep_promises(socl_event *event)
     }
 }
 
+/* How many of the queue's newest commands one must wait for, to follow all of them. */
+static size_t count_newest(const socl_queue *queue)
+{
+    size_t count = 0;
+    for (const GList *link = queue->pending.events.tail; link; link = link->prev) {
+        count++;
+        if (((const socl_event *)link->data)->follows_all)
+            break;
+    }
+    return count;
+}
+
 /* Makes `event` wait for its wait list, and for the commands that its queue puts before it. */
 static void add_waits(socl_event *event, const socl_request *request)
 {
     socl_queue *queue = request->queue;
-    gboolean in_order = socl_queue_in_order(queue);
     gboolean is_fence = request->type == CL_COMMAND_MARKER || request->type == CL_COMMAND_BARRIER;
-    gboolean waits_for_all = is_fence && !in_order && request->wait_count == 0;
+    event->follows_all = socl_queue_in_order(queue) || (is_fence && request->wait_count == 0);
 
-    size_t most = waits_for_all ? queue->pending.events.length : (size_t)request->wait_count + 1;
+    size_t newest = event->follows_all ? count_newest(queue) : 0;
+    size_t most = (event->follows_all ? newest : 1) + request->wait_count;
     if (queue->context->promisers)
         most += g_slist_length(queue->context->promisers);
     event->edges =
         most <= G_N_ELEMENTS(event->inline_edges) ? event->inline_edges : g_new(socl_edge, most);
 
-    const GList *newest = queue->pending.events.tail;
-    if (waits_for_all) {
-        for (const GList *link = newest; link; link = link->prev)
-            wait_for(event, link->data);
-    } else if (in_order && newest) {
-        wait_for(event, newest->data);
-    } else if (queue->barrier) {
+    for (const GList *link = queue->pending.events.tail; newest > 0; link = link->prev, newest--)
+        wait_for(event, link->data);
+    if (!event->follows_all && queue->barrier)
         wait_for(event, queue->barrier);
-    }
     for (cl_uint i = 0; i < request->wait_count; i++)
         wait_for(event, request->waits[i]);
     keep_promises(event);
@@ -272,18 +325,23 @@ static void add_waits(socl_event *event, const socl_request *request)
         queue->barrier = event;
 }
 
-static const char *name_blocking(cl_command_type type)
+static void wait_as_blocking(socl_event *event)
 {
-    switch (type) {
+    switch (event->type) {
     case CL_COMMAND_WRITE_BUFFER:
     case CL_COMMAND_WRITE_BUFFER_RECT:
     case CL_COMMAND_WRITE_IMAGE:
-        return "blocking write";
+        socl_wait_for_effects(event);
+        socl_ledger_after_wait("blocking write");
+        break;
     case CL_COMMAND_MAP_BUFFER:
     case CL_COMMAND_MAP_IMAGE:
-        return "blocking map";
+        socl_wait_for_results(event);
+        socl_ledger_after_wait("blocking map");
+        break;
     default:
-        return "blocking read";
+        socl_wait_for_results(event);
+        socl_ledger_after_wait("blocking read");
     }
 }
 
@@ -304,18 +362,21 @@ gboolean socl_enqueue(const socl_request *request, socl_command *command)
         event->command = command;
         event->visibility = command->visibility;
     }
+    /* Only in lazy mode may a query about the event wait for it. */
+    if (request->event && queue->mode != SOCL_MODE_LAZY)
+        event->visibility = SOCL_VISIBLE_UNTIL_COMPLETE;
 
     progress changes = {.context = context};
     g_mutex_lock(&context->lock);
-    add_waits(event, request);
     event->sequence = queue->enqueued + 1;
+    add_waits(event, request);
     PUBLISH(queue->enqueued, event->sequence);
     PUBLISH(context->held_commands, context->held_commands + 1);
     socl_backlog_add(&queue->pending, &event->pending_link, event);
     if (event->visibility != SOCL_HIDDEN)
         socl_backlog_add(&queue->visible, &event->visible_link, event);
     if (event->blockers == 0)
-        push(&changes.ready, event);
+        push(&context->ready, event);
     advance_and_unlock(&changes);
 
     /* Only now: the wait list may be the very variable that receives the event. */
@@ -323,8 +384,7 @@ gboolean socl_enqueue(const socl_request *request, socl_command *command)
         *request->event = event;
     gboolean succeeded = TRUE;
     if (request->blocking) {
-        socl_wait_for_effects(event);
-        socl_ledger_after_wait(name_blocking(request->type));
+        wait_as_blocking(event);
         succeeded = !event->error;
         socl_unref(event);
     }

@@ -6,7 +6,8 @@
  *     submitted   once all that it waits for is with the same scheduler, or is complete
  *     complete    once its work is done and all that it waits for is complete
  *
- * Only user events and other devices hold a command at the first gate. */
+ * Only user events and other devices hold a command at the first gate, and after them a scheduler
+ * that is full. */
 #pragma once
 
 #include "core/event.h"
@@ -21,20 +22,39 @@ typedef struct {
     gboolean blocking;
 } socl_request;
 
-/* The work behind an event. Each kind embeds this. Neither hook is called with a lock held. */
+/* The work behind an event. Each kind has this at the start of one block from g_malloc(), which
+ * lasts until the event is complete. Neither hook is called with the context's lock held, and both
+ * are NULL if there is only order to keep. */
 struct socl_command {
     /* Gives the work to `scheduler`, with socl_command_done and this command as its callback. */
     socl_ticket (*submit)(socl_command *command, socl_scheduler *scheduler);
-    /* Frees the command, whether it ran or not. Returns what it printed, or NULL. */
+    /* Frees what the work needed, whether it ran or not. Returns what it printed, or NULL. May be
+     * NULL. */
     GString *(*finish)(socl_command *command);
+    /* The memory objects that it uses, referenced. The work may be done long before the commands
+     * ahead of it, and those may use the same memory through a mapping. So the references last
+     * until the event is complete. */
+    socl_mem **mems;
+    uint32_t mem_count;
     socl_visibility visibility;
     socl_event *event;
     struct socl_posting *posting; /* of a launch, while the ledger is on */
 };
 
+static inline void socl_command_use(socl_command *command, socl_mem *mem)
+{
+    command->mems[command->mem_count++] = socl_ref(mem);
+}
+
+/* A command with no work, and with room for `most_mems` calls of socl_command_use(). */
+socl_command *socl_command_new_empty(size_t most_mems);
+
+/* Finishes and frees a command that has not been enqueued. */
+void socl_command_discard(socl_command *command);
+
 socl_done_fn socl_command_done;
 
-/* Takes over `command`, which is NULL if there is only order to keep. Returns FALSE if the request
+/* Takes over `command`, which is NULL for a marker or a barrier. Returns FALSE if the request
  * is blocking and the command failed. */
 gboolean socl_enqueue(const socl_request *request, socl_command *command);
 

@@ -7,6 +7,12 @@
 typedef void CL_CALLBACK socl_notify_fn(const char *message, const void *details, size_t size,
                                         void *data);
 
+/* Linked through socl_event::next. */
+typedef struct {
+    socl_event *first;
+    socl_event *last;
+} socl_event_list;
+
 struct _cl_context {
     socl_object object;
     socl_device_list devices;
@@ -16,7 +22,13 @@ struct _cl_context {
     socl_notify_fn *notify; /* may be NULL */
     void *notify_data;
 
+    /* With several devices: keeps other submissions out of a launch on a replica. It is never
+     * held together with `lock`. */
+    GMutex submission_lock;
+
     GMutex lock;
+    socl_event_list ready;     /* those of the held commands that wait for nothing but room */
+    unsigned running_commands; /* with a scheduler, and not yet done */
     atomic_uint held_commands; /* enqueued, and not yet with a scheduler */
     GQueue sleepers;           /* see wait.c */
     GSList *promisers;         /* with several devices: the queues that have a `promise` */

@@ -19,7 +19,9 @@ static void destroy_event(void *object)
     }
     if (event->edges != event->inline_edges)
         g_free(event->edges);
-    g_slist_free_full(event->callbacks, g_free);
+    for (int trigger = CL_COMPLETE; event->callbacks && trigger <= CL_SUBMITTED; trigger++)
+        g_queue_clear_full(&event->callbacks[trigger], g_free);
+    g_free(event->callbacks);
     socl_unref(event->queue ? (void *)event->queue : event->context);
 }
 
@@ -49,33 +51,28 @@ static void run_callback(void *data)
     socl_unref(callback->event);
 }
 
-static event_callback *make_due(event_callback *callback, socl_event *event, cl_int status)
+static void defer(event_callback *callback, socl_event *event, cl_int status)
 {
     callback->event = socl_ref(event);
     if (status < 0)
         callback->status = status;
-    return callback;
+    socl_callbacks_defer(run_callback, callback);
+}
+
+void socl_event_notify(socl_event *event, cl_int status)
+{
+    if (!event->callbacks)
+        return;
+    for (cl_int trigger = CL_SUBMITTED; trigger >= MAX(status, CL_COMPLETE); trigger--) {
+        while (event->callbacks[trigger].head)
+            defer(g_queue_pop_head(&event->callbacks[trigger]), event, status);
+    }
 }
 
 void socl_event_set_status(socl_event *event, cl_int status)
 {
-    /* Callbacks go first: whoever sees the new status may want to wait for them. */
-    while (event->callbacks) {
-        event_callback *callback = event->callbacks->data;
-        if (status > callback->status)
-            break;
-        event->callbacks = g_slist_delete_link(event->callbacks, event->callbacks);
-        socl_callbacks_defer(run_callback, make_due(callback, event, status));
-    }
+    socl_event_notify(event, status);
     atomic_store_explicit(&event->status, status, memory_order_release);
-}
-
-/* Earlier triggers first, and equal ones in the order of registration. */
-static int compare_triggers(const void *added, const void *listed)
-{
-    const event_callback *first = added;
-    const event_callback *second = listed;
-    return first->status > second->status ? -1 : 1;
 }
 
 void socl_event_add_callback(socl_event *event, cl_int trigger, socl_event_fn *function, void *data)
@@ -86,19 +83,20 @@ void socl_event_add_callback(socl_event *event, cl_int trigger, socl_event_fn *f
     g_mutex_lock(&event->context->lock);
     cl_int status = event->status;
     if (status > trigger) {
-        event->callbacks = g_slist_insert_sorted(event->callbacks, callback, compare_triggers);
+        if (!event->callbacks)
+            event->callbacks = g_new0(GQueue, CL_SUBMITTED + 1);
+        g_queue_push_tail(&event->callbacks[trigger], callback);
         socl_context_nudge(event->context);
     }
     g_mutex_unlock(&event->context->lock);
     if (status > trigger)
         return;
 
-    /* It is due already, but must not overtake the callbacks of earlier commands. */
-    make_due(callback, event, status);
-    if (socl_callbacks_idle())
-        run_callback(callback);
-    else
-        socl_callbacks_defer(run_callback, callback);
+    /* It is due already. It does not run here, where the caller may hold a lock that it takes. */
+    gboolean is_next = socl_callbacks_idle();
+    defer(callback, event, status);
+    if (is_next)
+        socl_callbacks_settle();
 }
 
 socl_times socl_event_times(socl_event *event)

@@ -17,7 +17,8 @@ typedef struct socl_edge {
 typedef enum {
     SOCL_HIDDEN,
     SOCL_VISIBLE_UNTIL_DONE,     /* its work reads or writes the application's memory */
-    SOCL_VISIBLE_UNTIL_COMPLETE, /* it prints, or vouches for another queue's commands */
+    SOCL_VISIBLE_UNTIL_COMPLETE, /* it prints, has a handle, or vouches for another queue's commands
+                                  */
 } socl_visibility;
 
 typedef void CL_CALLBACK socl_event_fn(cl_event event, cl_int status, void *data);
@@ -35,7 +36,7 @@ struct _cl_event {
     _Atomic cl_int error;       /* the status that it will end with */
     _Atomic socl_ticket ticket; /* 0 until the scheduler has its work */
     socl_visibility visibility;
-    socl_command *command; /* until it is submitted */
+    socl_command *command; /* until it is complete; may be NULL */
     unsigned blockers;     /* events that keep it from being submitted */
     unsigned awaited;      /* events that keep it from completing */
     unsigned steps;        /* of its own that are left: being submitted, and being done */
@@ -46,8 +47,9 @@ struct _cl_event {
     socl_event *next; /* in a list of events about to advance */
     GList pending_link;
     GList visible_link;
-    GSList *callbacks;
-    GString *output; /* from printf */
+    gboolean follows_all; /* it waits for every command before it in its queue */
+    GQueue *callbacks;    /* for each trigger from CL_COMPLETE to CL_SUBMITTED; or NULL */
+    GString *output;      /* from printf */
     socl_times times;
 };
 
@@ -59,7 +61,10 @@ static inline gboolean socl_event_is_over(const socl_event *event)
     return event->status <= CL_COMPLETE;
 }
 
-/* Advances the status and defers the callbacks that are due. The context's lock is held. */
+/* Defers the callbacks that are due at `status`. The context's lock is held. */
+void socl_event_notify(socl_event *event, cl_int status);
+
+/* The same, and then advances the status: whoever sees that may want to wait for the callbacks. */
 void socl_event_set_status(socl_event *event, cl_int status);
 
 /* `function` is called once the status is `trigger` or beyond. */

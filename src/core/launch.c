@@ -24,8 +24,7 @@ typedef struct {
     socl_migration *migration; /* NULL if the device reaches all arguments in place */
     socl_checker *checker;
     char *arguments;
-    socl_mem **mems; /* one for each binding, referenced */
-    socl_binding bindings[];
+    socl_binding bindings[]; /* one for each of the command's memory objects */
 } launch;
 
 static _Atomic uint64_t launch_count;
@@ -76,12 +75,9 @@ static GString *finish_launch(socl_command *command)
         report_faults(self);
     if (self->handle)
         device->driver->destroy_launch(device->handle, self->handle);
-    for (uint32_t i = 0; i < self->work.binding_count; i++)
-        socl_unref(self->mems[i]);
     g_clear_pointer(&self->migration, socl_migration_free);
     socl_routine_unref(self->routine);
     g_free(command->posting);
-    g_free(self);
     return output;
 }
 
@@ -98,7 +94,7 @@ static launch *launch_new(const socl_kernel *kernel, socl_routine *routine,
     socl_mem **mems = (socl_mem **)&self->bindings[mem_count];
     char *arguments = (char *)(uintptr_t)align((uintptr_t)&mems[mem_count]);
     *self = (launch){
-        .command = {.submit = submit_launch, .finish = finish_launch},
+        .command = {.submit = submit_launch, .finish = finish_launch, .mems = mems},
         .routine = socl_routine_ref(routine),
         .range = *range,
         .work.name = info->name,
@@ -107,7 +103,6 @@ static launch *launch_new(const socl_kernel *kernel, socl_routine *routine,
         .work.relations = routine->relations,
         .work.bindings = self->bindings,
         .arguments = arguments,
-        .mems = mems,
     };
     memcpy(arguments, kernel->values, info->argument_bytes);
     return self;
@@ -143,7 +138,7 @@ static gboolean bind_memory(launch *self, uint32_t index, socl_mem *mem, cl_uint
         memcpy(slot, &address, sizeof address);
     }
 
-    self->mems[self->work.binding_count] = socl_ref(mem);
+    socl_command_use(&self->command, mem);
     socl_binding *binding = &self->bindings[self->work.binding_count++];
     *binding = (socl_binding){
         .arg = index,
@@ -265,11 +260,21 @@ static gboolean prepare(launch *self, const socl_kernel *kernel, cl_uint device_
     return socl_device_check(device, status, &failure, error);
 }
 
+static gboolean enqueue_empty(const socl_request *request, const socl_kernel *kernel)
+{
+    socl_command *command = socl_command_new_empty(kernel->info->arg_count);
+    for (uint32_t i = 0; i < kernel->info->arg_count; i++) {
+        if (kernel->args[i].mem)
+            socl_command_use(command, kernel->args[i].mem);
+    }
+    return socl_enqueue(request, command);
+}
+
 gboolean socl_enqueue_launch(const socl_request *request, const socl_kernel *kernel,
                              streamocl_range range, GError **error)
 {
     if (!range.global_size[0] || !range.global_size[1] || !range.global_size[2])
-        return socl_enqueue(request, NULL);
+        return enqueue_empty(request, kernel);
 
     socl_queue *queue = request->queue;
     socl_routine *routine = kernel->routines[queue->device_index];
@@ -285,13 +290,13 @@ gboolean socl_enqueue_launch(const socl_request *request, const socl_kernel *ker
 
     launch *self = launch_new(kernel, routine, &range);
     if (!prepare(self, kernel, queue->device_index, error)) {
-        finish_launch(&self->command);
+        socl_command_discard(&self->command);
         return FALSE;
     }
     self->work.number = launch_count++;
     self->work.order = socl_queue_order(queue);
     if (socl_ledger_is_on())
         self->command.posting =
-            socl_ledger_post(kernel, routine, self->code, &self->work, self->mems);
+            socl_ledger_post(kernel, routine, self->code, &self->work, self->command.mems);
     return socl_enqueue(request, &self->command);
 }

@@ -1,5 +1,6 @@
 #include "core/memory.h"
 
+#include "core/mapping.h"
 #include "util/log.h"
 
 #include <string.h>
@@ -23,8 +24,7 @@ static void release_memory(socl_mem *root)
 static void destroy_mem(void *object)
 {
     socl_mem *mem = object;
-    mem->root->mapped -= g_slist_length(mem->mappings);
-    g_slist_free_full(mem->mappings, g_free);
+    socl_mappings_clear(mem);
     g_free(mem->properties.items);
     if (mem->desc.parent) {
         mem->root->descendants--;
@@ -166,14 +166,14 @@ socl_location socl_mem_locate(const socl_mem *mem, cl_uint device_index, GError 
     return (socl_location){(char *)memory->host + offset, memory->address + offset};
 }
 
-/* Whether the scheduler already has every command that will ever use the memory, and only those
- * stand between the object and its end. */
+/* Whether the scheduler already has every command that will ever use the memory, and nothing but
+ * those commands can reach it. Nobody can then tell if the block passes to a new owner. */
 static gboolean is_last_use(const socl_mem *mem)
 {
     const socl_context *context = mem->context;
     return mem->block && !mem->disowned && mem->object.handles == 1 && mem->descendants == 0 &&
-           !mem->object.destructors && !socl_mem_is_exposed(mem) && context->devices.count == 1 &&
-           context->held_commands == 0;
+           !mem->object.destructors && !mem->desc.host_ptr && !mem->was_mapped &&
+           context->devices.count == 1 && context->held_commands == 0;
 }
 
 gboolean socl_mem_release(socl_mem *mem)

@@ -48,11 +48,13 @@ struct _cl_mem {
     socl_properties properties;
     socl_mem *root; /* the ancestor, or this object, that owns the memory */
     char *data;
-    GSList *mappings; /* under the context's lock */
+    GHashTable *mappings; /* see mapping.c; NULL until the first */
+    atomic_uint map_count;
 
     /* Of a root. */
     socl_block *block; /* NULL if the application's memory is used in place */
     gboolean disowned;
+    atomic_bool was_mapped; /* the application has had pointers into the block */
     atomic_uint descendants;
     atomic_uint mapped;                /* its own and its descendants' mappings */
     socl_view views[SOCL_MAX_DEVICES]; /* by the context's devices */

@@ -10,6 +10,7 @@ core_sources = files(
   'kernel.c',
   'launch.c',
   'ledger.c',
+  'mapping.c',
   'memory.c',
   'migration.c',
   'object.c',

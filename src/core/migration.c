@@ -68,11 +68,11 @@ static void launch_done(void *data, const socl_outcome *outcome)
 
 /* Returns the last ticket, or `ticket` if there are no copies. */
 static socl_ticket submit_copies(socl_migration *migration, socl_scheduler *scheduler,
-                                 const GArray *copies, socl_ticket ticket)
+                                 GArray copies, socl_ticket ticket)
 {
-    for (guint i = 0; i < copies->len; i++) {
-        const socl_transfer_work *copy = &g_array_index(copies, socl_transfer_work, i);
-        ticket = socl_scheduler_submit_transfer(scheduler, copy, task_done, migration);
+    for (guint i = 0; i < copies.len; i++) {
+        socl_transfer_work copy = g_array_index(&copies, socl_transfer_work, i);
+        ticket = socl_scheduler_submit_transfer(scheduler, &copy, task_done, migration);
     }
     return ticket;
 }
@@ -82,13 +82,12 @@ socl_ticket socl_migration_submit(socl_migration *migration, socl_scheduler *sch
                                   socl_cost *cost, socl_command *command)
 {
     migration->command = command;
-    /* One more for this function, or the migration could be freed under it. */
-    migration->tasks = migration->inward->len + 1 + migration->outward->len + 1;
+    migration->tasks = migration->inward->len + 1 + migration->outward->len;
+    /* The migration may be gone as soon as its last task has been submitted. */
+    const GArray outward = *migration->outward;
 
-    submit_copies(migration, scheduler, migration->inward, 0);
+    submit_copies(migration, scheduler, *migration->inward, 0);
     socl_ticket ticket =
         socl_scheduler_submit_kernel(scheduler, work, launch, cost, launch_done, migration);
-    ticket = submit_copies(migration, scheduler, migration->outward, ticket);
-    task_done(migration, NULL);
-    return ticket;
+    return submit_copies(migration, scheduler, outward, ticket);
 }

@@ -15,7 +15,8 @@ void socl_migration_free(socl_migration *migration);
 /* `binding` names the replica of the bytes at `original`. */
 void socl_migration_add(socl_migration *migration, void *original, const socl_binding *binding);
 
-/* Submits a launch between its copies, and calls socl_command_done once all have ended. */
+/* Submits a launch between its copies, and calls socl_command_done once all have ended. The
+ * caller keeps other submissions out meanwhile: the copy back would undo what one of them wrote. */
 socl_ticket socl_migration_submit(socl_migration *migration, socl_scheduler *scheduler,
                                   const socl_kernel_work *work, streamocl_launch *launch,
                                   socl_cost *cost, socl_command *command);

@@ -57,15 +57,46 @@ static void destroy(void *data)
     g_mutex_unlock(&class->lock);
 }
 
+static gboolean drop_reference(socl_object *object)
+{
+    return atomic_fetch_sub_explicit(&object->references, 1, memory_order_acq_rel) == 1;
+}
+
 void socl_unref(void *object)
 {
     socl_object *header = object;
-    if (atomic_fetch_sub_explicit(&header->references, 1, memory_order_acq_rel) != 1)
+    if (!drop_reference(header))
         return;
     if (header->destructors && !releasing)
         socl_callbacks_defer(destroy, header);
     else
         destroy(header);
+}
+
+gboolean socl_try_ref(void *object)
+{
+    socl_object *header = object;
+    unsigned count = header->references;
+    while (count > 0 && !atomic_compare_exchange_weak(&header->references, &count, count + 1)) {
+    }
+    return count > 0;
+}
+
+void socl_unref_later(void *object, GQueue *unreferenced)
+{
+    socl_object *header = object;
+    if (!drop_reference(header))
+        return;
+    if (header->destructors)
+        socl_callbacks_defer(destroy, header);
+    else
+        g_queue_push_tail_link(unreferenced, &header->link);
+}
+
+void socl_destroy_all(GQueue *unreferenced)
+{
+    while (unreferenced->head)
+        destroy(g_queue_pop_head_link(unreferenced)->data);
 }
 
 void socl_retain(void *object)

@@ -49,7 +49,7 @@ typedef struct {
     uint64_t serial;        /* tells apart the objects that have lived at this address */
     socl_class *class;
     _Atomic(GSList *) destructors;
-    GList link; /* in socl_class::dead */
+    GList link; /* in socl_class::dead, or on its way there */
 } socl_object;
 
 /* The table that objects point the ICD loader to. Set before the first object is made. */
@@ -75,6 +75,14 @@ static inline void *socl_ref(void *object)
     return object;
 }
 void socl_unref(void *object);
+
+/* Fails if the last reference has gone. */
+gboolean socl_try_ref(void *object);
+
+/* socl_unref() for a caller that holds a lock. An object that is due for destruction on this thread
+ * is added to `unreferenced`, which goes to socl_destroy_all() once the lock is dropped. */
+void socl_unref_later(void *object, GQueue *unreferenced);
+void socl_destroy_all(GQueue *unreferenced);
 
 /* The application's references. Releasing fails if it holds none. */
 void socl_retain(void *object);

@@ -24,6 +24,7 @@ struct _cl_command_queue {
     /* Written under the context's lock. Sequence numbers count the queue's commands from 1. */
     _Atomic uint64_t enqueued;
     _Atomic uint64_t submitted; /* the newest command that is no longer held */
+    _Atomic uint64_t joined;    /* the newest that waits for another queue of the same device */
     _Atomic socl_ticket last_ticket;
     socl_backlog pending; /* not complete */
     socl_backlog visible; /* the host could tell that these have not run */

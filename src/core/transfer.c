@@ -1,5 +1,6 @@
 #include "core/transfer.h"
 
+#include "core/mapping.h"
 #include "core/wait.h"
 
 #include <string.h>
@@ -11,14 +12,9 @@ enum { MAX_STAGED_BYTES = 16 << 10 };
 typedef struct {
     socl_command command;
     socl_transfer_work work;
-    socl_mem *mems[2]; /* referenced; either may be NULL */
+    socl_mem *mems[2];
     _Alignas(16) char bytes[];
 } transfer;
-
-typedef struct {
-    socl_place host;
-    cl_map_flags flags;
-} mapping;
 
 static char *first_byte(const socl_place *place)
 {
@@ -51,27 +47,36 @@ gboolean socl_places_overlap(const socl_place *first, const socl_place *second)
     return FALSE;
 }
 
+/* The application's memory may have more than one address, as a doubly mapped ring buffer does. So
+ * all of it is also known to the scheduler by one byte for each queue, in the page where no memory
+ * is. A queue that waits for another has all of those bytes. */
+static void place_alias(socl_binding *alias, const socl_queue *queue)
+{
+    enum { ALIAS_BYTES = 4095 };
+    gboolean is_joined = queue->joined >= queue->pending.oldest;
+    alias->address = 1 + (is_joined ? 0 : queue->object.serial % ALIAS_BYTES);
+    alias->size = is_joined ? ALIAS_BYTES : 1;
+}
+
 static socl_ticket submit_transfer(socl_command *command, socl_scheduler *scheduler)
 {
-    const transfer *self = (transfer *)command;
+    transfer *self = (transfer *)command;
+    place_alias(&self->work.alias, command->event->queue);
     return socl_scheduler_submit_transfer(scheduler, &self->work, socl_command_done, command);
 }
 
-static GString *finish_transfer(socl_command *command)
+static void use_place(transfer *self, const socl_place *place, socl_access_mode mode)
 {
-    transfer *self = (transfer *)command;
-    g_clear_pointer(&self->mems[0], socl_unref);
-    g_clear_pointer(&self->mems[1], socl_unref);
-    g_free(self);
-    return NULL;
-}
-
-static void use_place(transfer *self, int side, const socl_place *place)
-{
-    if (place->mem)
-        self->mems[side] = socl_ref(place->mem);
+    socl_command *command = &self->command;
     if (!place->mem || socl_mem_is_exposed(place->mem))
-        self->command.visibility = SOCL_VISIBLE_UNTIL_DONE;
+        command->visibility = SOCL_VISIBLE_UNTIL_DONE;
+
+    /* A host pointer that came from a map keeps its object alive too. */
+    socl_mem *mem = place->mem ? socl_ref(place->mem) : socl_mapping_find_root(first_byte(place));
+    if (mem)
+        command->mems[command->mem_count++] = mem;
+    else
+        self->work.alias.mode = mode;
 }
 
 /* A transfer to `target` from a copy of `size` bytes, until another source is set. */
@@ -81,7 +86,7 @@ static transfer *transfer_new(const char *name, const socl_place *target, const 
     const socl_rect *rect = &target->rect;
     transfer *self = g_malloc(sizeof *self + size);
     *self = (transfer){
-        .command = {.submit = submit_transfer, .finish = finish_transfer},
+        .command = {.submit = submit_transfer, .mems = self->mems},
         .work.name = name,
         .work.size = {rect->size[0], rect->size[1], rect->size[2]},
         .work.target = first_byte(target),
@@ -90,7 +95,7 @@ static transfer *transfer_new(const char *name, const socl_place *target, const 
     };
     if (size)
         memcpy(self->bytes, bytes, size);
-    use_place(self, 0, target);
+    use_place(self, target, SOCL_WRITE);
     return self;
 }
 
@@ -100,11 +105,21 @@ static gboolean enqueue_transfer(const socl_request *request, transfer *self)
     return socl_enqueue(request, &self->command);
 }
 
+gboolean socl_enqueue_touch(const socl_request *request, socl_mem *const *mems, size_t count)
+{
+    socl_command *command = socl_command_new_empty(count);
+    for (size_t i = 0; i < count; i++) {
+        if (mems[i])
+            socl_command_use(command, mems[i]);
+    }
+    return socl_enqueue(request, command);
+}
+
 static gboolean enqueue_between(const socl_request *request, const char *name,
                                 const socl_place *target, const socl_place *source)
 {
     if (target->rect.size[0] == 0)
-        return socl_enqueue(request, NULL);
+        return socl_enqueue_touch(request, (socl_mem *[]){target->mem, source->mem}, 2);
 
     size_t span = socl_rect_span(&source->rect);
     gboolean staged = !source->mem && request->blocking && request->wait_count == 0 &&
@@ -114,8 +129,10 @@ static gboolean enqueue_between(const socl_request *request, const char *name,
     memcpy(self->work.source_pitch, source->rect.pitch, sizeof source->rect.pitch);
     if (!staged) {
         self->work.source = first_byte(source);
-        use_place(self, 1, source);
+        use_place(self, source, SOCL_READ);
     }
+    if (self->work.source == self->work.target)
+        self->work.alias.mode = 0;
     return enqueue_transfer(request, self);
 }
 
@@ -130,65 +147,33 @@ gboolean socl_enqueue_fill(const socl_request *request, const socl_place *target
                            const void *pattern, size_t pattern_size)
 {
     if (target->rect.size[0] == 0)
-        return socl_enqueue(request, NULL);
+        return socl_enqueue_touch(request, &target->mem, 1);
 
     transfer *self = transfer_new("fill", target, pattern, pattern_size);
     self->work.pattern_size = pattern_size;
     return enqueue_transfer(request, self);
 }
 
-/* Removes the record of a mapping and returns it, or NULL. */
-static mapping *take_mapping(socl_mem *mem, const void *pointer)
-{
-    mapping *found = NULL;
-    g_mutex_lock(&mem->context->lock);
-    for (const GSList *item = mem->mappings; item && !found; item = item->next) {
-        if (first_byte(&((mapping *)item->data)->host) == pointer)
-            found = item->data;
-    }
-    if (found) {
-        mem->mappings = g_slist_remove(mem->mappings, found);
-        mem->root->mapped--;
-    }
-    g_mutex_unlock(&mem->context->lock);
-    return found;
-}
-
 void *socl_enqueue_map(const socl_request *request, const socl_place *place, cl_map_flags flags)
 {
-    socl_mem *mem = place->mem;
-    socl_place host = {
-        .host = mem->desc.host_ptr ? mem->desc.host_ptr : mem->data,
-        .rect = place->rect,
-    };
-    g_mutex_lock(&mem->context->lock);
-    mem->mappings =
-        g_slist_prepend(mem->mappings, g_memdup2(&(mapping){host, flags}, sizeof(mapping)));
-    mem->root->mapped++;
-    g_mutex_unlock(&mem->context->lock);
+    socl_mapping mapping = {place->rect, flags};
+    void *pointer = socl_mapping_add(place->mem, &mapping);
 
     /* Usually both sides are the same bytes, and the scheduler only keeps the order. */
+    socl_place host = {.host = socl_mapping_base(place->mem), .rect = place->rect};
     if (enqueue_between(request, "map", &host, place))
-        return first_byte(&host);
-    g_free(take_mapping(mem, first_byte(&host)));
+        return pointer;
+    socl_mapping_take(place->mem, pointer, &mapping);
     return NULL;
 }
 
 gboolean socl_enqueue_unmap(const socl_request *request, socl_mem *mem, const void *pointer)
 {
-    g_autofree mapping *ended = take_mapping(mem, pointer);
-    if (!ended)
+    socl_mapping ended;
+    if (!socl_mapping_take(mem, pointer, &ended))
         return FALSE;
-    if (ended->host.host == mem->data || ended->flags == CL_MAP_READ)
-        return socl_enqueue(request, NULL);
-    socl_place target = {.mem = mem, .rect = ended->host.rect};
-    return enqueue_between(request, "unmap", &target, &ended->host);
-}
-
-cl_uint socl_mem_map_count(socl_mem *mem)
-{
-    g_mutex_lock(&mem->context->lock);
-    cl_uint count = g_slist_length(mem->mappings);
-    g_mutex_unlock(&mem->context->lock);
-    return count;
+    socl_place host = {.host = socl_mapping_base(mem), .rect = ended.rect};
+    if (host.host == mem->data || ended.flags == CL_MAP_READ)
+        return socl_enqueue_touch(request, &mem, 1);
+    return enqueue_between(request, "unmap", &(socl_place){.mem = mem, .rect = ended.rect}, &host);
 }

@@ -30,4 +30,5 @@ void *socl_enqueue_map(const socl_request *request, const socl_place *place, cl_
 /* Does not block. Fails, and enqueues nothing, if `pointer` is not a mapping of `mem`. */
 gboolean socl_enqueue_unmap(const socl_request *request, socl_mem *mem, const void *pointer);
 
-cl_uint socl_mem_map_count(socl_mem *mem);
+/* A command that moves nothing, but keeps its order and its objects. Some of them may be NULL. */
+gboolean socl_enqueue_touch(const socl_request *request, socl_mem *const *mems, size_t count);

@@ -61,6 +61,17 @@ static void sleep_until(socl_context *context, condition_fn *condition, void *da
     g_cond_clear(&self.woken);
 }
 
+/* Whoever has completed the commands may still hold the lock, and a callback that needs it would
+ * then seem to be stuck. */
+static void settle_callbacks(socl_context *context)
+{
+    if (socl_callbacks_idle())
+        return;
+    g_mutex_lock(&context->lock);
+    g_mutex_unlock(&context->lock);
+    socl_callbacks_settle();
+}
+
 /* `ticket` names the one task that matters most, or is 0. */
 static void wait_on_queue(socl_queue *queue, socl_ticket ticket, condition_fn *condition,
                           void *data)
@@ -73,7 +84,7 @@ static void wait_on_queue(socl_queue *queue, socl_ticket ticket, condition_fn *c
         if (!condition(data))
             sleep_until(queue->context, condition, data);
     }
-    socl_callbacks_settle();
+    settle_callbacks(queue->context);
 }
 
 void socl_wait_for_event(socl_event *event)
@@ -82,7 +93,7 @@ void socl_wait_for_event(socl_event *event)
         wait_on_queue(event->queue, event->ticket, event_is_over, event);
     } else {
         sleep_until(event->context, event_is_over, event);
-        socl_callbacks_settle();
+        settle_callbacks(event->context);
     }
 }
 
@@ -142,6 +153,14 @@ void socl_wait_for_effects(socl_event *event)
         socl_wait_for_event(event);
 }
 
+void socl_wait_for_results(socl_event *event)
+{
+    if (event->queue->mode == SOCL_MODE_LAZY)
+        socl_wait_for_effects(event);
+    else
+        socl_wait_for_event(event);
+}
+
 void socl_queue_finish(socl_queue *queue)
 {
     if (queue->mode == SOCL_MODE_LAZY && socl_queue_in_order(queue)) {
@@ -160,11 +179,16 @@ gboolean socl_queue_is_settled(const socl_queue *queue)
 
 cl_int socl_event_observe(socl_event *event)
 {
-    if (!event->queue || socl_event_is_over(event))
+    if (event->queue && !socl_event_is_over(event)) {
+        if (event->sequence <= event->queue->promised)
+            socl_wait_for_event(event);
+        else
+            socl_context_nudge(event->context);
+    }
+    if (socl_event_is_over(event))
         return event->status;
-    if (event->sequence <= event->queue->promised)
-        socl_wait_for_event(event);
-    else
-        socl_context_nudge(event->context);
+
+    /* A callback or a destructor can start just before the status that it follows is stored. */
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&event->context->lock);
     return event->status;
 }

@@ -1,7 +1,9 @@
 /* Waiting for commands. A waiting thread first runs tiles itself, and sleeps only after that.
  *
- * Some waits return while commands are still pending, if the host cannot tell the difference.
- * The queue then records a promise, and a query about one of those commands waits for it. */
+ * A blocking write returns while commands are still pending, if the host cannot tell the
+ * difference, and in lazy mode so do clFinish and all blocking commands. The queue then records a
+ * promise, and a query about one of those commands waits for it. Outside lazy mode, no promise
+ * covers a command that the application has an event for. */
 #pragma once
 
 #include "core/event.h"
@@ -12,6 +14,10 @@ void socl_wait_for_event(socl_event *event);
 /* For a blocking command: returns when it seems to the host that it, and all that it waits for,
  * has run. Commands that only concern other memory objects go on streaming. */
 void socl_wait_for_effects(socl_event *event);
+
+/* For a blocking read or map, which programs also use to time the commands before it:
+ * socl_wait_for_event(), or in lazy mode socl_wait_for_effects(). */
+void socl_wait_for_results(socl_event *event);
 
 /* Returns when all commands enqueued so far are complete. */
 void socl_wait_for_queue(socl_queue *queue);

@@ -198,4 +198,6 @@ void socl_envelop_transfer(const socl_sweep *sweep, const socl_transfer_work *wo
     socl_footprint footprint = {
         .cell_size = {1, 1, 1}, .regions = regions, .region_count = bytes.binding_count};
     socl_envelop_footprint(sweep, &bytes, &footprint, envelopes);
+    socl_envelop_bindings(sweep, &(socl_kernel_work){.bindings = &work->alias, .binding_count = 1},
+                          envelopes);
 }

@@ -43,5 +43,8 @@ typedef struct {
     const void *source;     /* for a fill, the pattern */
     size_t source_pitch[2];
     size_t pattern_size; /* 0 unless this is a fill; divides size[0] */
+    /* Unless its mode is 0: addresses that stand for memory which may have others besides `target`
+     * or `source`. Every part of the transfer is ordered as if it touched all of them. */
+    socl_binding alias;
     socl_order order;
 } socl_transfer_work;

@@ -2,6 +2,8 @@
 
 #include <glib/gstdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static char *child_stats;
 
@@ -48,6 +50,27 @@ void assert_filled(const test_cl *cl, cl_mem buffer, cl_int value)
     g_autofree cl_int *values = test_cl_read(cl, buffer);
     for (size_t i = 0; i < count; i++)
         g_assert_cmpint(values[i], ==, value);
+}
+
+test_ring *test_ring_new(size_t bytes)
+{
+    test_ring *ring = g_new(test_ring, 1);
+    ring->bytes = bytes;
+    int file = memfd_create("ring", MFD_CLOEXEC);
+    g_assert_no_errno(ftruncate(file, (off_t)bytes));
+    for (int i = 0; i < 2; i++) {
+        ring->views[i] = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        g_assert_true(ring->views[i] != MAP_FAILED);
+    }
+    g_assert_no_errno(close(file));
+    return ring;
+}
+
+void test_ring_free(test_ring *ring)
+{
+    for (int i = 0; i < 2; i++)
+        g_assert_no_errno(munmap(ring->views[i], ring->bytes));
+    g_free(ring);
 }
 
 void await_count(const int *counter, int value)

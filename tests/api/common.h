@@ -50,6 +50,16 @@ void increment(cl_command_queue queue, cl_kernel kernel, cl_mem in, cl_mem out, 
 /* Waits for a buffer of ints and checks that each has the value. */
 void assert_filled(const test_cl *cl, cl_mem buffer, cl_int value);
 
+/* The same pages at two addresses, as a ring buffer has them. */
+typedef struct {
+    void *views[2];
+    size_t bytes;
+} test_ring;
+
+test_ring *test_ring_new(size_t bytes);
+void test_ring_free(test_ring *ring);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(test_ring, test_ring_free)
+
 /* Waits for another thread to bring `*counter` to `value`. */
 void await_count(const int *counter, int value);
 

@@ -31,7 +31,7 @@ api_test_library = static_library(
 api_programs = {}
 foreach name : [
   'devices', 'errors', 'events', 'images', 'loading', 'memory', 'process', 'programs', 'random',
-  'released', 'sampling', 'soak', 'streaming', 'stress',
+  'released', 'sampling', 'scaling', 'soak', 'streaming', 'stress',
 ]
   program = executable(
     'test_' + name,

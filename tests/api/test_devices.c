@@ -136,10 +136,10 @@ static void test_devices_work_on_parts_at_once(void)
 }
 
 /* The read returns while the launches still run, and the program rightly takes them for done. */
-static void test_blocking_read_orders_other_devices(void)
+static void test_lazy_read_orders_other_devices(void)
 {
     enum { ROUNDS = 12, STEPS = 20 };
-    if (!in_child(FIND_MOCKS, "STREAMOCL_DEVICES=cpu,left,right"))
+    if (!in_child(FIND_MOCKS, "STREAMOCL_DEVICES=cpu,left,right", "STREAMOCL_MODE=lazy"))
         return;
     g_auto(ensemble) all = open_all();
     g_auto(cl_mem) counters = test_cl_buffer(&all.cl, 4UL * BYTES, NULL);
@@ -171,7 +171,7 @@ static void test_blocking_read_orders_other_devices(void)
     }
 }
 
-static void test_blocking_transfers_do_not_end_streaming(void)
+static void test_blocking_writes_do_not_end_streaming(void)
 {
     enum { STEPS = 24 };
     if (!in_child(FIND_MOCKS, "STREAMOCL_DEVICES=left,cpu", "STREAMOCL_MODE=stream")) {
@@ -183,9 +183,50 @@ static void test_blocking_transfers_do_not_end_streaming(void)
     g_auto(cl_mem) unrelated = test_cl_buffer(&all.cl, sizeof(cl_int), NULL);
     for (int step = 0; step < STEPS; step++) {
         increment(all.cl.queue, all.kernel, counters, counters, NULL, NULL);
-        assert_filled(&all.cl, unrelated, 0);
+        assert_cl(clEnqueueWriteBuffer(all.cl.queue, unrelated, CL_TRUE, 0, sizeof step, &step, 0,
+                                       NULL, NULL));
     }
     assert_filled(&all.cl, counters, STEPS);
+}
+
+enum { ADDITIONS = 30000, WORDS = 256 };
+
+typedef struct {
+    const ensemble *all;
+    cl_mem words;
+    size_t word;
+} adder;
+
+/* A launch with an offset increments one word, but the whole buffer is copied around it. */
+static void *add_to_word(void *data)
+{
+    const adder *self = data;
+    g_auto(cl_kernel) kernel = clCloneKernel(self->all->kernel, NULL);
+    test_cl cl = self->all->cl;
+    g_auto(cl_command_queue) queue = cl.queue = new_queue(&cl, 0);
+    test_cl_set_args(kernel, ARG(self->words), ARG(self->words));
+    for (int i = 0; i < ADDITIONS; i++)
+        test_cl_launch(&cl, kernel, (test_range){.global = {1}, .offset = {self->word}});
+    assert_cl(clFinish(queue));
+    return NULL;
+}
+
+static void test_threads_lose_no_update_to_a_replica(void)
+{
+    if (!in_child(THREE_MEMORIES))
+        return;
+    g_auto(ensemble) all = open_all();
+    g_auto(cl_mem) words = test_cl_buffer(&all.cl, WORDS * sizeof(cl_int), NULL);
+    adder adders[] = {{&all, words, 0}, {&all, words, 1}};
+    GThread *threads[] = {g_thread_new(NULL, add_to_word, &adders[0]),
+                          g_thread_new(NULL, add_to_word, &adders[1])};
+    for (cl_int i = 2; i < WORDS; i++) {
+        assert_cl(clEnqueueWriteBuffer(all.cl.queue, words, CL_TRUE, i * sizeof i, sizeof i,
+                                       &(cl_int){ADDITIONS}, 0, NULL, NULL));
+    }
+    g_thread_join(threads[0]);
+    g_thread_join(threads[1]);
+    assert_filled(&all.cl, words, ADDITIONS);
 }
 
 static void test_large_buffer_stays_on_the_large_device(void)
@@ -339,10 +380,11 @@ int main(int argc, char **argv)
     g_test_add_func("/devices/cpu-can-pose-as-gpu", test_cpu_can_pose_as_gpu);
     g_test_add_func("/devices/chain-crosses-devices", test_chain_crosses_devices);
     g_test_add_func("/devices/devices-work-on-parts-at-once", test_devices_work_on_parts_at_once);
-    g_test_add_func("/devices/blocking-read-orders-other-devices",
-                    test_blocking_read_orders_other_devices);
-    g_test_add_func("/devices/blocking-transfers-do-not-end-streaming",
-                    test_blocking_transfers_do_not_end_streaming);
+    g_test_add_func("/devices/lazy-read-orders-other-devices", test_lazy_read_orders_other_devices);
+    g_test_add_func("/devices/blocking-writes-do-not-end-streaming",
+                    test_blocking_writes_do_not_end_streaming);
+    g_test_add_func("/devices/threads-lose-no-update-to-a-replica",
+                    test_threads_lose_no_update_to_a_replica);
     g_test_add_func("/devices/large-buffer-stays-on-the-large-device",
                     test_large_buffer_stays_on_the_large_device);
     g_test_add_func("/devices/failed-allocation-is-an-error", test_failed_allocation_is_an_error);

@@ -231,6 +231,24 @@ static void test_blocked_callback_holds_up_no_wait(void)
     await_count(&seen.count, 1);
 }
 
+static void CL_CALLBACK record_slowly(cl_event event, cl_int status, void *data)
+{
+    g_usleep(2000);
+    record(event, status, data);
+}
+
+static void test_wait_lets_a_slow_callback_return(void)
+{
+    g_autoptr(fixture) f = fixture_new(0);
+    g_auto(cl_event) event = bump(f, f->large, NULL);
+    journal seen = {0};
+    assert_cl(clSetEventCallback(event, CL_COMPLETE, record_slowly, &seen));
+    assert_cl(clWaitForEvents(1, &event));
+    g_assert_cmpint(g_atomic_int_get(&seen.count), ==, 1);
+    assert_cl(clSetEventCallback(event, CL_COMPLETE, record_slowly, &seen));
+    g_assert_cmpint(g_atomic_int_get(&seen.count), ==, 2);
+}
+
 typedef struct {
     fixture *f;
     int count;
@@ -273,9 +291,34 @@ static void test_progress_after_release_without_flush(void)
     assert_filled(f->cl, f->large, 2);
 }
 
-/* The blocking read does not need the launches, and may return before they have run. */
-static void test_blocking_read_vouches_for_earlier_commands(void)
+/* None of these calls needs the launches. A callback tells when those end, and cannot wait. */
+static void test_blocking_calls_wait_for_earlier_commands(void)
 {
+    g_autoptr(fixture) f = fixture_new(0);
+    cl_command_queue queue = f->cl->queue;
+    journal seen = {0};
+    cl_int value = 0;
+    for (int call = 0; call < 3; call++) {
+        for (int i = 0; i < STEPS; i++)
+            increment(queue, f->kernel, f->large, f->large, NULL, NULL);
+        g_auto(cl_event) last = bump(f, f->large, NULL);
+        assert_cl(clSetEventCallback(last, CL_COMPLETE, record, &seen));
+        if (call == 0)
+            assert_cl(clEnqueueReadBuffer(queue, f->small, CL_TRUE, 0, 4, &value, 0, NULL, NULL));
+        else if (call == 1)
+            assert_cl(clEnqueueWriteBuffer(queue, f->small, CL_TRUE, 0, 4, &value, 0, NULL, NULL));
+        else
+            g_assert_nonnull(clEnqueueMapBuffer(queue, f->small, CL_TRUE, CL_MAP_READ, 0, 4, 0,
+                                                NULL, NULL, NULL));
+        g_assert_cmpint(g_atomic_int_get(&seen.count), ==, call + 1);
+    }
+}
+
+/* The blocking read does not need the launches, and may return before they have run. */
+static void test_lazy_read_vouches_for_earlier_commands(void)
+{
+    if (!in_child("STREAMOCL_MODE=lazy"))
+        return;
     g_autoptr(fixture) f = fixture_new(CL_QUEUE_PROFILING_ENABLE);
     g_autofree cl_int *early = g_malloc0(LARGE);
     for (int i = 0; i < STEPS; i++)
@@ -415,11 +458,15 @@ int main(int argc, char **argv)
     g_test_add_func("/events/release-in-own-callback", test_release_in_own_callback);
     g_test_add_func("/events/blocked-callback-holds-up-no-wait",
                     test_blocked_callback_holds_up_no_wait);
+    g_test_add_func("/events/wait-lets-a-slow-callback-return",
+                    test_wait_lets_a_slow_callback_return);
     g_test_add_func("/events/callbacks-may-enqueue", test_callbacks_may_enqueue);
     g_test_add_func("/events/progress-after-release-without-flush",
                     test_progress_after_release_without_flush);
-    g_test_add_func("/events/blocking-read-vouches-for-earlier-commands",
-                    test_blocking_read_vouches_for_earlier_commands);
+    g_test_add_func("/events/blocking-calls-wait-for-earlier-commands",
+                    test_blocking_calls_wait_for_earlier_commands);
+    g_test_add_func("/events/lazy-read-vouches-for-earlier-commands",
+                    test_lazy_read_vouches_for_earlier_commands);
     g_test_add_func("/events/blocking-write-leaves-earlier-launches-alone",
                     test_blocking_write_leaves_earlier_launches_alone);
     g_test_add_func("/events/lazy-finish-waits-for-what-is-visible",

@@ -98,6 +98,81 @@ static void test_pending_commands_keep_objects_alive(void)
     await_count(&destroyed, 1);
 }
 
+/* None of these commands has any work to do. */
+static void test_idle_commands_keep_objects_alive(void)
+{
+    enum { UNMAP, MIGRATE, EMPTY_COPY, EMPTY_FILL, EMPTY_LAUNCH, KINDS };
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_kernel) kernel = basic_kernel(cl, "increment");
+    for (int kind = 0; kind < KINDS; kind++) {
+        g_auto(cl_event) gate = new_user_event(cl);
+        cl_mem buffer = test_cl_buffer(cl, 64, NULL);
+        int destroyed = 0;
+        assert_cl(clSetMemObjectDestructorCallback(buffer, count, &destroyed));
+        void *mapped =
+            clEnqueueMapBuffer(cl->queue, buffer, CL_TRUE, CL_MAP_READ, 0, 4, 0, NULL, NULL, NULL);
+        assert_cl(clEnqueueUnmapMemObject(cl->queue, buffer, mapped, kind == UNMAP,
+                                          kind == UNMAP ? &gate : NULL, NULL));
+        test_cl_set_args(kernel, ARG(buffer), ARG(buffer));
+        if (kind == MIGRATE)
+            assert_cl(clEnqueueMigrateMemObjects(cl->queue, 1, &buffer, 0, 1, &gate, NULL));
+        else if (kind == EMPTY_COPY)
+            assert_cl(clEnqueueCopyBuffer(cl->queue, buffer, buffer, 0, 0, 0, 1, &gate, NULL));
+        else if (kind == EMPTY_FILL)
+            assert_cl(clEnqueueFillBuffer(cl->queue, buffer, &kind, 4, 0, 0, 1, &gate, NULL));
+        else if (kind == EMPTY_LAUNCH)
+            assert_cl(clEnqueueNDRangeKernel(cl->queue, kernel, 1, NULL, &(size_t){0}, NULL, 1,
+                                             &gate, NULL));
+        assert_cl(clReleaseMemObject(buffer));
+        g_assert_cmpint(g_atomic_int_get(&destroyed), ==, 0);
+        assert_cl(clSetUserEventStatus(gate, CL_COMPLETE));
+        await_count(&destroyed, 1);
+    }
+}
+
+/* The staging buffer is released before the write from its mapping can run. */
+static void test_mapping_outlives_its_transfers(const void *unmaps)
+{
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_mem) target = test_cl_buffer(cl, BYTES, NULL);
+    g_auto(cl_event) gate = new_user_event(cl);
+    cl_mem staging = clCreateBuffer(cl->context, CL_MEM_ALLOC_HOST_PTR, BYTES, NULL, NULL);
+    void *mapped = clEnqueueMapBuffer(cl->queue, staging, CL_TRUE, CL_MAP_WRITE, 0, BYTES, 0, NULL,
+                                      NULL, NULL);
+    memset(mapped, 0xff, BYTES);
+    assert_cl(clEnqueueWriteBuffer(cl->queue, target, CL_FALSE, 0, BYTES, mapped, 1, &gate, NULL));
+    if (unmaps)
+        assert_cl(clEnqueueUnmapMemObject(cl->queue, staging, mapped, 0, NULL, NULL));
+    assert_cl(clReleaseMemObject(staging));
+
+    g_auto(cl_mem) newcomer = test_cl_buffer(cl, BYTES, NULL);
+    assert_cl(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_filled(cl, target, -1);
+    assert_filled(cl, newcomer, 0);
+}
+
+/* The read has to wait for the launches, and nothing about its addresses holds the write back. */
+static void test_transfers_keep_order_through_two_addresses(const void *two_queues)
+{
+    enum { STEPS = 8 };
+    g_autoptr(test_ring) ring = test_ring_new(BYTES);
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_command_queue) other = new_queue(cl, 0);
+    g_auto(cl_kernel) kernel = basic_kernel(cl, "increment");
+    g_auto(cl_mem) source = test_cl_buffer(cl, BYTES, NULL);
+    g_auto(cl_mem) target = test_cl_buffer(cl, BYTES, NULL);
+    g_auto(cl_event) read = NULL;
+    g_auto(cl_event) written = NULL;
+    for (int i = 0; i < STEPS; i++)
+        increment(cl->queue, kernel, source, source, NULL, NULL);
+    assert_cl(
+        clEnqueueReadBuffer(cl->queue, source, CL_FALSE, 0, BYTES, ring->views[0], 0, NULL, &read));
+    assert_cl(clEnqueueWriteBuffer(two_queues ? other : cl->queue, target, CL_FALSE, 0, BYTES,
+                                   ring->views[1], 1, &read, &written));
+    assert_cl(clWaitForEvents(1, &written));
+    assert_filled(cl, target, STEPS);
+}
+
 static void test_recycled_memory_waits_for_its_last_users(void)
 {
     g_autoptr(test_cl) cl = test_cl_open(0);
@@ -243,6 +318,16 @@ int main(int argc, char **argv)
                     test_kernel_does_not_keep_arguments_alive);
     g_test_add_func("/memory/pending-commands-keep-objects-alive",
                     test_pending_commands_keep_objects_alive);
+    g_test_add_func("/memory/idle-commands-keep-objects-alive",
+                    test_idle_commands_keep_objects_alive);
+    g_test_add_data_func("/memory/mapping-outlives-its-transfers/unmapped", "unmaps",
+                         test_mapping_outlives_its_transfers);
+    g_test_add_data_func("/memory/mapping-outlives-its-transfers/left-mapped", NULL,
+                         test_mapping_outlives_its_transfers);
+    g_test_add_data_func("/memory/transfers-keep-order-through-two-addresses/one-queue", NULL,
+                         test_transfers_keep_order_through_two_addresses);
+    g_test_add_data_func("/memory/transfers-keep-order-through-two-addresses/two-queues", "two",
+                         test_transfers_keep_order_through_two_addresses);
     g_test_add_func("/memory/recycled-memory-waits-for-its-last-users",
                     test_recycled_memory_waits_for_its_last_users);
     g_test_add_func("/memory/sub-buffer-outlives-its-parent", test_sub_buffer_outlives_its_parent);

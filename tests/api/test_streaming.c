@@ -87,15 +87,19 @@ static void with_barrier(chain *run)
     assert_cl(clEnqueueBarrierWithWaitList(run->cl->queue, 0, NULL, NULL));
 }
 
-static void with_blocking_transfers(chain *run)
+static void with_blocking_write(chain *run)
 {
-    cl_command_queue queue = run->cl->queue;
-    int echo = -1;
     plain(run);
-    assert_cl(clEnqueueWriteBuffer(queue, run->unrelated, CL_TRUE, 0, sizeof echo, &run->step, 0,
-                                   NULL, NULL));
-    assert_cl(
-        clEnqueueReadBuffer(queue, run->unrelated, CL_TRUE, 0, sizeof echo, &echo, 0, NULL, NULL));
+    assert_cl(clEnqueueWriteBuffer(run->cl->queue, run->unrelated, CL_TRUE, 0, sizeof run->step,
+                                   &run->step, 0, NULL, NULL));
+}
+
+static void with_blocking_read(chain *run)
+{
+    int echo = -1;
+    with_blocking_write(run);
+    assert_cl(clEnqueueReadBuffer(run->cl->queue, run->unrelated, CL_TRUE, 0, sizeof echo, &echo, 0,
+                                  NULL, NULL));
     g_assert_cmpint(echo, ==, run->step);
 }
 
@@ -218,13 +222,16 @@ int main(int argc, char **argv)
         {.name = "flushes", .step = with_flush},
         {.name = "barriers", .step = with_barrier},
         {"profiling", with_wait_list, CL_QUEUE_PROFILING_ENABLE, NULL},
-        {.name = "unrelated-blocking-transfers", .step = with_blocking_transfers},
-        {.name = "unrelated-blocking-maps", .step = with_blocking_map},
+        {.name = "unrelated-blocking-writes", .step = with_blocking_write},
+        {.name = "lazy-blocking-reads", .step = with_blocking_read, .mode = "lazy"},
+        {.name = "lazy-blocking-maps", .step = with_blocking_map, .mode = "lazy"},
         {.name = "program-from-binary", .step = from_binary},
         {.name = "lazy-finish", .step = with_finish, .mode = "lazy"},
     };
     static const scenario serial[] = {
         {.name = "finish", .step = with_finish},
+        {.name = "blocking-reads", .step = with_blocking_read},
+        {.name = "blocking-maps", .step = with_blocking_map},
         {.name = "normal-mode", .step = plain, .mode = "normal"},
     };
 

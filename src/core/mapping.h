@@ -1,0 +1,28 @@
+/* The pointers into memory objects that maps have given to the application. Thread-safe. */
+#pragma once
+
+#include "core/memory.h"
+
+typedef struct {
+    socl_rect rect;
+    cl_map_flags flags;
+} socl_mapping;
+
+/* What a mapping's offset counts from. If that is not `data`, maps and unmaps copy. */
+static inline char *socl_mapping_base(const socl_mem *mem)
+{
+    return mem->desc.host_ptr ? mem->desc.host_ptr : mem->data;
+}
+
+/* Returns the application's pointer. */
+void *socl_mapping_add(socl_mem *mem, const socl_mapping *mapping);
+
+/* Removes the newest mapping that begins at `pointer`. Fails if there is none. */
+gboolean socl_mapping_take(socl_mem *mem, const void *pointer, socl_mapping *mapping);
+
+/* A reference to the object whose block a host pointer lies in, or NULL if the memory is the
+ * application's own. */
+socl_mem *socl_mapping_find_root(const void *pointer);
+
+/* Forgets the object, before its memory goes. */
+void socl_mappings_clear(socl_mem *mem);
