@@ -1,5 +1,9 @@
-# SLEEF is opened when a kernel first calls it.
-cc.find_library('sleef')
+if host_machine.cpu_family() not in ['x86_64', 'aarch64'] or cc.sizeof('void *') != 8
+  error(
+    'StreamOCL runs only on 64-bit x86 and 64-bit Arm hosts, and this compiler\'s target is',
+    '@0@ with @1@-bit pointers.'.format(host_machine.cpu_family(), cc.sizeof('void *') * 8),
+  )
+endif
 
 cpu_sources = files(
   'allocator.c',
@@ -16,7 +20,7 @@ cpu_driver = shared_module(
   cpu_sources,
   name_prefix: '',
   include_directories: public_include,
-  dependencies: [glib, dependency('dl')],
+  dependencies: [glib, dependency('dl'), sleef],
   gnu_symbol_visibility: 'hidden',
   install: true,
   install_dir: get_option('libdir') / 'streamocl',

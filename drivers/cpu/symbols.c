@@ -7,15 +7,24 @@
 
 typedef struct {
     const char *prefix; /* of the names that it may define */
-    const char *file;
-    void *handle; /* opened on first use, and never closed */
+    const char *file;   /* NULL for this driver, whose search covers what it was linked with */
+    void *handle;       /* opened on first use, and never closed */
 } library;
 
 static library libraries[] = {
-    {"Sleef_", "libsleef.so.3", NULL},
+    {"Sleef_", NULL, NULL},
     {"", LIBM_SO, NULL}, /* a search of libm covers libc, which it depends on */
     {"__", LIBGCC_S_SO, NULL},
 };
+
+static void *open_library(const library *l)
+{
+    if (l->file)
+        return dlopen(l->file, RTLD_LAZY | RTLD_LOCAL);
+    Dl_info driver = {0};
+    dladdr(l, &driver);
+    return dlopen(driver.dli_fname, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD);
+}
 
 streamocl_status cpu_symbol_resolve(const char *name, void **address, streamocl_error *error)
 {
@@ -25,7 +34,7 @@ streamocl_status cpu_symbol_resolve(const char *name, void **address, streamocl_
 
         void *handle = g_atomic_pointer_get(&l->handle);
         if (!handle) {
-            handle = dlopen(l->file, RTLD_LAZY | RTLD_LOCAL);
+            handle = open_library(l);
             if (!handle)
                 return cpu_fail(error, STREAMOCL_ERROR_INVALID, "the kernel calls %s, but: %s",
                                 name, dlerror());

@@ -41,7 +41,7 @@ foreach sanitizer, plan : sanitizers
     'STREAMOCL_DRIVER_PATH': meson.current_build_dir() / sanitizer,
   }
   instrumented_driver = {
-    'dependencies': [instrumented, glib, libyaml, libm],
+    'dependencies': [instrumented, glib, libyaml, libm, sleef],
     'name_prefix': '',
     'gnu_symbol_visibility': 'hidden',
     'build_by_default': false,

@@ -1,9 +1,14 @@
-// SLEEF's ordinary vector functions choose an algorithm by looking at all lanes, so a work-item's
-// result would depend on its neighbours, and with that on the tiling. Its `finz` functions, and
-// the `cinz` ones for processors without a fused multiply-add, give the same bits at every width:
+// The ordinary vector functions of SLEEF 3 choose an algorithm by looking at all lanes, so a
+// work-item's result would depend on its neighbours, and with that on the tiling. Its `finz`
+// functions, and the `cinz` ones for processors without a fused multiply-add, give the same bits at
+// every width:
 //
 //     Sleef_sinf_u35   ->   Sleef_finz_sinf1_u35purecfma   ->   Sleef_finz_sinf16_u35avx512f
+//
+// SLEEF 4 has only functions of that kind, and they have no prefix.
 #include "compiler/backend/maths.hpp"
+
+#include "compiler/backend/sleef/names.h"
 
 #include <llvm/IR/Module.h>
 
@@ -21,6 +26,12 @@ bool fuses(const Machine &machine)
     return machine.fusedMultiplyAdd && (!machine.x86 || machine.gathers);
 }
 
+unsigned widestFunctionBits(const Machine &machine)
+{
+    return fuses(machine) ? machine.vectorBits
+                          : std::min<unsigned>(machine.vectorBits, SOCL_SLEEF_UNFUSED_BITS);
+}
+
 StringRef instructionSet(const Machine &machine, unsigned bits)
 {
     if (!machine.x86)
@@ -33,7 +44,7 @@ StringRef instructionSet(const Machine &machine, unsigned bits)
 std::string nameOf(const Function &function, unsigned lanes, StringRef instructions,
                    const Machine &machine)
 {
-    return (library + (fuses(machine) ? "finz_" : "cinz_") +
+    return (library + (fuses(machine) ? SOCL_SLEEF_FUSED_PREFIX : SOCL_SLEEF_UNFUSED_PREFIX) +
             function.getFnAttribute(stemAttribute).getValueAsString() + Twine(lanes) + "_" +
             function.getFnAttribute(accuracyAttribute).getValueAsString() + instructions)
         .str();
@@ -71,7 +82,7 @@ bool isMaths(const Function *function)
 FunctionCallee vectorMaths(Function &scalar, unsigned lanes, const Machine &machine)
 {
     const unsigned elementBits = scalar.getReturnType()->getScalarSizeInBits();
-    const unsigned bits = std::clamp(lanes * elementBits, 128U, machine.vectorBits);
+    const unsigned bits = std::clamp(lanes * elementBits, 128U, widestFunctionBits(machine));
     Type *type = FixedVectorType::get(scalar.getReturnType(), bits / elementBits);
     return scalar.getParent()->getOrInsertFunction(
         nameOf(scalar, bits / elementBits, instructionSet(machine, bits), machine),

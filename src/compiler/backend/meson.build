@@ -1,3 +1,5 @@
+subdir('sleef')
+
 backend_sources = files(
   'alignment.cpp',
   'arithmetic.cpp',
