@@ -31,7 +31,7 @@ static cl_mem no_egl_image(G_GNUC_UNUSED cl_context context, G_GNUC_UNUSED CLegl
 }
 
 #define ENTRY(name) .name = name
-#define NO_EXTENSION(name) .name = (cl_api_##name)(void (*)(void))no_extension
+#define NO_EXTENSION(name) .name = (__typeof__(socl_dispatch.name))(void (*)(void))no_extension
 
 const cl_icd_dispatch socl_dispatch = {
     ENTRY(clGetPlatformIDs),

@@ -9,7 +9,7 @@ enum { BYTES = 32 << 20 };
 /* Reaches the entry points as the ICD loader does. */
 static void start_filling(void *library)
 {
-    cl_api_clGetPlatformIDs get_platforms = dlsym(library, "clIcdGetPlatformIDsKHR");
+    __typeof__(clGetPlatformIDs) *get_platforms = dlsym(library, "clIcdGetPlatformIDsKHR");
     cl_platform_id platform;
     cl_device_id device;
     assert_cl(get_platforms(1, &platform, NULL));
