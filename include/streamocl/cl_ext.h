@@ -3,7 +3,11 @@
  *
  * Look for the name in CL_PLATFORM_EXTENSIONS, and get each function from
  * clGetExtensionFunctionAddressForPlatform. A program that links to the library may also call them
- * directly. All are thread-safe. */
+ * directly. All are thread-safe.
+ *
+ * Each function has two names, which end in STREAMOCL and in SOCL. Give the second to
+ * clGetExtensionFunctionAddress: the ICD loader asks only the platform whose
+ * CL_PLATFORM_ICD_SUFFIX_KHR ends the name. */
 #ifndef STREAMOCL_CL_EXT_H
 #define STREAMOCL_CL_EXT_H
 
@@ -51,6 +55,14 @@ typedef clGetReportSTREAMOCL_t *clGetReportSTREAMOCL_fn;
 extern CL_API_ENTRY clSetCommandQueueModeSTREAMOCL_t clSetCommandQueueModeSTREAMOCL;
 extern CL_API_ENTRY clStartRecordingSTREAMOCL_t clStartRecordingSTREAMOCL;
 extern CL_API_ENTRY clGetReportSTREAMOCL_t clGetReportSTREAMOCL;
+
+typedef clSetCommandQueueModeSTREAMOCL_fn clSetCommandQueueModeSOCL_fn;
+typedef clStartRecordingSTREAMOCL_fn clStartRecordingSOCL_fn;
+typedef clGetReportSTREAMOCL_fn clGetReportSOCL_fn;
+
+extern CL_API_ENTRY clSetCommandQueueModeSTREAMOCL_t clSetCommandQueueModeSOCL;
+extern CL_API_ENTRY clStartRecordingSTREAMOCL_t clStartRecordingSOCL;
+extern CL_API_ENTRY clGetReportSTREAMOCL_t clGetReportSOCL;
 
 #ifdef __cplusplus
 }

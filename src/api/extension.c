@@ -46,3 +46,11 @@ cl_int clGetReportSTREAMOCL(cl_platform_id platform, cl_report_streamocl report,
     receive(text->str, text->len, user_data);
     return CL_SUCCESS;
 }
+
+/* The same functions, with the suffix by which the ICD loader knows this platform. */
+#define ALSO_FOR_THE_LOADER(stem)                                                                  \
+    stem##STREAMOCL_t stem##SOCL __attribute__((alias(#stem "STREAMOCL")))
+
+ALSO_FOR_THE_LOADER(clSetCommandQueueMode);
+ALSO_FOR_THE_LOADER(clStartRecording);
+ALSO_FOR_THE_LOADER(clGetReport);

@@ -85,6 +85,9 @@ void *clGetExtensionFunctionAddress(const char *func_name)
         {NAMED(clSetCommandQueueModeSTREAMOCL)},
         {NAMED(clStartRecordingSTREAMOCL)},
         {NAMED(clGetReportSTREAMOCL)},
+        {NAMED(clSetCommandQueueModeSOCL)},
+        {NAMED(clStartRecordingSOCL)},
+        {NAMED(clGetReportSOCL)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
         if (g_strcmp0(func_name, functions[i].name) == 0)

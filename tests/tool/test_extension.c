@@ -57,6 +57,22 @@ static void test_is_listed(void)
     g_assert_nonnull(strstr(names, CL_STREAMOCL_STREAMING_EXTENSION_NAME));
 }
 
+static void test_loader_finds_functions_without_a_platform(void)
+{
+    static const char *const stems[] = {"clSetCommandQueueMode", "clStartRecording", "clGetReport"};
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    for (size_t i = 0; i < G_N_ELEMENTS(stems); i++) {
+        g_autofree char *short_name = g_strconcat(stems[i], "SOCL", NULL);
+        g_autofree char *long_name = g_strconcat(stems[i], "STREAMOCL", NULL);
+        void *function = clGetExtensionFunctionAddress(short_name);
+        g_assert_nonnull(function);
+        g_assert_true(function ==
+                      clGetExtensionFunctionAddressForPlatform(cl->platform, short_name));
+        g_assert_true(function ==
+                      clGetExtensionFunctionAddressForPlatform(cl->platform, long_name));
+    }
+}
+
 static void test_rejects_bad_calls(void)
 {
     g_autoptr(test_cl) cl = test_cl_open(0);
@@ -109,6 +125,8 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/extension/is-listed", test_is_listed);
+    g_test_add_func("/extension/loader-finds-functions-without-a-platform",
+                    test_loader_finds_functions_without_a_platform);
     g_test_add_func("/extension/rejects-bad-calls", test_rejects_bad_calls);
     g_test_add_func("/extension/mode-belongs-to-the-queue", test_mode_belongs_to_the_queue);
     g_test_add_func("/extension/graph-starts-with-the-recording",
