@@ -5,6 +5,9 @@
 #include "machine/transport.h"
 #include "streamfpga/settings.h"
 
+/* What the machine's registers take up on the host's bus. */
+enum { FPGA_REGISTER_BYTES = 4096 };
+
 typedef gboolean fpga_open_fn(const fpga_settings *settings, const machine_description *description,
                               machine_transport *transport, GError **error);
 

@@ -14,6 +14,7 @@ enum {
     AWAIT_MS = 10, /* all that a lost interrupt costs */
     /* The XDMA driver pins the pages of a transfer, and gives it a limited time. */
     MOST_BYTES_AT_ONCE = 8 << 20,
+    MOST_TIMEOUTS = 3, /* in a row, of one transfer */
 };
 
 static gboolean fail_because(const fpga_file *file, const char *action, const char *reason,
@@ -60,16 +61,20 @@ static gboolean transfer(const fpga_file *file, gboolean writes, char *data, siz
                          uint64_t offset, GError **error)
 {
     const char *action = writes ? "write to" : "read from";
+    int timeouts = 0;
     for (size_t done = 0; done < bytes;) {
         size_t count = MIN(bytes - done, MOST_BYTES_AT_ONCE);
         off_t place = (off_t)(offset + done);
         ssize_t moved = TEMP_FAILURE_RETRY(writes ? pwrite(file->fd, data + done, count, place)
                                                   : pread(file->fd, data + done, count, place));
+        if (moved < 0 && errno == ETIMEDOUT && ++timeouts < MOST_TIMEOUTS)
+            continue;
         if (moved < 0)
             return fpga_file_fail(file, action, error);
         if (moved == 0)
             return fail_because(file, action, "it ends too soon", error);
         done += moved;
+        timeouts = 0;
     }
     return TRUE;
 }

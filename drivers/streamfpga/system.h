@@ -21,7 +21,8 @@ gboolean fpga_file_fail(const fpga_file *file, const char *action, GError **erro
 /* Keeps other processes from the device until the file is closed. */
 gboolean fpga_file_claim(const fpga_file *file, GError **error);
 
-/* These move all of the bytes or fail. */
+/* These move all of the bytes or fail. After ETIMEDOUT they try again a few times, since that is
+ * also how XDMA's driver reports a transfer that it gave up when the process was stopped. */
 gboolean fpga_file_read(const fpga_file *file, void *to, size_t bytes, uint64_t offset,
                         GError **error);
 gboolean fpga_file_write(const fpga_file *file, const void *from, size_t bytes, uint64_t offset,

@@ -14,7 +14,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-enum { REGISTER_BYTES = 4096, BASE_ALIGNMENT = 4096 };
+enum { BASE_ALIGNMENT = 4096 };
 
 typedef struct {
     fpga_file device;
@@ -78,7 +78,7 @@ static void close_board(void *data)
     g_clear_pointer(&self->mirror, machine_mirror_free);
     fpga_unmap(self->copy, self->bytes);
     fpga_unmap(self->buffer, self->bytes);
-    fpga_unmap((void *)self->registers, REGISTER_BYTES);
+    fpga_unmap((void *)self->registers, FPGA_REGISTER_BYTES);
     fpga_file_close(&self->sync[MACHINE_TO_DRAM]);
     fpga_file_close(&self->sync[MACHINE_FROM_DRAM]);
     fpga_file_close(&self->device);
@@ -113,7 +113,7 @@ static gboolean map_registers(board *self, const fpga_settings *settings, GError
     if (!fpga_file_open(&self->device, "uio_device", settings->uio_device, O_RDWR, error) ||
         !fpga_file_claim(&self->device, error))
         return FALSE;
-    self->registers = fpga_map(&self->device, REGISTER_BYTES, error);
+    self->registers = fpga_map(&self->device, FPGA_REGISTER_BYTES, error);
     return self->registers != NULL;
 }
 

@@ -10,6 +10,7 @@
 #include "streamfpga/system.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <string.h>
 
 enum { POLL_US = 100, LINE = MACHINE_LINE_BYTES };
@@ -54,14 +55,21 @@ static gboolean wait_for_interrupt(void *data, GError **error)
     return TRUE;
 }
 
+/* A signal makes the kernel's driver abort the transfer, so signals wait until it has ended. */
 static gboolean move(void *data, machine_direction direction, uint32_t address, uint32_t bytes,
                      GError **error)
 {
     const card *self = data;
     uint8_t *here = self->staging + address;
     uint64_t there = self->dram_address + address;
-    return direction == MACHINE_TO_DRAM ? fpga_file_write(&self->h2c, here, bytes, there, error)
-                                        : fpga_file_read(&self->c2h, here, bytes, there, error);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    gboolean moved = direction == MACHINE_TO_DRAM
+                         ? fpga_file_write(&self->h2c, here, bytes, there, error)
+                         : fpga_file_read(&self->c2h, here, bytes, there, error);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return moved;
 }
 
 static void close_card(void *data)
@@ -76,6 +84,21 @@ static void close_card(void *data)
     fpga_file_close(&self->user);
     g_clear_error(&self->failure);
     g_free(self);
+}
+
+/* The kernel's driver reads and writes at any offset, even beyond the BAR, and checks only a
+ * mapping's length. That check wraps around unless the mapping begins within the BAR, so this one
+ * begins at 0. */
+static gboolean check_register_offset(const card *self, GError **error)
+{
+    size_t end = self->register_offset + FPGA_REGISTER_BYTES;
+    void *bar = fpga_map(&self->user, end, error);
+    if (!bar)
+        g_prefix_error(
+            error, "xdma_register_offset: the BAR has no registers at 0x%" G_GINT64_MODIFIER "x: ",
+            self->register_offset);
+    fpga_unmap(bar, end);
+    return bar != NULL;
 }
 
 static gboolean open_files(card *self, const fpga_settings *settings, GError **error)
@@ -144,7 +167,8 @@ gboolean fpga_open_xdma(const fpga_settings *settings, const machine_description
     self->register_offset = settings->xdma_register_offset;
     self->dram_address = settings->xdma_dram_address;
     self->bytes = description->dram.mib << 20;
-    if (open_files(self, settings, error) && add_mirror(self, error)) {
+    if (open_files(self, settings, error) && check_register_offset(self, error) &&
+        add_mirror(self, error)) {
         *transport = (machine_transport){
             .self = self,
             .read = read_register,

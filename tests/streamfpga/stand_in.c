@@ -29,7 +29,7 @@
 
 /* test_boards.py has the same numbers. */
 #define DRAM_ADDRESS UINT64_C(0x440000000)
-enum { DRAM_BYTES = 32 << 20, REGISTER_OFFSET = 0x10000, REGISTER_BYTES = 4096 };
+enum { DRAM_BYTES = 32 << 20, REGISTER_OFFSET = 0x10000, BAR_BYTES = 0x20000 };
 
 typedef enum { UIO, BUFFER, FOR_DEVICE, FOR_CPU, USER, H2C, C2H, EVENTS, OTHER } node;
 
@@ -65,6 +65,29 @@ static int fail_with(int code)
 {
     errno = code;
     return -1;
+}
+
+/* ---- Signals ---- */
+
+static _Thread_local volatile sig_atomic_t handled;
+
+static void handle_signal(int number G_GNUC_UNUSED)
+{
+    handled = TRUE;
+}
+
+/* With the defect "signals", a profiler's timer expires while the caller sleeps in the kernel.
+ * Returns whether that wakes it. */
+static gboolean is_interrupted(void)
+{
+    if (!has("signals"))
+        return FALSE;
+    if (handled)
+        note("signals_handled", 1);
+    handled = FALSE;
+    signal(SIGPROF, handle_signal);
+    raise(SIGPROF);
+    return handled;
 }
 
 /* ---- The machine ---- */
@@ -162,11 +185,11 @@ static void before_access(int number, siginfo_t *info, void *context)
 {
     greg_t *state = ((ucontext_t *)context)->uc_mcontext.gregs;
     uintptr_t offset = (uintptr_t)info->si_addr - (uintptr_t)board.registers;
-    if (offset >= REGISTER_BYTES) {
+    if (offset >= FPGA_REGISTER_BYTES) {
         signal(number, SIG_DFL);
         return;
     }
-    mprotect(board.registers, REGISTER_BYTES, PROT_READ | PROT_WRITE);
+    mprotect(board.registers, FPGA_REGISTER_BYTES, PROT_READ | PROT_WRITE);
     being_written = state[REG_ERR] & FAULT_ON_WRITE ? info->si_addr : NULL;
     if (!being_written)
         board.registers[offset / 4] = read_register(offset);
@@ -177,7 +200,7 @@ static void after_access(int number G_GNUC_UNUSED, siginfo_t *info G_GNUC_UNUSED
 {
     if (being_written)
         write_register((being_written - board.registers) * 4, *being_written);
-    mprotect(board.registers, REGISTER_BYTES, PROT_NONE);
+    mprotect(board.registers, FPGA_REGISTER_BYTES, PROT_NONE);
     ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
 }
 
@@ -187,7 +210,8 @@ static void *map_registers(void)
               NULL);
     sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = after_access, .sa_flags = SA_SIGINFO},
               NULL);
-    board.registers = mmap(NULL, REGISTER_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    board.registers =
+        mmap(NULL, FPGA_REGISTER_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return board.registers;
 }
 #else
@@ -223,17 +247,41 @@ static ssize_t sync_cache(node which, const char *text, size_t length)
 
 /* ---- XDMA ---- */
 
+/* AMD's driver subtracts the offset from the BAR's size, without a sign, to find the room left. */
+static void *map_bar(size_t bytes, off64_t offset)
+{
+    if (bytes <= BAR_BYTES - (uint64_t)offset)
+        return mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    errno = EINVAL;
+    return MAP_FAILED;
+}
+
+/* It does not compare the position with the BAR's size. */
 static ssize_t use_bar(gboolean writes, uint32_t *word, off64_t position)
 {
     if (has("removed") && board.started)
         return fail_with(ENODEV);
-    if (position % 4 != 0 || (uint64_t)position - REGISTER_OFFSET >= REGISTER_BYTES)
+    if (position % 4 != 0)
         return fail_with(EPROTO);
-    if (writes)
-        write_register(position - REGISTER_OFFSET, *word);
+    if (position >= BAR_BYTES)
+        g_error("an access beyond the BAR has crashed the kernel");
+    uint64_t offset = position - REGISTER_OFFSET;
+    if (!writes)
+        *word = offset < FPGA_REGISTER_BYTES ? read_register(offset) : UINT32_MAX;
+    else if (offset < FPGA_REGISTER_BYTES)
+        write_register(offset, *word);
     else
-        *word = read_register(position - REGISTER_OFFSET);
+        g_error("a write to another part of the card");
     return 4;
+}
+
+/* Whatever wakes the caller too soon, AMD's driver stops the engine and reports a timeout. No
+ * signal mask keeps a process from being stopped. */
+static gboolean is_aborted(void)
+{
+    static unsigned transfers;
+    return is_interrupted() || (has("stopped") && ++transfers % 3 == 0) ||
+           (has("engine-hangs") && board.started);
 }
 
 static ssize_t use_engine(node which, void *data, size_t bytes, off64_t position)
@@ -249,7 +297,12 @@ static ssize_t use_engine(node which, void *data, size_t bytes, off64_t position
         bytes = MIN(bytes, 1000);
 
     uint8_t *dram = board.rtl.memory + offset;
-    memcpy(which == H2C ? dram : data, which == H2C ? data : dram, bytes);
+    gboolean aborted = is_aborted();
+    memcpy(which == H2C ? dram : data, which == H2C ? data : dram, aborted ? bytes / 2 : bytes);
+    if (aborted) {
+        note("aborted_transfers", 1);
+        return fail_with(ETIMEDOUT);
+    }
     note(which == H2C ? "sent" : "fetched", bytes);
     return (ssize_t)bytes;
 }
@@ -261,8 +314,10 @@ static ssize_t use_engine(node which, void *data, size_t bytes, off64_t position
 void *mmap64(void *place, size_t bytes, int access, int flags, int fd, off64_t offset)
 {
     node which = node_of(fd);
-    if (which == UIO && offset == 0 && bytes <= REGISTER_BYTES)
+    if (which == UIO && offset == 0 && bytes <= FPGA_REGISTER_BYTES)
         return map_registers();
+    if (which == USER)
+        return map_bar(bytes, offset);
     if (which == BUFFER && is_coherent())
         return board.rtl.memory;
     void *mapping = REAL(mmap64)(place, bytes, access, flags, fd, offset);
@@ -325,6 +380,8 @@ int poll(struct pollfd *requests, nfds_t count, int timeout)
     board.is_awaited = TRUE;
     if (!board.event)
         let_time_pass();
+    if (is_interrupted())
+        return fail_with(EINTR);
     requests->revents = board.event ? POLLIN : 0;
     return board.event;
 }

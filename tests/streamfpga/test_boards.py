@@ -1,6 +1,7 @@
 """The UIO and XDMA back ends, on folders of ordinary files that stand_in.c makes into boards."""
 
 import fcntl
+import os
 import platform
 import tempfile
 from collections import Counter
@@ -19,6 +20,7 @@ from versus_simdev import settings
 DRAM_ADDRESS = 0x4_4000_0000
 DRAM_MIB = 32
 REGISTER_OFFSET = 0x10000
+BAR_BYTES = 0x20000
 
 MACHINE = f"dram: {{mib: {DRAM_MIB}}}\nwatchdog_cycles: 100000"
 
@@ -75,6 +77,8 @@ def card() -> Iterator[Board]:
         paths = {f"xdma_{file}": Path(name, file) for file in ("user", "h2c", "c2h", "events")}
         for path in paths.values():
             path.touch()
+        # A device has no length that could give away the BAR's.
+        os.truncate(paths["xdma_user"], 64 * BAR_BYTES)
         places = {"xdma_register_offset": REGISTER_OFFSET, "xdma_dram_address": hex(DRAM_ADDRESS)}
         yield Board(Path(name), {"backend": "xdma", **paths, **places})
 
@@ -117,6 +121,12 @@ def data_stays_on_the_board_between_launches(board: Board) -> None:
 def lost_interrupts_only_cost_time(board: Board) -> None:
     board.run("matrix --small", "lost-interrupts")
     assert board.traffic()["interrupts"] == 0
+
+
+def signals_do_no_harm(board: Board) -> None:
+    assert board.run("chain --small", "signals").digests == simulate("chain --small").digests
+    assert board.traffic()["signals_handled"] > 0
+    assert board.traffic()["aborted_transfers"] == 0
 
 
 def missing_files_are_named(board: Board) -> None:
@@ -172,8 +182,21 @@ def works_without_events_and_in_short_transfers(board: Board) -> None:
 def bad_dram_is_noticed(board: Board) -> None:
     assert_logs(board.run("no-device", "half-the-dram"), "the card has no 32 MiB of DRAM")
     assert_logs(board.run("no-device", xdma_dram_address=0), "xdma_h2c: cannot write to")
-    assert_logs(board.run("no-device", xdma_register_offset=0), "xdma_user: cannot read from")
     assert_logs(board.run("breakdown", "engine-fails"), "xdma_c2h: cannot read from")
+
+
+def aborted_transfers_are_repeated_but_not_for_ever(board: Board) -> None:
+    assert board.run("chain --small", "stopped").digests == simulate("chain --small").digests
+    assert board.traffic()["aborted_transfers"] > 0
+    assert_logs(board.run("breakdown", "engine-hangs"), "timed out")
+
+
+def registers_are_sought_only_within_the_bar(board: Board) -> None:
+    for offset in (0, BAR_BYTES - 4096):
+        assert_logs(board.run("no-device", xdma_register_offset=offset), "identity is 0xffffffff")
+    for offset in (BAR_BYTES, 2 * BAR_BYTES, 1 << 61):
+        done = board.run("no-device", xdma_register_offset=offset)
+        assert_logs(done, f"xdma_register_offset: the BAR has no registers at {offset:#x}")
 
 
 def hazards_are_kept(board: Board) -> None:
@@ -187,6 +210,7 @@ COMMON: list[BoardTest] = [
     programs_run,
     data_stays_on_the_board_between_launches,
     lost_interrupts_only_cost_time,
+    signals_do_no_harm,
     missing_files_are_named,
     other_hardware_is_left_alone,
     busy_board_is_left_alone,
@@ -199,6 +223,8 @@ TESTS: dict[str, list[BoardTest]] = {
         hazards_are_kept,
         works_without_events_and_in_short_transfers,
         bad_dram_is_noticed,
+        aborted_transfers_are_repeated_but_not_for_ever,
+        registers_are_sought_only_within_the_bar,
     ]
 }
 if platform.machine() == "x86_64":  # where the stand-in can trap mapped registers
