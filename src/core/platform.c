@@ -4,6 +4,7 @@
 #include "core/driver.h"
 #include "core/ledger.h"
 #include "core/stats.h"
+#include "scheduler/affinity.h"
 #include "util/settings.h"
 
 #include <pthread.h>
@@ -50,6 +51,8 @@ static void open_devices(void)
     if (socl_settings_get()->stats)
         socl_ledger_start();
 
+    /* Drivers and schedulers take this thread's mask for the process's. */
+    socl_affinity own = socl_widen_affinity();
     for (char **name = socl_settings_get()->devices; *name; name++) {
         if (devices.count == SOCL_MAX_DEVICES) {
             fprintf(stderr, "streamocl: driver %s: at most %d devices can be open\n", *name,
@@ -65,6 +68,7 @@ static void open_devices(void)
             report(subject, error);
         }
     }
+    socl_set_affinity(&own);
     opened = TRUE;
 }
 

@@ -1,6 +1,7 @@
 # The threads. benchmarks/replay puts simulated ones in their place.
 crew_sources = files('crew.c', 'idle.c')
 scheduler_sources = crew_sources + files(
+  'affinity.c',
   'claim.c',
   'columns.c',
   'cruise.c',

@@ -30,8 +30,8 @@ api_test_library = static_library(
 
 api_programs = {}
 foreach name : [
-  'devices', 'errors', 'events', 'images', 'loading', 'memory', 'process', 'programs', 'random',
-  'released', 'sampling', 'scaling', 'soak', 'streaming', 'stress',
+  'affinity', 'devices', 'errors', 'events', 'images', 'loading', 'memory', 'process', 'programs',
+  'random', 'released', 'sampling', 'scaling', 'soak', 'streaming', 'stress',
 ]
   program = executable(
     'test_' + name,

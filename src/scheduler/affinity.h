@@ -1,0 +1,21 @@
+/* Which processors the process may use. Linux keeps a mask only for each thread, and a program or
+ * its OpenMP runtime may have pinned the one that calls us. The process's processors are
+ *
+ *   - those of its initial thread, which taskset, an MPI launcher or a cpuset has set;
+ *   - those of the thread that first asks;
+ *   - and those that an OpenMP runtime found before it began to pin threads.
+ *
+ * They are determined once. Thread-safe. */
+#pragma once
+
+#include <sched.h>
+
+typedef struct {
+    cpu_set_t sets[8192 / CPU_SETSIZE]; /* for the most processors that Linux can be built for */
+} socl_affinity;
+
+/* Lets the calling thread use all of the process's processors, and returns its mask before that. */
+socl_affinity socl_widen_affinity(void);
+
+/* Sets the calling thread's mask. Failure is harmless, and ignored. */
+void socl_set_affinity(const socl_affinity *mask);
