@@ -7,6 +7,7 @@
  * temporary file and a folder that allows execution. */
 #include "loader.h"
 
+#include "executable.h"
 #include "failure.h"
 #include "relocation.h"
 #include "symbols.h"
@@ -235,12 +236,7 @@ static streamocl_status relocate(loader *l)
 
 static streamocl_status make_executable(loader *l)
 {
-    if (mprotect(l->image, l->constant_bytes, PROT_READ | PROT_EXEC) != 0)
-        return cpu_fail(l->error, STREAMOCL_ERROR_DEVICE,
-                        "the system does not let this process run generated code: %s",
-                        g_strerror(errno));
-    __builtin___clear_cache((char *)l->image, (char *)l->image + l->constant_bytes);
-    return STREAMOCL_OK;
+    return cpu_make_executable(l->image, l->constant_bytes, l->error);
 }
 
 static streamocl_status find_function(const loader *l, const char *name, void **address)

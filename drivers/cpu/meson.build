@@ -8,6 +8,7 @@ endif
 cpu_sources = files(
   'allocator.c',
   'driver.c',
+  'executable.c',
   'loader.c',
   'relocation.c',
   'symbols.c',

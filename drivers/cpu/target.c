@@ -13,25 +13,35 @@ typedef struct {
 
 #if defined(__x86_64__)
 
+#include <sys/platform/x86.h>
+
 #define TRIPLE "x86_64-unknown-linux-gnu"
-#define HAS(feature) (__builtin_cpu_supports(feature) != 0)
-#define NATIVE_VECTOR_BITS (HAS("avx512vl") ? 512 : HAS("avx") ? 256 : 128)
+#define NATIVE_VECTOR_BITS                                                                         \
+    (__builtin_cpu_supports("avx512vl") ? 512 : __builtin_cpu_supports("avx") ? 256 : 128)
+
+/* Code for one of the psABI's levels may use all of its features, and a hypervisor may hide any. */
+#define HAS(feature) CPU_FEATURE_ACTIVE(feature)
+#define HAS_V2                                                                                     \
+    (HAS(CMPXCHG16B) && HAS(LAHF64_SAHF64) && HAS(POPCNT) && HAS(SSE3) && HAS(SSSE3) &&            \
+     HAS(SSE4_1) && HAS(SSE4_2))
+#define HAS_V3                                                                                     \
+    (HAS_V2 && HAS(AVX) && HAS(AVX2) && HAS(BMI1) && HAS(BMI2) && HAS(F16C) && HAS(FMA) &&         \
+     HAS(LZCNT) && HAS(MOVBE))
+#define HAS_V4                                                                                     \
+    (HAS_V3 && HAS(AVX512F) && HAS(AVX512BW) && HAS(AVX512CD) && HAS(AVX512DQ) && HAS(AVX512VL))
 #define SUBSETS                                                                                    \
-    {"avx512", "x86-64-v4", 512, HAS("avx512vl") && HAS("avx512bw") && HAS("avx512dq")},           \
-        {"avx2", "x86-64-v3", 256, HAS("avx2") && HAS("fma") && HAS("bmi2")},                      \
-        {"sse4", "x86-64-v2", 128, HAS("sse4.2") && HAS("popcnt")},                                \
+    {"avx512", "x86-64-v4", 512, HAS_V4}, {"avx2", "x86-64-v3", 256, HAS_V3},                      \
+        {"sse4", "x86-64-v2", 128, HAS_V2},                                                        \
     {                                                                                              \
         "sse2", "x86-64", 128, true                                                                \
     }
 
-#elif defined(__aarch64__)
+#else /* meson.build admits only AArch64 besides */
 
 #define TRIPLE "aarch64-unknown-linux-gnu"
 #define NATIVE_VECTOR_BITS 128
 #define SUBSETS {"neon", "generic", 128, true}
 
-#else
-#error "the cpu driver supports x86-64 and AArch64"
 #endif
 
 streamocl_status cpu_target_describe(const char *isa, streamocl_target *target,

@@ -5,6 +5,7 @@ subdir('backend')
 
 compiler_sources = files(
   'check/instrument.cpp',
+  'hwcap.c',
   'operations/bodies.cpp',
   'operations/calls.cpp',
   'target.cpp',

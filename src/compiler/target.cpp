@@ -1,5 +1,6 @@
 #include "compiler/target.hpp"
 
+#include "compiler/hwcap.h"
 #include "util/error.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -11,6 +12,7 @@
 
 #include <cstring>
 #include <mutex>
+#include <sys/auxv.h>
 #include <vector>
 
 namespace socl {
@@ -21,12 +23,19 @@ bool isNative(const socl_target &target)
     return g_strcmp0(target.cpu, "native") == 0;
 }
 
+// The processor's name implies features that the kernel or a hypervisor may have switched off. On
+// x86 LLVM lists those with a minus itself, but on AArch64 it lists only what is there.
 std::string hostFeatures()
 {
     std::vector<std::string> features;
     for (const auto &feature : llvm::sys::getHostCPUFeatures())
         features.push_back((feature.getValue() ? "+" : "-") + feature.getKey().str());
-    llvm::sort(features);
+#ifdef __aarch64__
+    g_auto(GStrv) absent = socl_absent_arm_features(getauxval(AT_HWCAP), getauxval(AT_HWCAP2));
+    for (char **name = absent; *name; name++)
+        features.push_back(std::string("-") + *name);
+#endif
+    llvm::sort(features); // which puts each minus after every plus, where it prevails
     return llvm::join(features, ",");
 }
 

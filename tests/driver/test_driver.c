@@ -1,5 +1,6 @@
 /* The cpu driver, through the driver interface alone. */
 #include "kernels/probe.h"
+#include "sandbox.h"
 
 #include <errno.h>
 #include <fenv.h>
@@ -10,6 +11,10 @@
 #include <math.h>
 #include <streamocl/driver.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #if defined(__x86_64__)
 #include <pmmintrin.h>
@@ -86,6 +91,28 @@ static void test_bad_settings(void)
         assert_failure(open_with(&(fixture){0}, settings[i][0], settings[i][1]),
                        STREAMOCL_ERROR_INVALID, settings[i][1]);
 }
+
+#if defined(__x86_64__)
+/* The C library hides MOVBE, as a hypervisor may. Code for x86-64-v3 would use it. */
+static void test_level_needs_all_its_features(void)
+{
+    fixture f;
+    if (g_test_subprocess()) {
+        assert_failure(open_with(&f, "isa", "avx2"), STREAMOCL_ERROR_INVALID, "native, sse4, sse2");
+        return;
+    }
+    if (!__builtin_cpu_supports("avx2")) {
+        g_test_skip("this processor has no AVX2");
+        return;
+    }
+    assert_ok(open_with(&f, "isa", "avx2"));
+    driver->close(f.device);
+    g_setenv("GLIBC_TUNABLES", "glibc.cpu.hwcaps=-MOVBE", TRUE);
+    g_test_trap_subprocess(NULL, 0, G_TEST_SUBPROCESS_DEFAULT);
+    g_unsetenv("GLIBC_TUNABLES");
+    g_test_trap_assert_passed();
+}
+#endif
 
 /* ---- Memory ---- */
 
@@ -292,6 +319,88 @@ static void test_damaged_objects(fixture *f, const void *unused G_GNUC_UNUSED)
     g_assert_cmpuint(rejected, >, size / 10);
 }
 
+/* ---- Sandboxes ---- */
+
+/* Runs a test in a child that `restrict_child` has confined. */
+static void run_confined(const fixture *f, gboolean (*restrict_child)(void),
+                         void (*test)(const fixture *))
+{
+    enum { UNAVAILABLE = 77 };
+    pid_t child = fork();
+    if (child == 0) {
+        if (!restrict_child())
+            _exit(UNAVAILABLE);
+        test(f);
+        _exit(0);
+    }
+    int status = -1;
+    g_assert_cmpint(waitpid(child, &status, 0), ==, child);
+    if (WIFEXITED(status) && WEXITSTATUS(status) == UNAVAILABLE)
+        g_test_skip("this kernel cannot confine a process so");
+    else
+        g_assert_cmpint(status, ==, 0);
+}
+
+/* More are loaded at once than the process may have descriptors. */
+static void run_many_kernels(const fixture *f)
+{
+    enum { DESCRIPTORS = 64 };
+    streamocl_kernel *kernels[2 * DESCRIPTORS];
+    g_assert_cmpint(setrlimit(RLIMIT_NOFILE, &(struct rlimit){DESCRIPTORS, DESCRIPTORS}), ==, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(kernels); i++)
+        assert_ok(load(f, "probe.o", &kernels[i]));
+    for (size_t i = 0; i < G_N_ELEMENTS(kernels); i++) {
+        probe result = run_probe(f, kernels[i], 0, 4);
+        g_assert_cmpint(result.calls, ==, 1);
+        g_assert_cmpstr(result.word, ==, "first");
+        g_assert_cmpfloat(result.exponential, ==, 1);
+        driver->unload_kernel(f->device, kernels[i]);
+    }
+    g_autofree char *mappings = NULL;
+    g_assert_true(g_file_get_contents("/proc/self/maps", &mappings, NULL, NULL));
+    g_assert_null(strstr(mappings, "memfd:streamocl"));
+}
+
+static gboolean deny_memfd(void)
+{
+    return deny_system_call(SYS_memfd_create);
+}
+
+static void test_under_filter(fixture *f, const void *unused G_GNUC_UNUSED)
+{
+    run_confined(f, deny_write_execute_by_filter, run_many_kernels);
+}
+
+static void test_under_prctl(fixture *f, const void *unused G_GNUC_UNUSED)
+{
+    run_confined(f, deny_write_execute_by_prctl, run_many_kernels);
+}
+
+static void test_without_memfd(fixture *f, const void *unused G_GNUC_UNUSED)
+{
+    run_confined(f, deny_memfd, run_many_kernels);
+}
+
+static void expect_refusals(const fixture *f)
+{
+    streamocl_kernel *kernel = NULL;
+    struct rlimit before;
+    getrlimit(RLIMIT_FSIZE, &before);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, before.rlim_max});
+    streamocl_status status = load(f, "probe.o", &kernel);
+    setrlimit(RLIMIT_FSIZE, &before);
+    assert_failure(status, STREAMOCL_ERROR_DEVICE, g_strerror(EFBIG));
+
+    g_assert_true(deny_memfd());
+    assert_failure(load(f, "probe.o", &kernel), STREAMOCL_ERROR_DEVICE,
+                   "does not let this process run generated code");
+}
+
+static void test_no_way_to_load(fixture *f, const void *unused G_GNUC_UNUSED)
+{
+    run_confined(f, deny_write_execute_by_filter, expect_refusals);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -309,12 +418,19 @@ int main(int argc, char **argv)
         {"/driver/kernels/and-callers-keep-their-own-state", test_thread_state},
         {"/driver/kernels/cannot-call-the-application", test_unresolved},
         {"/driver/kernels/may-be-damaged", test_damaged_objects},
+        {"/driver/sandbox/kernels-run-under-a-write-execute-filter", test_under_filter},
+        {"/driver/sandbox/kernels-run-under-mdwe", test_under_prctl},
+        {"/driver/sandbox/kernels-run-without-memfd", test_without_memfd},
+        {"/driver/sandbox/refusals-are-explained", test_no_way_to_load},
     };
     g_test_init(&argc, &argv, NULL);
     GModule *module = g_module_open(DRIVER_PATH, G_MODULE_BIND_LOCAL);
     g_assert_true(module && g_module_symbol(module, STREAMOCL_DRIVER_SYMBOL, (void **)&driver));
 
     g_test_add_func("/driver/rejects-bad-settings", test_bad_settings);
+#if defined(__x86_64__)
+    g_test_add_func("/driver/level-needs-all-its-features", test_level_needs_all_its_features);
+#endif
     for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)
         g_test_add(tests[i].path, fixture, NULL, set_up, tests[i].test, tear_down);
     return g_test_run();

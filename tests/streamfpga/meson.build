@@ -68,3 +68,16 @@ foreach mode : ['normal', 'stream']
     )
   endforeach
 endforeach
+
+foreach name, driver : {'cpu': cpu_driver, 'simdev': simdev_driver, 'streamfpga': streamfpga_driver}
+  test(
+    name + '-deny-write-execute',
+    deny_write_execute,
+    args: [driver_test, '-p', '/jobs/constants-and-helpers-are-linked', driver],
+    depends: default_model,
+    env: test_env + {'STREAMOCL_CACHE_SIZE': '0'},
+    protocol: 'tap',
+    suite: 'contract',
+    timeout: 300,
+  )
+endforeach
