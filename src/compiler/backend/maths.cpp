@@ -26,6 +26,7 @@ bool fuses(const Machine &machine)
     return machine.fusedMultiplyAdd && (!machine.x86 || machine.gathers);
 }
 
+// 0 if SLEEF has only scalar functions for this processor.
 unsigned widestFunctionBits(const Machine &machine)
 {
     return fuses(machine) ? machine.vectorBits
@@ -71,6 +72,8 @@ void chooseMathsFunctions(Module &module, const Machine &machine)
                            (stem + (function.getReturnType()->isDoubleTy() ? "d" : "")).str());
         function.addFnAttr(accuracyAttribute, accuracy);
         function.setName(nameOf(function, 1, fuses(machine) ? "purecfma" : "purec", machine));
+        if (widestFunctionBits(machine) == 0)
+            function.removeFnAttr(stemAttribute);
     }
 }
 

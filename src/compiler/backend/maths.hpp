@@ -10,7 +10,7 @@ namespace socl {
 // Redirects the module's calls to SLEEF's reproducible scalar functions.
 void chooseMathsFunctions(llvm::Module &module, const Machine &machine);
 
-// Whether `function`, which may be null, is one of those.
+// Whether `function`, which may be null, is one of those, and has vector forms.
 bool isMaths(const llvm::Function *function);
 
 // The vector form that suits `lanes` best. It may have more lanes or fewer.

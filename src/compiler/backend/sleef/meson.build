@@ -17,7 +17,6 @@ sleef_unfused = sleef_has_prefixes ? 'cinz_' : ''
 sleef_samples = {
   'x86_64': [
     sleef_unfused + 'sinf1_u35purec',
-    sleef_unfused + 'sinf4_u35sse2',
     sleef_fused + 'sinf1_u35purecfma',
     sleef_fused + 'sinf4_u35avx2128',
     sleef_fused + 'sinf8_u35avx2',
@@ -31,15 +30,20 @@ foreach sample : sleef_samples.get(host_machine.cpu_family(), [])
   endif
 endforeach
 
-sleef_has_avx = cc.has_function(
-  'Sleef_@0@sinf8_u35avx'.format(sleef_unfused),
-  dependencies: sleef_library,
-)
+# Without a fused multiply-add, SLEEF 4 has no functions for AVX, and those for SSE2 only on request.
+sleef_unfused_bits = 0
+foreach sample, bits : {'sinf4_u35sse2': 128, 'sinf8_u35avx': 256}
+  if not cc.has_function('Sleef_' + sleef_unfused + sample, dependencies: sleef_library)
+    break
+  endif
+  sleef_unfused_bits = bits
+endforeach
+
 configure_file(
   output: 'names.h',
   configuration: {
     'SOCL_SLEEF_FUSED_PREFIX': '"@0@"'.format(sleef_fused),
     'SOCL_SLEEF_UNFUSED_PREFIX': '"@0@"'.format(sleef_unfused),
-    'SOCL_SLEEF_UNFUSED_BITS': sleef_has_avx ? 256 : 128,
+    'SOCL_SLEEF_UNFUSED_BITS': sleef_unfused_bits,
   },
 )
