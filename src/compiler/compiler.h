@@ -139,6 +139,7 @@ typedef struct {
     gboolean uses_local_memory; /* variables or arguments */
     gboolean uses_groups;       /* asks for a local id, local size, group id or group count */
     gboolean uses_printf;
+    gboolean may_wait;           /* for other groups, so groups must start in order */
     gboolean flushes_subnormals; /* compiled with -cl-denorms-are-zero */
     uint64_t local_bytes;        /* of the kernel's own local variables */
     uint64_t private_bytes;      /* of one work-item's arrays */

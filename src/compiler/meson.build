@@ -9,4 +9,5 @@ compiler_sources = files(
   'operations/bodies.cpp',
   'operations/calls.cpp',
   'target.cpp',
+  'waits.cpp',
 ) + guard_sources + builtin_sources + frontend_sources + backend_sources

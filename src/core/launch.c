@@ -241,6 +241,7 @@ static gboolean prepare(launch *self, const socl_kernel *kernel, cl_uint device_
         return FALSE;
     self->code = loaded->code;
     self->work.whole_groups = loaded->code->whole_groups;
+    self->work.ordered = routine->traits->may_wait;
     self->work.lanes = loaded->code->lanes;
     self->work.lane_axis = loaded->variant.axis;
 

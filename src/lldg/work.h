@@ -29,6 +29,8 @@ typedef struct {
     gboolean whole_groups; /* tiles must consist of whole work-groups */
     uint32_t lanes;        /* tiles run best when they are a multiple of this wide, */
     uint32_t lane_axis;    /* along this dimension */
+    /* A group may wait for those with lower linear ids. Needs whole_groups and a lane_axis of 0. */
+    gboolean ordered;
     socl_order order;
     uint64_t printf_address; /* on the device */
     uint64_t printf_bytes;   /* 0 if it does not print */

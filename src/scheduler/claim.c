@@ -113,7 +113,8 @@ static gboolean may_take(const growth *grow, const socl_task *task)
     if (grow->graph->machine->queues &&
         (task->spec.launch == NULL) != (grow->strand->pieces[0].task->spec.launch == NULL))
         return FALSE;
-    return task->unclaimed_count != 0 && task->node.ticket <= grow->claimant->last &&
+    return task->unclaimed_count != 0 && !task->spec.ordered &&
+           task->node.ticket <= grow->claimant->last &&
            (grow->claimant->kernels || task->spec.launch == NULL) &&
            !(grow->urgent && socl_is_empty(task->wanted));
 }
@@ -252,7 +253,8 @@ gboolean socl_strand_claim(socl_strand *strand, socl_graph *graph, const socl_cl
     note(&grow, seed);
     seed->settled = TRUE;
     add_piece(&grow, seed, slices);
-    push(&grow);
+    if (!seed->spec.ordered)
+        push(&grow);
     graph->cursors[claimant->cluster].deep = is_full(&grow) && !graph->starved;
     socl_plan_rounds(strand, graph);
     return TRUE;

@@ -24,6 +24,8 @@ static void record_time(const socl_piece *piece, const socl_machine *machine, do
     if (machine->queues) /* its order must not depend on timing */
         return;
 
+    if (task->spec.ordered)
+        socl_judge_ordered(task, slices_run(piece), ns);
     double measured = MAX(ns, 1) / (slices_run(piece) * task->spec.slice_items);
     double known = socl_cost_get(&task->spec.cost->ns_per_item);
     socl_cost_set(&task->spec.cost->ns_per_item, known > 0 ? (known + measured) / 2 : measured);

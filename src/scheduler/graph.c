@@ -152,6 +152,8 @@ socl_ticket socl_graph_add(socl_graph *graph, const socl_task_spec *spec,
     task->unclaimed_count = spec->sweep.count;
     task->wanted = task->unsure = (socl_interval){0, 0};
     task->queued = task->feeds = task->streamed = FALSE;
+    task->best_slice_ns = socl_slice_ns(spec);
+    task->stalls = 0;
     task->outcome = (socl_outcome){.start_ns = UINT64_MAX};
     task->error = NULL;
     socl_set_reset(&task->unclaimed, socl_task_slices(task));
@@ -187,6 +189,8 @@ void socl_graph_hurry(socl_graph *graph, socl_ticket ticket)
     for (socl_task *task = graph->newest; task != NULL; task = task->older) {
         if (task->node.ticket == ticket)
             task->wanted = socl_task_slices(task);
+        if (task->spec.ordered && !socl_is_empty(task->wanted))
+            task->wanted.begin = 0;
         task->wanted = socl_set_hull(&task->unclaimed, task->wanted);
         if (socl_is_empty(task->wanted))
             continue;
@@ -237,10 +241,21 @@ void socl_graph_ready(socl_graph *graph, const socl_task *task, socl_interval wi
     }
 }
 
+/* An ordered task's unclaimed slices are one stretch, which can be claimed only from its front. */
+static void find_ready_front(socl_graph *graph, const socl_task *task)
+{
+    socl_graph_ready(graph, task, socl_task_slices(task), NULL, NULL);
+    if (graph->ready.len != 0)
+        graph->ready.len = graph->ready.at[0].begin == task->unclaimed.at[0].begin;
+}
+
 const socl_slice_set *socl_graph_claimable(socl_graph *graph, socl_task *task)
 {
     if (!socl_is_empty(task->unsure)) {
-        socl_graph_ready(graph, task, task->unsure, NULL, NULL);
+        if (task->spec.ordered)
+            find_ready_front(graph, task);
+        else
+            socl_graph_ready(graph, task, task->unsure, NULL, NULL);
         for (guint i = 0; i < graph->ready.len; i++)
             socl_set_add(&task->claimable, graph->ready.at[i]);
         task->unsure = (socl_interval){0, 0};

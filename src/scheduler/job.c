@@ -58,14 +58,16 @@ static void run_job(const socl_machine *machine, socl_piece *piece, int lane, st
 }
 
 /* Gives each of the device's clusters a part of the tile, cut where it has most granules. Among
- * dimensions with enough of them, the outermost keeps the windows simplest. */
+ * dimensions with enough of them, the outermost keeps the windows simplest. An ordered task is cut
+ * only along the outermost that can be cut, so that no job waits for a later one. */
 static void share_tile(const socl_machine *machine, socl_piece *piece, const streamocl_box *tile)
 {
     const uint64_t *granule = piece->task->spec.sweep.granule;
     uint64_t parts = machine->device_clusters;
     int cut = 2;
     uint64_t granules = 0;
-    for (int d = 2; d >= 0 && granules < parts; d--) {
+    uint64_t enough = piece->task->spec.ordered ? MIN(parts, 2) : parts;
+    for (int d = 2; d >= 0 && granules < enough; d--) {
         uint64_t count = ((tile->end[d] - tile->begin[d] - 1) / granule[d]) + 1;
         if (count > granules) {
             granules = count;

@@ -9,6 +9,7 @@ scheduler_sources = crew_sources + files(
   'graph.c',
   'job.c',
   'machine.c',
+  'ordered.c',
   'plan.c',
   'reach.c',
   'rounds.c',

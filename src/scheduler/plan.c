@@ -147,6 +147,7 @@ static void reorder_footprint(socl_footprint *footprint, const uint8_t order[3])
 void socl_plan_kernel(socl_plan *plan, const socl_machine *machine)
 {
     const socl_kernel_work *work = plan->kernel;
+    plan->spec.ordered = work->ordered;
     uint64_t size[3];
     memcpy(size, work->range->global_size, sizeof size);
     plan->expected_ns = socl_cost_get(&plan->spec.cost->ns_per_item) * items_in(size);

@@ -112,6 +112,11 @@ static socl_interval choose_piece(socl_graph *graph, socl_task *task, const socl
     int64_t least = piece_floor(graph->machine, task);
     if (task->spec.sweep.count <= least)
         return graph->ready.at[0];
+    if (task->spec.ordered) {
+        socl_interval front = graph->ready.at[0];
+        int64_t size = MAX(socl_ordered_size(graph->machine, task), least);
+        return (socl_interval){front.begin, MIN(front.end, front.begin + size)};
+    }
 
     socl_cursor *cursor = &graph->cursors[claimant->cluster];
     socl_interval piece = choose_stretch(graph, task, claimant->cluster);

@@ -75,6 +75,10 @@ socl_task *socl_seed(socl_graph *graph, const socl_claimant *claimant, socl_inte
 /* How many slices of a task may make a piece: `scale` times those of a first piece. */
 int64_t socl_piece_limit(const socl_machine *machine, const socl_task *task, int scale);
 
+/* How many slices make the next piece of an ordered task, and what the last one's time says. */
+int64_t socl_ordered_size(const socl_machine *machine, const socl_task *task);
+void socl_judge_ordered(socl_task *task, double slices, double ns);
+
 /* FALSE if nothing can run. */
 gboolean socl_strand_claim(socl_strand *strand, socl_graph *graph, const socl_claimant *claimant);
 
@@ -83,8 +87,8 @@ gboolean socl_strand_claim(socl_strand *strand, socl_graph *graph, const socl_cl
 void socl_plan_rounds(socl_strand *strand, socl_graph *graph);
 void socl_judge_rounds(const socl_strand *strand, socl_graph *graph);
 
-/* May stop early, and leave slices, if a cluster starves or the work takes much longer than
- * expected. */
+/* Unless its task is ordered, it may stop early, and leave slices, if a cluster starves or the work
+ * takes much longer than expected. */
 void socl_strand_run(socl_strand *strand, const socl_graph *graph);
 
 /* Runs up to `rounds` rounds in which each unfinished piece advances by its `pace`, or none if too

@@ -18,6 +18,7 @@ typedef struct {
     const char *name;  /* interned, if there is a trace */
     socl_reach *reach; /* owned; for a driver that queues */
     socl_limit limit;
+    gboolean ordered;      /* its slices must start in order; see ordered.c */
     uint8_t dimensions[3]; /* of the command, in the order of the sweep's */
     socl_sweep sweep;
     int64_t least_slices; /* that make a tile worth running; may be 0 */
@@ -46,6 +47,8 @@ struct socl_task {
     gboolean queued;      /* in the graph's queue; if not, none of it can be claimed */
     gboolean feeds;       /* a consumer could start before it has finished */
     gboolean streamed;
+    double best_slice_ns; /* these two size an ordered task's pieces */
+    int stalls;
     uint64_t backlog_ns; /* its part of the graph's */
     socl_outcome outcome;
     GError *error;

@@ -219,6 +219,8 @@ void socl_strand_run(socl_strand *strand, const socl_graph *graph)
     double budget = (strand->expected_ns * OVERRUN_FACTOR) + OVERRUN_NS;
     weave.deadline =
         graph->machine->queues ? UINT64_MAX : weave.now + (uint64_t)MIN(budget, 0x1p60);
+    if (strand->pieces[0].task->spec.ordered) /* other clusters may be waiting for its slices */
+        weave.yields_from = weave.deadline = UINT64_MAX;
     strand->start_ns = weave.now;
     for (int p = 0; p < strand->count; p++) {
         strand->pieces[p].left = strand->pieces[p].slices;

@@ -19,6 +19,7 @@ scheduler_tests = {
     c_args: '-DALIGN_PATH="@0@"'.format(examples['align'].full_path()),
     dependencies: test_support_dep,
   ),
+  'ordered': executable('test_ordered', 'test_ordered.c', dependencies: test_support_dep),
   'sequences': executable(
     'test_sequences',
     'test_sequences.c',

@@ -117,8 +117,8 @@ void bindArguments(Function &kernel, Function &item, const Compilation &compilat
         if (kind == SOCL_ARG_IMAGE || original.getType()->isIntegerTy(32))
             bindConstants(original, argument.offset, compilation.variant);
         const bool buffer = kind == SOCL_ARG_GLOBAL || kind == SOCL_ARG_CONSTANT;
-        // Across a barrier other work-items write through the same pointer, which noalias denies.
-        if (buffer && !compilation.traits.has_barriers &&
+        // During a barrier or a wait, others write through the same pointer, which noalias denies.
+        if (buffer && !compilation.traits.has_barriers && !compilation.traits.may_wait &&
             (original.hasNoAliasAttr() || compilation.assumes(SOCL_VARIANT_DISJOINT)))
             bound->addAttr(Attribute::NoAlias);
         if (kind == SOCL_ARG_IMAGE) {

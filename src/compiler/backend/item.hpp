@@ -69,6 +69,12 @@ struct Arena {
     }
 };
 
+// Whether groups run one after another, in the order of their linear ids.
+inline bool needsWholeGroups(const socl_kernel_traits &traits)
+{
+    return traits.has_barriers || traits.uses_local_memory || traits.may_wait;
+}
+
 // One run of the back end.
 struct Compilation {
     const socl_kernel_info &info;
@@ -80,7 +86,7 @@ struct Compilation {
     Arena perItem{}; // an offset here stands for an array, at ItemScratch + offset * group size
 
     bool assumes(uint32_t flag) const { return (variant.flags & flag) != 0; }
-    bool wholeGroups() const { return traits.has_barriers || traits.uses_local_memory; }
+    bool wholeGroups() const { return needsWholeGroups(traits); }
     bool knowsLocalSize() const { return variant.local_size[0] != 0; }
 };
 

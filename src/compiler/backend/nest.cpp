@@ -1,4 +1,4 @@
-// With barriers or local memory:           Without:
+// With barriers, local memory or waits:    Without:
 //
 //     for each group in the tile               for each row of the tile
 //         for each region, in turn                 for each group in it, if the kernel can tell

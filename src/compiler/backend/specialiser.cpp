@@ -2,6 +2,7 @@
 // changes from launch to launch is assumed only once the kernel has worked long enough to repay
 // one, and only a few times.
 #include "compiler/backend.h"
+#include "compiler/backend/item.hpp"
 #include "compiler/backend/survey.hpp"
 #include "compiler/kernel_ir.hpp"
 #include "util/settings.h"
@@ -78,10 +79,7 @@ public:
                         const socl_launch_memory &memory);
 
 private:
-    bool seesGroups() const
-    {
-        return traits.uses_groups || traits.has_barriers || traits.uses_local_memory;
-    }
+    bool seesGroups() const { return traits.uses_groups || socl::needsWholeGroups(traits); }
     llvm::ArrayRef<socl_arg_info> parameters() const { return {info.args, info.arg_count}; }
     bool staysQuick(double work);
     unsigned chooseAxis(const streamocl_range &range) const;
@@ -218,7 +216,9 @@ socl_variant socl_specialiser::choose(const streamocl_range &range, const void *
     if (!memory.overlapping && (survey.storesRepeatedly || hasRows) && !traits.has_barriers &&
         format.empty())
         variant.flags |= SOCL_VARIANT_DISJOINT;
-    if (settings.vectorize && hasVectors)
+    if (traits.may_wait) // tiles follow the axis, and must follow the groups' linear ids
+        variant.axis = 0;
+    else if (settings.vectorize && hasVectors)
         variant.axis = chooseAxis(range);
     else if (const unsigned lanes = socl::kernelTarget(ir).core.chaining; lanes > 1)
         variant.axis = chooseAxisForChains(range, lanes);

@@ -7,6 +7,7 @@
 #include "compiler/frontend/processor.hpp"
 #include "compiler/kernel_ir.hpp"
 #include "compiler/operations.hpp"
+#include "compiler/waits.hpp"
 #include "util/error.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -276,6 +277,7 @@ socl_kernel_traits traitsOf(const Function &kernel, const socl_kernel_info &info
                 traits.private_bytes,
                 array->getAllocationSize(layout).value_or(TypeSize::getZero()));
     traits.has_barriers = calls(ir, primitive::barrier);
+    traits.may_wait = mayWaitForGroups(kernel);
     traits.uses_printf = calls(ir, primitive::printfBuffer);
     traits.uses_groups = calls(ir, primitive::localId) || calls(ir, primitive::localSize) ||
                          calls(ir, primitive::groupId) || calls(ir, primitive::groupCount);
