@@ -77,7 +77,8 @@ static gboolean tie(const growth *grow, socl_piece *piece)
             continue;
         if (piece->first_tie + piece->tie_count == SOCL_MAX_TIES)
             return FALSE;
-        strand->ties[piece->first_tie + piece->tie_count++] = (socl_tie){band, producer->piece};
+        strand->ties[piece->first_tie + piece->tie_count++] =
+            (socl_tie){.band = band, .producer = producer->piece};
         if (band->c_step != 0)
             lag = MAX(lag, (double)(band->high - band->low) / (double)(2 * ABS(band->c_step)));
     }

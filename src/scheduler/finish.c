@@ -31,6 +31,20 @@ static void record_time(const socl_piece *piece, const socl_machine *machine, do
     socl_cost_set(&task->spec.cost->ns_per_item, known > 0 ? (known + measured) / 2 : measured);
 }
 
+/* A piece has streamed if it has run behind a producer that had not ended, here or elsewhere. */
+static void mark_streams(const socl_strand *strand, const socl_piece *piece)
+{
+    for (int t = piece->first_tie; t < piece->first_tie + piece->tie_count; t++) {
+        const socl_tie *tie = &strand->ties[t];
+        const socl_piece *producer = &strand->pieces[tie->producer];
+        socl_interval open =
+            socl_set_hull(&producer->task->unfinished, socl_task_slices(producer->task));
+        if (!socl_band_is_total(tie->band) &&
+            (tie->overlapped || socl_length(open) > socl_length(producer->slices)))
+            piece->task->streamed = producer->task->streamed = TRUE;
+    }
+}
+
 /* Returns whether the task is complete. */
 static gboolean finish_piece(socl_piece *piece, socl_graph *graph, socl_completion *completion)
 {
@@ -67,8 +81,11 @@ int socl_strand_finish(socl_strand *strand, socl_graph *graph, socl_completion *
     if (socl_log_enabled(SOCL_LOG_DEBUG))
         log_strand(strand);
     double sampled = 0;
-    for (int p = 0; p < strand->count; p++)
+    for (int p = 0; p < strand->count; p++) {
         sampled += sampled_ns(&strand->pieces[p]);
+        if (strand->pieces[p].tiles != 0)
+            mark_streams(strand, &strand->pieces[p]);
+    }
     uint64_t elapsed = strand->end_ns - strand->start_ns;
     double scale = sampled > 0 ? (double)elapsed / sampled : 0;
     graph->stats.busy_ns += elapsed;

@@ -18,18 +18,15 @@ enum {
     CLEAR_TRIAL_EVERY = 40,
 };
 
-/* Notes which tasks stream, and returns the bytes of the largest piece that has to be tiled. */
-static double mark_streams(const socl_strand *strand, const socl_machine *machine)
+/* The bytes of the largest piece that has to be tiled. */
+static double bytes_to_tile(const socl_strand *strand, const socl_machine *machine)
 {
     double bytes = 0;
     for (int p = 0; p < strand->count; p++) {
         const socl_piece *piece = &strand->pieces[p];
         gboolean streams = FALSE;
-        for (int t = piece->first_tie; t < piece->first_tie + piece->tie_count; t++) {
-            if (!socl_band_is_total(strand->ties[t].band))
-                streams = strand->pieces[strand->ties[t].producer].task->streamed = TRUE;
-        }
-        piece->task->streamed |= streams;
+        for (int t = piece->first_tie; t < piece->first_tie + piece->tie_count; t++)
+            streams |= !socl_band_is_total(strand->ties[t].band);
         if (streams || machine->queues)
             bytes = MAX(bytes, piece->task->spec.slice_bytes * (double)socl_length(piece->slices));
     }
@@ -57,7 +54,7 @@ void socl_plan_rounds(socl_strand *strand, socl_graph *graph)
     const socl_machine *machine = graph->machine;
     strand->rounds = strand->blocks = 1;
     strand->coarse = FALSE;
-    double bytes = mark_streams(strand, machine);
+    double bytes = bytes_to_tile(strand, machine);
     if (bytes == 0)
         return;
     strand->coarse = !machine->fixed_tiles && goes_coarse(strand, graph);

@@ -22,6 +22,7 @@ enum {
 typedef struct {
     const socl_band *band;
     int producer;
+    gboolean overlapped; /* the consumer's piece started before the producer's had ended */
 } socl_tie;
 
 typedef struct {

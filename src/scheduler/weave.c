@@ -53,9 +53,19 @@ static void run_tile(const weaver *weave, socl_piece *piece, socl_interval tile)
     }
 }
 
-/* weave->now must be fresh. */
+static void note_overlaps(socl_strand *strand, const socl_piece *piece)
+{
+    for (int t = piece->first_tie; t < piece->first_tie + piece->tie_count; t++) {
+        socl_tie *tie = &strand->ties[t];
+        tie->overlapped = strand->blocks > 1 || !socl_is_empty(strand->pieces[tie->producer].left);
+    }
+}
+
+/* weave->now must be fresh. A piece's first tile is always timed. */
 static void run_timed_tile(weaver *weave, socl_piece *piece, socl_interval tile)
 {
+    if (piece->tiles == 0)
+        note_overlaps(weave->strand, piece);
     uint64_t start = weave->now;
     run_tile(weave, piece, tile);
     weave->now = socl_now_ns();

@@ -1,6 +1,8 @@
 /* What real programs do between launches must not end streaming. Each case runs a chain in a child
- * process, checks the result there, and reads the child's statistics. */
+ * process, checks the result there, and reads the child's trace and statistics. */
 #include "api/common.h"
+
+#include <glib/gstdio.h>
 
 enum { STEPS = 32 };
 #define BYTES sized(16 << 20, 256 << 10)
@@ -157,30 +159,76 @@ static void run_chain(const scenario *what)
     assert_filled(cl, run.in, STEPS);
 }
 
-static uint64_t launches_streamed(const scenario *what)
+/* How many launches started a tile before the launch before them had started its last. */
+static int count_early_starts(const char *trace)
 {
+    g_autoptr(GRegex) tile = g_regex_new("\"cat\":\"tile\".*\"ts\":([0-9.]+).*\"command\":([0-9]+)",
+                                         G_REGEX_RAW, 0, NULL);
+    enum { MOST_COMMANDS = 16 * STEPS };
+    struct {
+        gboolean ran;
+        double first;
+        double last;
+    } starts[MOST_COMMANDS] = {0};
+    g_autoptr(GMatchInfo) found = NULL;
+    for (g_regex_match(tile, trace, 0, &found); g_match_info_matches(found);
+         g_match_info_next(found, NULL)) {
+        g_autofree char *time = g_match_info_fetch(found, 1);
+        g_autofree char *command = g_match_info_fetch(found, 2);
+        double start = g_ascii_strtod(time, NULL);
+        uint64_t c = g_ascii_strtoull(command, NULL, 10);
+        g_assert_cmpuint(c, <, MOST_COMMANDS);
+        starts[c].first = starts[c].ran ? MIN(starts[c].first, start) : start;
+        starts[c].last = MAX(starts[c].last, start);
+        starts[c].ran = TRUE;
+    }
+    int launches = 0;
+    int early = 0;
+    for (int c = 0, before = 0; c < MOST_COMMANDS; c++) {
+        if (!starts[c].ran)
+            continue;
+        early += launches++ != 0 && starts[c].first < starts[before].last;
+        before = c;
+    }
+    g_assert_cmpint(launches, ==, STEPS);
+    return early;
+}
+
+static int trace_early_starts(const scenario *what)
+{
+    g_autofree char *path = NULL;
+    if (!g_test_subprocess()) {
+        g_assert_true(g_close(g_file_open_tmp("streamocl-trace-XXXXXX", &path, NULL), NULL));
+        g_setenv("STREAMOCL_TRACE", path, TRUE);
+    }
     g_autofree char *mode = g_strconcat("STREAMOCL_MODE=", what->mode ?: "stream", NULL);
     if (in_child(mode)) {
         run_chain(what);
         exit(0);
     }
+    g_unsetenv("STREAMOCL_TRACE");
+    g_autofree char *trace = NULL;
+    g_assert_true(g_file_get_contents(path, &trace, NULL, NULL));
+    g_unlink(path);
     g_assert_cmpuint(child_figure("launches"), ==, STEPS);
-    return child_figure("launches_streamed");
+    return count_early_starts(trace);
 }
 
 static void test_streams(const void *what)
 {
-    g_assert_cmpuint(launches_streamed(what), >=, STEPS / 2);
+    g_assert_cmpint(trace_early_starts(what), >=, STEPS / 2);
+    g_assert_cmpuint(child_figure("launches_streamed"), >=, STEPS / 2);
 }
 
 static void test_does_not_stream(const void *what)
 {
-    g_assert_cmpuint(launches_streamed(what), ==, 0);
+    g_assert_cmpint(trace_early_starts(what), ==, 0);
+    g_assert_cmpuint(child_figure("launches_streamed"), ==, 0);
 }
 
 static void test_temporaries_share_memory(void)
 {
-    launches_streamed(&(scenario){.step = with_temporary});
+    trace_early_starts(&(scenario){.step = with_temporary});
     g_assert_cmpuint(child_figure("allocations"), >=, STEPS);
     g_assert_cmpuint(child_figure("peak_memory_bytes"), <, 4UL * BYTES);
 }

@@ -27,7 +27,7 @@ static chain *chain_new(void)
     socl_graph_init(&c->graph, &c->machine);
     c->band = (socl_band){{0, SLICES}, {0, SLICES}, .p_step = 1, .c_step = 1};
     c->strand =
-        (socl_strand){.count = 2, .tie_count = 1, .expected_ns = 1e5, .ties = {{&c->band, 0}}};
+        (socl_strand){.count = 2, .tie_count = 1, .expected_ns = 1e5, .ties = {{.band = &c->band}}};
     for (int p = 0; p < 2; p++) {
         c->tasks[p].node.ticket = p + 1;
         c->tasks[p].spec = (socl_task_spec){.cost = &c->cost, .slice_bytes = 16 << 10};

@@ -12,6 +12,7 @@ struct streamocl_launch {
     socl_binding bindings[2];
     streamocl_range range;
     gboolean fails;
+    gboolean ordered;
     gulong us_per_row;
     atomic_int *gate; /* jobs wait until it is not 0 */
     atomic_int done;
@@ -27,6 +28,8 @@ typedef struct {
 static GMutex lock;
 static GArray *jobs;
 static atomic_int started;
+static atomic_int ordered_jobs;
+static _Atomic uint64_t ordered_rows;
 static socl_cost cost;
 static uint64_t largest_job_bytes;
 static streamocl_launch *faulted;
@@ -44,11 +47,22 @@ void __wrap_socl_relations_specialise(socl_relations *relations,
         (socl_footprint){{1, 1, 1}, g_memdup2(launch->regions, sizeof launch->regions), 2, 2};
 }
 
+/* Returns once all earlier rows have run. The first job also waits for a second one to start. */
+static void wait_for_rows_before(const streamocl_box *tile)
+{
+    ordered_jobs++;
+    while (ordered_rows != tile->begin[1] || ordered_jobs < 2)
+        g_usleep(20);
+    ordered_rows = tile->end[1];
+}
+
 static streamocl_status run_job(G_GNUC_UNUSED streamocl_device *device, uint32_t cluster,
                                 const streamocl_job *job, streamocl_error *error)
 {
     const streamocl_launch *launch = job->launch;
     started++;
+    if (launch->ordered)
+        wait_for_rows_before(&job->tile);
     while (launch->gate != NULL && *launch->gate == 0)
         g_usleep(100);
     if (launch->us_per_row != 0)
@@ -146,6 +160,8 @@ static socl_ticket submit(socl_scheduler *scheduler, streamocl_launch *launch)
         .relations = (void *)launch,
         .bindings = launch->bindings,
         .binding_count = 2,
+        .whole_groups = launch->ordered,
+        .ordered = launch->ordered,
     };
     return socl_scheduler_submit_kernel(scheduler, &work, launch, &cost, on_done, launch);
 }
@@ -357,6 +373,46 @@ static void test_underestimated_launch_is_split(void)
         g_assert_cmpuint(job_at(j)->tile.end[1] - job_at(j)->tile.begin[1], <=, HEIGHT / 4);
 }
 
+/* Its rows take far longer than expected, which makes any other strand give some back. */
+static void test_ordered_launch_is_shared_in_order(void)
+{
+    for (uint32_t clusters = 2; clusters <= 8; clusters *= 2) {
+        socl_scheduler *scheduler = new_scheduler(clusters, 1024L * KIB);
+        streamocl_launch launches[3];
+        for (int s = 0; s < 3; s++)
+            make_stencil(&launches[s], s, s % 2, (s + 1) % 2, 1);
+        launches[1].ordered = TRUE;
+        launches[1].us_per_row = 200;
+        memcpy(launches[1].range.local_size, (uint64_t[]){WIDTH, 1, 1}, 3 * sizeof(uint64_t));
+        ordered_jobs = 0;
+        ordered_rows = 0;
+        for (int s = 0; s < 3; s++)
+            submit(scheduler, &launches[s]);
+        await(launches, 3);
+        assert_stencil_order(3);
+    }
+}
+
+/* One strand holds all of both launches, and has no reason to cut them into tiles. */
+static void test_launches_in_turn_have_not_streamed(void)
+{
+    socl_scheduler *scheduler = new_scheduler(1, 1024L * KIB);
+    streamocl_launch launches[2];
+    plug stop;
+    insert_plug(scheduler, &stop);
+    for (int s = 0; s < 2; s++) {
+        make_stencil(&launches[s], s, s, s + 1, 0);
+        launches[s].range.global_size[1] = 1;
+        launches[s].range.global_size[0] = 256;
+        cost.ns_per_item = 40;
+        submit(scheduler, &launches[s]);
+    }
+    pull_plug(&stop);
+    await(launches, 2);
+    g_assert_cmpuint(last_job_of(0), <, first_job_of(1));
+    g_assert_cmpuint(socl_scheduler_get_stats(scheduler).launches_streamed, ==, 0);
+}
+
 static GArray *queue_stencils(void)
 {
     enum { STEPS = 6 };
@@ -400,6 +456,10 @@ int main(int argc, char **argv)
     g_test_add_func("/scheduler/failure-reaches-the-owner", test_failure_reaches_the_owner);
     g_test_add_func("/scheduler/underestimated-launch-is-split",
                     test_underestimated_launch_is_split);
+    g_test_add_func("/scheduler/ordered-launch-is-shared-in-order",
+                    test_ordered_launch_is_shared_in_order);
+    g_test_add_func("/scheduler/launches-in-turn-have-not-streamed",
+                    test_launches_in_turn_have_not_streamed);
     g_test_add_func("/scheduler/queued-jobs-repeat-exactly", test_queued_jobs_repeat_exactly);
     return g_test_run();
 }
