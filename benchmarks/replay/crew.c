@@ -2,8 +2,8 @@
  *
  * The real scheduler makes every decision, and every tile really runs. Each cluster is a coroutine
  * with a virtual clock, which advances by the tile times of a real run. Claims and finishes take as
- * long as they do here, and queue for one lock. Contention for memory and the cost of waking
- * threads are not modelled.
+ * long as they do here, and queue for one lock. Strands never cruise, and docs/performance.md lists
+ * what else is left out.
  *
  * Work runs when the application waits. Each wait prints a line on standard error. */
 #include "scheduler/crew.h"
