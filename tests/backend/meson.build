@@ -9,7 +9,10 @@ backend_rig = declare_dependency(
   dependencies: [compiler_dep, gmodule],
 )
 
-foreach name : ['generated', 'host', 'pairs', 'remarks', 'rows', 'unrolling', 'variants']
+foreach name : [
+  'avx512', 'fallback', 'generated', 'host', 'pairs', 'remarks', 'rows', 'unrolling', 'variants',
+  'waits',
+]
   test(
     name,
     executable(

@@ -87,6 +87,11 @@ rig_program *rig_build_file(const char *isa, const char *name, const char *optio
     return build(isa, NULL, source, options);
 }
 
+rig_program *rig_build_for(const socl_target *target, const char *source, const char *options)
+{
+    return build("native", target, source, options);
+}
+
 rig_program *rig_build_file_for(const socl_target *target, const char *name, const char *options)
 {
     g_autofree char *source = read_kernels(name);
@@ -220,16 +225,23 @@ static void run_tiles(const tiler *t, streamocl_box tile, int dimension)
     }
 }
 
-GBytes *rig_run(rig_program *program, const char *name, const socl_variant *variant,
-                rig_shape shape, guint32 tiling)
+socl_code *rig_generate(rig_program *program, const char *name, const socl_variant *variant)
 {
-    const socl_kernel_ir *ir = rig_kernel(program, name);
-    const socl_kernel_info *info = socl_kernel_ir_info(ir);
     g_autoptr(GError) failure = NULL;
-    g_autoptr(socl_code) code = socl_generate(ir, variant, &failure);
+    socl_code *code = socl_generate(rig_kernel(program, name), variant, &failure);
     g_assert_no_error(failure);
+    if (g_str_has_prefix(code->remark, "not optimised"))
+        g_test_fail_printf("%s: %s", name, code->remark);
     g_free(program->remark);
     program->remark = g_strdup(code->remark);
+    return code;
+}
+
+static GBytes *run(rig_program *program, const char *name, const socl_variant *variant,
+                   rig_shape shape, guint32 tiling, gboolean in_place)
+{
+    const socl_kernel_info *info = socl_kernel_ir_info(rig_kernel(program, name));
+    g_autoptr(socl_code) code = rig_generate(program, name, variant);
 
     const streamocl_range range = rig_range(shape);
     const int32_t items =
@@ -243,7 +255,8 @@ GBytes *rig_run(rig_program *program, const char *name, const socl_variant *vari
 
     g_auto(fenced) block = fenced_new(aligned(info->argument_bytes));
     char *arguments = block.data;
-    memcpy(arguments + info->args[0].offset, (const void *)&in.data, sizeof in.data);
+    memcpy(arguments + info->args[0].offset, (const void *)(in_place ? &out.data : &in.data),
+           sizeof in.data);
     memcpy(arguments + info->args[1].offset, (const void *)&out.data, sizeof out.data);
     memcpy(arguments + info->args[2].offset, &items, sizeof items);
     const uint64_t group = range.local_size[0] * range.local_size[1] * range.local_size[2];
@@ -272,6 +285,18 @@ GBytes *rig_run(rig_program *program, const char *name, const socl_variant *vari
     driver()->destroy_launch(program->device, t.launch);
     driver()->unload_kernel(program->device, launch.kernel);
     return g_bytes_new(out.data, words * sizeof(uint32_t));
+}
+
+GBytes *rig_run(rig_program *program, const char *name, const socl_variant *variant,
+                rig_shape shape, guint32 tiling)
+{
+    return run(program, name, variant, shape, tiling, FALSE);
+}
+
+GBytes *rig_run_in_place(rig_program *program, const char *name, const socl_variant *variant,
+                         rig_shape shape)
+{
+    return run(program, name, variant, shape, 0, TRUE);
 }
 
 void rig_assert_equal(GBytes *actual, GBytes *expected, const char *what)

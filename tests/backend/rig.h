@@ -23,7 +23,8 @@ typedef struct rig_program rig_program;
 rig_program *rig_build(const char *isa, const char *source, const char *options);
 /* The same for a file in tests/backend/kernels. */
 rig_program *rig_build_file(const char *isa, const char *name, const char *options);
-/* The same for another target, whose code cannot be run. */
+/* These two are the same for another target, whose code cannot be run. */
+rig_program *rig_build_for(const socl_target *target, const char *source, const char *options);
 rig_program *rig_build_file_for(const socl_target *target, const char *name, const char *options);
 void rig_program_free(rig_program *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(rig_program, rig_program_free)
@@ -47,12 +48,19 @@ streamocl_range rig_range(rig_shape shape);
 /* The variant that knows the shape's local size. */
 socl_variant rig_variant(rig_shape shape, uint32_t flags);
 
+/* Fails the test if the compiler has had to fall back on quick code. */
+socl_code *rig_generate(rig_program *program, const char *name, const socl_variant *variant);
+
 /* Returns the contents of `out`, which starts as zeros; `in` is always the same random words. With
  * a `tiling` of 0 the range is one tile, and otherwise that seeds the places of the cuts. */
 GBytes *rig_run(rig_program *program, const char *name, const socl_variant *variant,
                 rig_shape shape, guint32 tiling);
 
-/* The remark on the code that ran last. */
+/* The same, but `in` is `out` too, whatever the variant assumes. */
+GBytes *rig_run_in_place(rig_program *program, const char *name, const socl_variant *variant,
+                         rig_shape shape);
+
+/* The remark on the code that was generated last. */
 const char *rig_remark(const rig_program *program);
 
 /* Names the first word that differs, with `what` for a context. */

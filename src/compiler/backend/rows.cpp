@@ -272,8 +272,10 @@ RowCode Planner::run(std::string &remark)
         if (usual.cost.vector * idleness < usual.cost.scalar ||
             compilation.assumes(SOCL_VARIANT_ALWAYS_VECTORISE)) {
             const RowCode code = makeVectorCode(interior, usual);
-            remark = formatv("vectorised, {0} work-items at a time",
-                             std::max(code.general.lanes, code.interior.lanes));
+            remark = formatv("vectorised, {0} work-items at a time{1}{2}",
+                             std::max(code.general.lanes, code.interior.lanes),
+                             code.overlaps ? ", overlapping at the ends of rows" : "",
+                             code.pairs ? ", two rows side by side" : "");
             return code;
         }
         reason = "gathers, scatters or atomics would make it slower";

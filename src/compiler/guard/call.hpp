@@ -24,7 +24,8 @@ struct Call {
     GMutex *lock = nullptr; // of a GuardedLock
 
     int64_t heapBytes = 0;
-    BlockSet blocks; // what to free if the work is abandoned
+    bool denied = false; // an allocation has failed, however the work then ended
+    BlockSet blocks;     // what to free if the work is abandoned
 
     std::jmp_buf escape = {};
     Ending ending = Ending::Returned;

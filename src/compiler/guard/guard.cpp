@@ -38,11 +38,18 @@ void onFatalError(void * /*data*/, const char *reason, bool /*crashDiagnostics*/
     g_printerr("streamocl: LLVM failed: %s\n", reason);
 }
 
+void onBadAlloc(void *data, const char *reason, bool crashDiagnostics)
+{
+    if (Call *call = currentCall())
+        call->denied = true;
+    onFatalError(data, reason, crashDiagnostics);
+}
+
 void initialise()
 {
     hasCallKey = pthread_key_create(&callKey, nullptr) == 0;
     llvm::install_fatal_error_handler(onFatalError);
-    llvm::install_bad_alloc_error_handler(onFatalError);
+    llvm::install_bad_alloc_error_handler(onBadAlloc);
 }
 
 void *serve(void *data)
@@ -138,7 +145,7 @@ void end(Call &call, Ending ending)
     std::longjmp(call.escape, 1); // NOLINT(cert-err52-cpp)
 }
 
-bool run(llvm::function_ref<void()> work, GError **error)
+bool run(llvm::function_ref<void()> work, GError **error, bool *hostRanShort)
 {
     static std::once_flag once;
     std::call_once(once, initialise);
@@ -151,12 +158,16 @@ bool run(llvm::function_ref<void()> work, GError **error)
 
     const FaultHandlers handlers;
     pthread_t thread{};
-    if (const int status = start(call, thread)) {
+    const int status = start(call, thread);
+    if (status == 0)
+        watch(call, thread, settings.compile_seconds);
+    if (hostRanShort)
+        *hostRanShort = status != 0 || call.denied;
+    if (status != 0) {
         g_set_error(error, SOCL_ERROR, SOCL_ERROR_HOST_MEMORY,
                     "cannot start the compiler's thread: %s", g_strerror(status));
         return false;
     }
-    watch(call, thread, settings.compile_seconds);
     if (call.ending == Ending::Returned)
         return true;
 

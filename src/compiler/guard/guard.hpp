@@ -11,21 +11,22 @@
 
 namespace socl {
 namespace guard {
-bool run(llvm::function_ref<void()> work, GError **error);
+bool run(llvm::function_ref<void()> work, GError **error, bool *hostRanShort);
 } // namespace guard
 
 // Runs `work` on a very large stack, in the default floating-point environment, and returns its
 // result. If it is abandoned, the result is an empty one, with SOCL_ERROR_CODEGEN in place of any
-// error that `work` has set.
+// error that `work` has set. `hostRanShort`, unless null, tells whether the host denied it memory
+// or a thread, so that the same work may succeed another time.
 //
 // No destructor runs then, and what `work` took from malloc or new is freed. So it must own its
 // LLVMContext, and hand nothing out but through its result or in GLib's memory.
-template <class Work> auto runGuarded(Work work, GError **error)
+template <class Work> auto runGuarded(Work work, GError **error, bool *hostRanShort = nullptr)
 {
     using Result = decltype(work());
     alignas(Result) char storage[sizeof(Result)];
     Result *made = nullptr;
-    if (!guard::run([&] { made = new (storage) Result(work()); }, error))
+    if (!guard::run([&] { made = new (storage) Result(work()); }, error, hostRanShort))
         return Result{};
     Result result = std::move(*made);
     made->~Result();

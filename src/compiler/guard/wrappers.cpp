@@ -57,8 +57,11 @@ template <class Obtain> void *allocate(size_t size, void *replaced, Obtain obtai
         call->blocks.insert(block);
     call->sections -= 1;
 
-    if (!block && size != 0 && isPrivate)
-        end(*call, Ending::OutOfMemory);
+    if (!block && size != 0) {
+        call->denied = true;
+        if (isPrivate)
+            end(*call, Ending::OutOfMemory);
+    }
     return block;
 }
 

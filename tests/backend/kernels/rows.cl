@@ -79,3 +79,15 @@ kernel void counting(global const uint *in, global uint *out, int n)
         atomic_inc(out);
     }
 }
+
+/* These two show how often, and in which order, work-items run. */
+kernel void increment(global const uint *in, global uint *out, int n)
+{
+    out[get_global_id(0)] = in[get_global_id(0)] + 1;
+}
+
+kernel void queueing(global const uint *in, global uint *out, int n)
+{
+    PLACE;
+    out[(z * h + y) * w + x] = atomic_inc(&out[n]);
+}

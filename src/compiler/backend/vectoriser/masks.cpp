@@ -9,6 +9,7 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Local.h>
 
@@ -213,12 +214,29 @@ void MaskSplitter::run()
     RecursivelyDeleteTriviallyDeadInstructionsPermissive(replaced);
 }
 
+// LLVM 19 chooses between two constant masks in a general register, and moves the result to a mask
+// register. Given logic on two such results, one of its rules moves the logic to the general
+// registers and another moves it back, for ever. A choice lane by lane stays in the mask registers.
+void chooseMasksByLane(Function &function)
+{
+    for (Instruction &choice : instructions(function)) {
+        Value *condition = nullptr;
+        if (choice.getType()->isVectorTy() && choice.getType()->isIntOrIntVectorTy(1) &&
+            match(&choice, m_Select(m_Value(condition), m_Constant(), m_Constant())) &&
+            !condition->getType()->isVectorTy())
+            choice.setOperand(0,
+                              IRBuilder<>(&choice).CreateVectorSplat(lengthOf(choice), condition));
+    }
+}
+
 } // namespace
 
 void carryMasksInRegisters(Function &entry, const Machine &machine)
 {
     if (machine.vectorBits >= 128)
         MaskSplitter(entry, machine).run();
+    if (machine.maskRegisters)
+        chooseMasksByLane(entry);
 }
 
 } // namespace socl
