@@ -98,7 +98,7 @@ compiler_library = shared_library(
   cpp_args: precompiled_args,
   gnu_symbol_visibility: 'inlineshidden',
   link_language: 'cpp',
-  link_args: guard_link_args + [
+  link_args: guard_link_args + analysis_link_args + [
     # The archive by name, since Meson adds a plain -lstdc++ to a library that mixes C and C++.
     '-l:libstdc++.a', '-static-libgcc', '-Wl,--exclude-libs,ALL', '-Wl,--gc-sections',
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',

@@ -7,6 +7,7 @@ analysis_sources = files(
   'derive/guards.cpp',
   'derive/polly.cpp',
   'derive/prepare.cpp',
+  'derive/stored.cpp',
   'derive/stride_loops.cpp',
   'derive/subscripts.cpp',
   'explain.cpp',
@@ -24,3 +25,9 @@ analysis_sources = files(
   'specialise/stride.cpp',
   'specialise/trace.cpp',
 )
+
+# What derive/polly.cpp counts.
+analysis_link_args = []
+foreach function : ['isl_ctx_next_operation', 'isl_malloc_or_die', 'isl_calloc_or_die']
+  analysis_link_args += '-Wl,--wrap=' + function
+endforeach

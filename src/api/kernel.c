@@ -89,16 +89,24 @@ static void *read_handle(const void *value)
     return handle;
 }
 
-static gboolean is_usable(const socl_kernel *kernel, const socl_mem *mem)
+static gboolean is_usable(const socl_mem *mem)
 {
-    return socl_object_is(mem, SOCL_MEM) && !socl_mem_is_released(mem) &&
-           mem->context == kernel->program->context;
+    return socl_object_is(mem, SOCL_MEM) && !socl_mem_is_released(mem);
+}
+
+static cl_int check_context(cl_kernel kernel, cl_uint index, const socl_context *context)
+{
+    REQUIRE_ARG(context == kernel->program->context, CL_INVALID_CONTEXT,
+                "is given an object of another context");
+    return CL_SUCCESS;
 }
 
 static cl_int set_buffer(cl_kernel kernel, cl_uint index, socl_mem *buffer)
 {
-    REQUIRE_ARG(!buffer || (is_usable(kernel, buffer) && !socl_mem_is_image(buffer)),
-                CL_INVALID_MEM_OBJECT, "needs a buffer of the kernel's context");
+    REQUIRE_ARG(!buffer || (is_usable(buffer) && !socl_mem_is_image(buffer)),
+                CL_INVALID_MEM_OBJECT, "needs a buffer");
+    if (buffer)
+        TRY(check_context(kernel, index, buffer->context));
     socl_kernel_set_mem(kernel, index, buffer);
     return CL_SUCCESS;
 }
@@ -106,8 +114,9 @@ static cl_int set_buffer(cl_kernel kernel, cl_uint index, socl_mem *buffer)
 static cl_int set_image(cl_kernel kernel, cl_uint index, socl_mem *image)
 {
     const socl_arg_info *info = &kernel->info->args[index];
-    REQUIRE_ARG(is_usable(kernel, image) && image->desc.type == info->image_type,
-                CL_INVALID_MEM_OBJECT, "needs an %s of the kernel's context", info->type_name);
+    REQUIRE_ARG(is_usable(image) && image->desc.type == info->image_type,
+                CL_INVALID_MEM_OBJECT, "needs an %s", info->type_name);
+    TRY(check_context(kernel, index, image->context));
     cl_mem_flags forbidden = 0;
     if (info->access_qualifier == CL_KERNEL_ARG_ACCESS_READ_ONLY)
         forbidden = CL_MEM_WRITE_ONLY;
@@ -121,9 +130,8 @@ static cl_int set_image(cl_kernel kernel, cl_uint index, socl_mem *image)
 
 static cl_int set_sampler(cl_kernel kernel, cl_uint index, const socl_sampler *sampler)
 {
-    REQUIRE_ARG(socl_object_is(sampler, SOCL_SAMPLER) &&
-                    sampler->context == kernel->program->context,
-                CL_INVALID_SAMPLER, "needs a sampler of the kernel's context");
+    REQUIRE_ARG(socl_object_is(sampler, SOCL_SAMPLER), CL_INVALID_SAMPLER, "needs a sampler");
+    TRY(check_context(kernel, index, sampler->context));
     socl_kernel_set_value(kernel, index, &sampler->bits);
     return CL_SUCCESS;
 }
@@ -143,11 +151,11 @@ static cl_int set_arg(cl_kernel kernel, cl_uint index, size_t size, const void *
     if (info->kind == SOCL_ARG_GLOBAL || info->kind == SOCL_ARG_CONSTANT)
         return set_buffer(kernel, index, read_handle(value));
 
-    REQUIRE_ARG(value, CL_INVALID_ARG_VALUE, "needs a value");
     if (info->kind == SOCL_ARG_IMAGE)
         return set_image(kernel, index, read_handle(value));
     if (info->kind == SOCL_ARG_SAMPLER)
         return set_sampler(kernel, index, read_handle(value));
+    REQUIRE_ARG(value, CL_INVALID_ARG_VALUE, "needs a value");
     socl_kernel_set_value(kernel, index, value);
     return CL_SUCCESS;
 }

@@ -171,15 +171,12 @@ socl_module *socl_program_executable(socl_program *program)
 static gboolean find_routine(socl_build_state *build, socl_device *device, const char *name,
                              socl_routine **routine, GError **error)
 {
-    uint32_t count = socl_module_kernel_count(build->module);
     uint32_t index = 0;
-    while (index < count && !g_str_equal(socl_module_kernel(build->module, index)->name, name))
-        index++;
-    if (index == count)
+    if (!socl_module_find_kernel(build->module, name, &index))
         return TRUE;
 
     if (!build->routines)
-        build->routines = g_new0(socl_routine *, count);
+        build->routines = g_new0(socl_routine *, socl_module_kernel_count(build->module));
     if (!build->routines[index])
         build->routines[index] = socl_routine_new(device, build->module, index, error);
     if (!build->routines[index])

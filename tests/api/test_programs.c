@@ -200,6 +200,94 @@ static void test_required_group_size_is_enforced(void)
     assert_filled(cl, out, 4);
 }
 
+/* What the kernel `name` leaves in a buffer of one int that starts as 0. */
+static cl_int result_of(const test_cl *cl, cl_program program, const char *name)
+{
+    g_auto(cl_kernel) kernel = test_cl_kernel(program, name);
+    g_auto(cl_mem) out = test_cl_buffer(cl, sizeof(cl_int), NULL);
+    test_cl_set_args(kernel, ARG(out));
+    assert_cl(clEnqueueTask(cl->queue, kernel, 0, NULL, NULL));
+    g_autofree cl_int *result = test_cl_read(cl, out);
+    return *result;
+}
+
+static void test_inline_definitions_serve(void)
+{
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    static const char *const options[] = {"-DUNIT=1", "-DUNIT=1 -cl-opt-disable"};
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        g_auto(cl_program) program = test_cl_build(cl, "compiler/programs/inline.cl", options[i]);
+        g_assert_cmpuint(ASK(size_t, clGetProgramInfo, program, CL_PROGRAM_NUM_KERNELS), ==, 2);
+        g_assert_cmpint(result_of(cl, program, "unit_1"), ==, 11111);
+        g_assert_cmpint(result_of(cl, program, "shared"), ==, 7);
+    }
+}
+
+static void test_linked_units_keep_their_inline_definitions(void)
+{
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_program) first = compile(cl, "compiler/programs/inline.cl", "-DUNIT=1");
+    g_auto(cl_program) second = compile(cl, "compiler/programs/inline.cl", "-DUNIT=2");
+    g_auto(cl_program) third = compile(cl, "compiler/programs/inline.cl", "-DUNIT=3");
+    g_auto(cl_program) library =
+        link_all(cl, "-create-library", 2, (cl_program[]){first, second}, CL_SUCCESS);
+    g_auto(cl_program) whole = link_all(cl, NULL, 2, (cl_program[]){library, third}, CL_SUCCESS);
+    g_assert_cmpuint(ASK(size_t, clGetProgramInfo, whole, CL_PROGRAM_NUM_KERNELS), ==, 4);
+    g_assert_cmpint(result_of(cl, whole, "unit_1"), ==, 11111);
+    g_assert_cmpint(result_of(cl, whole, "unit_2"), ==, 12222);
+    g_assert_cmpint(result_of(cl, whole, "unit_3"), ==, 19);
+    g_assert_cmpint(result_of(cl, whole, "shared"), ==, 7);
+}
+
+static void test_punning_survives_linking(void)
+{
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_program) caller = compile(cl, "compiler/programs/pun.cl", "-DCALLER");
+    g_auto(cl_program) callee =
+        compile(cl, "compiler/programs/pun.cl", "-DCALLEE -cl-strict-aliasing");
+    g_auto(cl_program) whole = link_all(cl, NULL, 2, (cl_program[]){caller, callee}, CL_SUCCESS);
+    g_assert_cmpint(result_of(cl, whole, "pun"), ==, 0x11113334);
+}
+
+static void test_punning_in_a_stored_binary(void)
+{
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_autofree char *path =
+        g_test_build_filename(G_TEST_DIST, "compiler/programs/pun.format1.bin", NULL);
+    g_autofree char *binary = NULL;
+    size_t size = 0;
+    g_assert_true(g_file_get_contents(path, &binary, &size, NULL));
+    if (!on_cpu()) {
+        g_test_skip("the binary is for the cpu device");
+        return;
+    }
+    g_auto(cl_program) program = load(cl, binary, size, CL_SUCCESS);
+    assert_cl(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    g_assert_cmpint(result_of(cl, program, "pun"), ==, 0x11113334);
+}
+
+static void test_arguments_of_another_context(void)
+{
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_autoptr(test_cl) other = test_cl_open(0);
+    g_auto(cl_kernel) plain = basic_kernel(cl, "increment");
+    g_auto(cl_mem) buffer = test_cl_buffer(other, 4, NULL);
+    assert_status(clSetKernelArg(plain, 0, sizeof(cl_mem), &buffer), CL_INVALID_CONTEXT);
+    if (!ASK(cl_bool, clGetDeviceInfo, cl->device, CL_DEVICE_IMAGE_SUPPORT))
+        return;
+
+    g_auto(cl_program) program = test_cl_build(cl, "api/kernels/images.cl", NULL);
+    g_auto(cl_kernel) kernel = test_cl_kernel(program, "sample");
+    g_auto(cl_mem) image = clCreateImage2D(other->context, 0, &(cl_image_format){CL_RGBA, CL_FLOAT},
+                                           2, 2, 0, NULL, NULL);
+    g_auto(cl_sampler) sampler =
+        clCreateSampler(other->context, CL_FALSE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST, NULL);
+    assert_status(clSetKernelArg(kernel, 0, sizeof(cl_mem), &image), CL_INVALID_CONTEXT);
+    assert_status(clSetKernelArg(kernel, 1, sizeof(cl_sampler), &sampler), CL_INVALID_CONTEXT);
+    assert_status(clSetKernelArg(kernel, 0, sizeof(cl_mem), NULL), CL_INVALID_MEM_OBJECT);
+    assert_status(clSetKernelArg(kernel, 1, sizeof(cl_sampler), NULL), CL_INVALID_SAMPLER);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -215,5 +303,10 @@ int main(int argc, char **argv)
                     test_local_argument_is_described_and_placed);
     g_test_add_func("/programs/required-group-size-is-enforced",
                     test_required_group_size_is_enforced);
+    g_test_add_func("/programs/inline-definitions-serve", test_inline_definitions_serve);
+    g_test_add_func("/programs/linked-units-keep-their-inline-definitions", test_linked_units_keep_their_inline_definitions);
+    g_test_add_func("/programs/punning-survives-linking", test_punning_survives_linking);
+    g_test_add_func("/programs/punning-in-a-stored-binary", test_punning_in_a_stored_binary);
+    g_test_add_func("/programs/arguments-of-another-context", test_arguments_of_another_context);
     return g_test_run();
 }

@@ -55,6 +55,12 @@ static void test_bad_options_are_named(void)
     g_assert_true(socl_check_build_options("-cl-mad-enable -cl-opt-disable -DX", NULL));
 }
 
+static void test_debug_levels_are_accepted(void)
+{
+    assert_kernel_named("-g -g0 -g1 -g2 -g3 -gline-tables-only", "unnamed");
+    test_build_fails("named.cl", "-g4", SOCL_ERROR_OPTIONS, "'-g4' is not a build option");
+}
+
 /* Writes folder/name.h, which names the kernel, and gives the file's path. */
 static char *write_header(const char *folder, const char *name)
 {
@@ -176,6 +182,10 @@ static void test_faults_are_explained(void)
         {"-DFAULT=5", "assembly"},
         {"-DFAULT=6", "another kind of device"},
         {"-DFAULT=7", "'min(pair)' is used but never defined"},
+        {"-DFAULT=10", "'maybe_assembly' contains inline assembly"},
+        {"-DFAULT=11", "'table' is used but never defined"},
+        {"-DFAULT=12", "'faulty' contains inline assembly"},
+        {"-DFAULT=13", "kernel functions cannot be declared static"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         test_build_fails("faulty.cl", cases[i][0], SOCL_ERROR_COMPILE, cases[i][1]);
@@ -269,6 +279,7 @@ int main(int argc, char **argv)
     g_test_add_func("/options/definitions", test_definitions_reach_the_preprocessor);
     g_test_add_func("/options/predefined-macros", test_predefined_macros);
     g_test_add_func("/options/bad-ones-are-named", test_bad_options_are_named);
+    g_test_add_func("/options/debug-levels", test_debug_levels_are_accepted);
     g_test_add_func("/options/quoted-include-paths", test_quoted_include_paths_with_spaces);
     g_test_add_func("/cache/follows-included-files", test_cache_follows_included_files);
     g_test_add_func("/cache/follows-the-current-folder", test_cache_follows_the_current_folder);

@@ -13,6 +13,12 @@ limit_tests = {
     link_with: api_test_library,
     dependencies: [glib, api_test_headers, icd_loader],
   ),
+  'scale': executable(
+    'test_scale',
+    'test_scale.c',
+    link_with: api_test_library,
+    dependencies: [glib, api_test_headers, icd_loader],
+  ),
 }
 
 foreach name, program : limit_tests

@@ -2,8 +2,10 @@
 
 #include "analysis/derive/accesses.hpp"
 #include "analysis/derive/polly.hpp"
+#include "analysis/derive/stored.hpp"
 #include "compiler/guard/guard.hpp"
 #include "compiler/kernel_ir.hpp"
+#include "util/clock.h"
 #include "util/log.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
@@ -19,6 +21,11 @@ namespace {
 // Beyond these, only the modes of the arguments are found.
 constexpr unsigned maxInstructions = 100'000;
 constexpr size_t maxBlocks = 5'000;
+
+// A quicker analysis is not worth a file in the cache.
+constexpr uint64_t slowNs = 10'000'000;
+
+enum class PollyUse { Allowed, Begun, Forbidden };
 
 SourcePlace placeOf(const Instruction &instruction)
 {
@@ -42,7 +49,7 @@ public:
     {
     }
 
-    void run()
+    void run(PollyUse &polly)
     {
         for (const MemoryAccess &access : findAccesses(kernel.function, kernel.info))
             for (const uint32_t arg : access.args)
@@ -60,6 +67,9 @@ public:
             relations.strideLoops.push_back(translator.numberOf(loop));
         }
         translator.describeLoops();
+        if (polly == PollyUse::Forbidden || translator.irregularLoops().empty())
+            return;
+        polly = PollyUse::Begun;
         addIterationDomains();
     }
 
@@ -99,7 +109,7 @@ private:
     std::set<std::array<uint32_t, 5>> known;
 };
 
-std::optional<Relations> derive(const socl_kernel_ir &ir)
+std::optional<Relations> derive(const socl_kernel_ir &ir, PollyUse &polly)
 {
     const socl_kernel_info &info = *socl_kernel_ir_info(&ir);
     LLVMContext context;
@@ -119,21 +129,27 @@ std::optional<Relations> derive(const socl_kernel_ir &ir)
         return relations;
     }
     PreparedKernel prepared(kernel, info);
-    Deriver(prepared, relations).run();
+    Deriver(prepared, relations).run(polly);
     return relations;
 }
 
-} // namespace
-
-Relations deriveRelations(const socl_kernel_ir &ir)
+Relations deriveGuarded(const socl_kernel_ir &ir)
 {
     const socl_kernel_info &info = *socl_kernel_ir_info(&ir);
     g_autoptr(GError) error = nullptr;
-    std::optional<Relations> derived = runGuarded([&] { return derive(ir); }, &error);
+    PollyUse polly = PollyUse::Allowed;
+    const auto work = [&] { return derive(ir, polly); };
+    std::optional<Relations> derived = runGuarded(work, &error);
+    if (!derived && polly == PollyUse::Begun) {
+        socl_log(SOCL_LOG_INFO, "kernel %s: its irregular loops are left unbounded: %s", info.name,
+                 error->message);
+        g_clear_error(&error);
+        polly = PollyUse::Forbidden;
+        derived = runGuarded(work, &error);
+    }
     Relations relations = derived ? std::move(*derived) : Relations{};
     if (!derived) {
-        socl_log(SOCL_LOG_WARNING, "kernel %s cannot be analysed, and will not stream: %s",
-                 info.name, error ? error->message : "its IR is unreadable");
+        relations.failure = error ? error->message : "its IR is unreadable";
         for (const socl_arg_info &arg : ArrayRef(info.args, info.arg_count)) {
             const bool isMemory = arg.kind == SOCL_ARG_GLOBAL || arg.kind == SOCL_ARG_CONSTANT ||
                                   arg.kind == SOCL_ARG_IMAGE;
@@ -146,6 +162,26 @@ Relations deriveRelations(const socl_kernel_ir &ir)
     if (relations.groupCells || traits.uses_printf)
         relations.strideLoops.clear();
     return relations;
+}
+
+} // namespace
+
+Relations deriveRelations(const socl_kernel_ir &ir)
+{
+    const char *name = socl_kernel_ir_info(&ir)->name;
+    std::optional<Relations> relations = loadRelations(ir);
+    if (relations) {
+        socl_log(SOCL_LOG_INFO, "kernel %s: its relations are in the cache", name);
+    } else {
+        const uint64_t start = socl_now_ns();
+        relations = deriveGuarded(ir);
+        if (socl_now_ns() - start >= slowNs)
+            storeRelations(ir, *relations);
+    }
+    if (!relations->failure.empty())
+        socl_log(SOCL_LOG_WARNING, "kernel %s cannot be analysed, and will not stream: %s", name,
+                 relations->failure.c_str());
+    return std::move(*relations);
 }
 
 } // namespace socl::analysis

@@ -17,6 +17,7 @@
 #include <polly/ScopDetection.h>
 #include <polly/ScopInfo.h>
 
+#include <cinttypes>
 #include <mutex>
 
 using namespace llvm;
@@ -24,12 +25,20 @@ using namespace llvm;
 namespace socl::analysis {
 namespace {
 
-// Polly's time grows fast with the number of branches, and cannot be capped from outside.
+// Polly's time grows fast with the number of branches. Beyond these it is not worth asking.
 constexpr size_t maxBlocks = 64;
 constexpr unsigned maxComplexity = 64;
 
-// For what is done here with Polly's sets.
-constexpr unsigned long maxOperations = 200'000;
+// ISL's operations for one kernel. ISL has a limit of its own, but Polly cannot cope with the null
+// results that this leads to, so they are counted at the end of this file.
+constexpr uint64_t maxOperations = 200'000;
+thread_local uint64_t operationsLeft = UINT64_MAX; // each guarded call has a new thread
+
+void countOperation()
+{
+    if (operationsLeft-- == 0)
+        abandon("Polly needs more than %" PRIu64 " operations", maxOperations);
+}
 
 // A constraint with a larger coefficient is left out, which only makes a set larger.
 constexpr int64_t maxCoefficient = 1 << 16;
@@ -214,8 +223,6 @@ std::optional<NodeId> readDomain(Translator &translator, const polly::Scop &regi
         return std::nullopt;
     isl_ctx *context = region.getIslCtx().get();
     isl_options_set_on_error(context, ISL_ON_ERROR_CONTINUE);
-    isl_ctx_set_max_operations(context, maxOperations);
-    isl_ctx_reset_operations(context);
     SetReader reader(translator, region, loop);
     const isl::set domain = region.getDomainConditions(loop.getHeader());
     const isl::set excluded =
@@ -242,6 +249,7 @@ DenseMap<const Loop *, NodeId> findIterationDomains(PreparedKernel &kernel, Tran
     const GuardedLock hold(pollyLock);
     static std::once_flag configured;
     std::call_once(configured, configurePolly);
+    operationsLeft = maxOperations;
 
     neutraliseAccesses(function, wanted, kernel);
     kernel.analyses.registerPass([] { return PostDominatorTreeAnalysis(); });
@@ -267,3 +275,16 @@ DenseMap<const Loop *, NodeId> findIterationDomains(PreparedKernel &kernel, Tran
 }
 
 } // namespace socl::analysis
+
+// The linker routes ISL's calls here. An operation is an allocation, or a pivot of a tableau.
+#define COUNTED(result, name, parameters, arguments) \
+    extern "C" result __real_##name parameters; \
+    extern "C" result __wrap_##name parameters \
+    { \
+        socl::analysis::countOperation(); \
+        return __real_##name arguments; \
+    }
+
+COUNTED(int, isl_ctx_next_operation, (isl_ctx * context), (context))
+COUNTED(void *, isl_malloc_or_die, (isl_ctx * context, size_t size), (context, size))
+COUNTED(void *, isl_calloc_or_die, (isl_ctx * context, size_t count, size_t size), (context, count, size))

@@ -206,3 +206,12 @@ const socl_kernel_info *socl_module_kernel(const socl_module *module, uint32_t i
 {
     return &module->kernels[index];
 }
+
+gboolean socl_module_find_kernel(const socl_module *module, const char *name, uint32_t *index)
+{
+    const auto found = module->kernelIndices.find(name);
+    if (found == module->kernelIndices.end())
+        return FALSE;
+    *index = found->second;
+    return TRUE;
+}

@@ -38,7 +38,7 @@ socl_module *finishModule(const socl_target &target, socl_module_kind kind, llvm
     std::string problems = ir ? findMissingOperation(*ir, target) : "";
     if (!problems.empty())
         problems = "error: the program " + problems + "\n";
-    else if (ir && (kind != SOCL_MODULE_EXECUTABLE || checkExecutable(*ir, problems)))
+    else if (ir && (kind != SOCL_MODULE_EXECUTABLE || completeExecutable(*ir, problems)))
         return makeModule(target, kind, *ir);
     g_string_append(log, problems.c_str());
     return nullptr;

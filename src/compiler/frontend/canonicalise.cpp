@@ -1,6 +1,8 @@
 #include "compiler/frontend/canonicalise.hpp"
 
 #include "compiler/builtins/builtins.hpp"
+#include "compiler/frontend/extract.hpp"
+#include "compiler/frontend/flatten.hpp"
 #include "compiler/frontend/limits.hpp"
 #include "compiler/frontend/module.hpp"
 #include "compiler/frontend/options.hpp"
@@ -10,94 +12,20 @@
 #include "compiler/waits.hpp"
 #include "util/error.h"
 
-#include <llvm/ADT/SetVector.h>
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/Analysis/TargetTransformInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
-#include <llvm/IR/PassInstrumentation.h>
-#include <llvm/Transforms/Scalar/DCE.h>
-#include <llvm/Transforms/Scalar/EarlyCSE.h>
-#include <llvm/Transforms/Scalar/LowerExpectIntrinsic.h>
-#include <llvm/Transforms/Scalar/SROA.h>
-#include <llvm/Transforms/Scalar/SimplifyCFG.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
 
 namespace socl {
 namespace {
 
-// SROA and clean-ups that leave arithmetic as the program wrote it.
-class Simplifier {
-public:
-    Simplifier()
-    {
-        analyses.registerPass([] { return PassInstrumentationAnalysis(); });
-        analyses.registerPass([] { return AssumptionAnalysis(); });
-        analyses.registerPass([] { return DominatorTreeAnalysis(); });
-        analyses.registerPass([] { return TargetIRAnalysis(); });
-        analyses.registerPass([] { return TargetLibraryAnalysis(); });
-        passes.addPass(LowerExpectIntrinsicPass());
-        passes.addPass(SROAPass(SROAOptions::ModifyCFG));
-        passes.addPass(EarlyCSEPass());
-        passes.addPass(SimplifyCFGPass());
-        passes.addPass(DCEPass());
-    }
-
-    void run(Function &function)
-    {
-        passes.run(function, analyses);
-        analyses.clear();
-    }
-
-private:
-    FunctionAnalysisManager analyses;
-    FunctionPassManager passes;
-};
-
-SmallVector<CallInst *> callsToDefinitions(Function &function)
-{
-    SmallVector<CallInst *> calls;
-    for (Instruction &instruction : instructions(function))
-        if (auto *call = dyn_cast<CallInst>(&instruction))
-            if (!call->getCalledFunction()->isDeclaration())
-                calls.push_back(call);
-    return calls;
-}
-
-// Reads the bodies that `kernel` needs and no others.
-Error materialiseReachable(Function &kernel)
-{
-    SetVector<Function *> reached;
-    reached.insert(&kernel);
-    for (size_t i = 0; i < reached.size(); i++) {
-        if (Error failure = reached[i]->materialize())
-            return failure;
-        for (CallInst *call : callsToDefinitions(*reached[i]))
-            reached.insert(call->getCalledFunction());
-    }
-    for (Function &function : *kernel.getParent())
-        if (function.isMaterializable())
-            function.deleteBody();
-    return kernel.getParent()->materializeAll();
-}
-
 void retarget(Module &ir, const socl_target &target, const Processor &processor)
 {
     ir.setTargetTriple(target.triple);
     ir.setDataLayout(processor.dataLayout);
-    for (NamedMDNode &node : make_early_inc_range(ir.named_metadata()))
-        if (node.getName() != "llvm.dbg.cu" && node.getName() != "llvm.module.flags")
-            node.eraseFromParent();
-    for (GlobalAlias &alias : make_early_inc_range(ir.aliases())) {
-        alias.replaceAllUsesWith(alias.getAliasee());
-        alias.eraseFromParent();
-    }
     // The program's names must not collide with those of builtins and primitives.
     for (GlobalObject &object : ir.global_objects())
         if (!object.isDeclaration() && !object.hasAppendingLinkage()) {
@@ -118,39 +46,16 @@ void forbidSpeculativeLocalLoads(Module &ir)
         }
 }
 
-// Inlines bottom up, so that each function is simplified once however often it is called.
-class Flattener {
-public:
-    bool flatten(Function &function)
-    {
-        if (!flattened.insert(&function).second)
-            return true;
-        const SmallVector<CallInst *> sites = callsToDefinitions(function);
-        size_t size = function.getInstructionCount();
-        for (const CallInst *call : sites) {
-            if (!flatten(*call->getCalledFunction()))
-                return false;
-            size += call->getCalledFunction()->getInstructionCount();
-            if (size > maxInstructions)
-                return false;
-        }
-        for (CallInst *call : sites) {
-            // The scopes that `restrict` would leave do not allow for other work-items.
-            for (Argument &parameter : call->getCalledFunction()->args())
-                parameter.removeAttr(Attribute::NoAlias);
-            InlineFunctionInfo info;
-            if (!InlineFunction(*call, info, false, nullptr, false).isSuccess())
-                return false;
-        }
-        simplifier.run(function);
-        return true;
-    }
-
-    Simplifier simplifier;
-
-private:
-    SmallPtrSet<Function *, 16> flattened;
-};
+// Kernels read and write the same memory through pointers of different types, whatever C says.
+void relaxAliasing(Module &ir)
+{
+    for (Function &function : ir)
+        if (!function.hasFnAttribute(recorded::strictAliasing))
+            for (Instruction &instruction : instructions(function)) {
+                instruction.setMetadata(LLVMContext::MD_tbaa, nullptr);
+                instruction.setMetadata(LLVMContext::MD_tbaa_struct, nullptr);
+            }
+}
 
 bool calls(const Module &ir, StringRef name)
 {
@@ -168,11 +73,11 @@ bool isOnlyRead(const Value &pointer)
     });
 }
 
-Value *copyOf(Argument &structure, IRBuilder<> &builder)
+Value *copyOf(const Argument &declared, Argument &structure, IRBuilder<> &builder)
 {
     Function &kernel = *structure.getParent();
-    Type *type = structure.getParamByValType();
-    const Align alignment = structure.getParamAlign().valueOrOne();
+    Type *type = declared.getParamByValType();
+    const Align alignment = declared.getParamAlign().valueOrOne();
     AllocaInst *copy = IRBuilder<>(&kernel.front().front()).CreateAlloca(type);
     copy->setAlignment(alignment);
     builder.CreateMemCpy(copy, alignment, &structure, alignment,
@@ -200,6 +105,7 @@ Function &adoptCanonicalSignature(Function &original, const socl_kernel_info &in
     kernel.setDoesNotThrow();
     kernel.setConvergent();
 
+    SmallVector<AttributeSet> parameters(info.arg_count); // each change to `kernel` would copy all
     for (auto [from, to] : zip(original.args(), kernel.args())) {
         to.setName(info.args[to.getArgNo()].name);
         if (from.getType() == to.getType()) {
@@ -208,15 +114,15 @@ Function &adoptCanonicalSignature(Function &original, const socl_kernel_info &in
             // At a barrier, other work-items write through a `restrict` pointer too.
             if (calls(ir, primitive::barrier))
                 attributes.removeAttribute(Attribute::NoAlias);
-            to.addAttrs(attributes);
-            from.replaceAllUsesWith(to.hasByValAttr() && !isOnlyRead(from) ? copyOf(to, builder)
-                                                                           : &to);
+            parameters[to.getArgNo()] = AttributeSet::get(ir.getContext(), attributes);
+            from.replaceAllUsesWith(from.hasByValAttr() && !isOnlyRead(from) ? copyOf(from, to, builder) : &to);
         } else if (to.getType()->isPointerTy()) {
             from.replaceAllUsesWith(builder.CreateAddrSpaceCast(&to, from.getType()));
         } else {
             from.replaceAllUsesWith(builder.CreateIntToPtr(&to, from.getType()));
         }
     }
+    kernel.setAttributes(AttributeList::get(ir.getContext(), kernel.getAttributes().getFnAttrs(), {}, parameters));
     return kernel;
 }
 
@@ -239,21 +145,7 @@ void removeUnused(Module &ir, const Function &kernel)
     for (Function &function : ir)
         if (&function != &kernel)
             function.deleteBody();
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (GlobalVariable &variable : make_early_inc_range(ir.globals())) {
-            variable.removeDeadConstantUsers();
-            if (variable.use_empty()) {
-                variable.eraseFromParent();
-                changed = true;
-            }
-        }
-    }
-    for (Function &function : make_early_inc_range(ir)) {
-        function.removeDeadConstantUsers();
-        if (&function != &kernel && function.use_empty())
-            function.eraseFromParent();
-    }
+    eraseUnusedGlobals(ir);
 }
 
 socl_kernel_traits traitsOf(const Function &kernel, const socl_kernel_info &info)
@@ -308,23 +200,21 @@ std::nullopt_t fail(GError **error, const socl_kernel_info &info, const std::str
 
 } // namespace
 
-std::optional<CanonicalKernel> canonicalise(const socl_module &module, const socl_kernel_info &info,
-                                            GError **error)
+std::optional<CanonicalKernel> canonicalise(const socl_target &target, StringRef bitcode, const socl_kernel_info &info, GError **error)
 {
-    const Processor *processor = describeProcessor(module.target, error);
+    const Processor *processor = describeProcessor(target, error);
     if (!processor)
         return std::nullopt;
     LLVMContext context;
-    const std::unique_ptr<Module> ir = readBitcodeLazily(module.bitcode(), context, error);
+    const std::unique_ptr<Module> ir = extractKernels(bitcode, info, context, error);
     if (!ir)
         return std::nullopt;
     Function &original = *ir->getFunction(info.name);
-    if (Error failure = materialiseReachable(original))
-        return fail(error, info, toString(std::move(failure)));
-    retarget(*ir, module.target, *processor);
+    retarget(*ir, target, *processor);
+    relaxAliasing(*ir);
     forbidSpeculativeLocalLoads(*ir);
     purifyOperations(*ir);
-    const MathsSupport support = {(module.target.capabilities & STREAMOCL_TARGET_HOST_LIBRARIES) !=
+    const MathsSupport support = {(target.capabilities & STREAMOCL_TARGET_HOST_LIBRARIES) !=
                                       0,
                                   processor->hasFusedMultiplyAdd};
     if (Error failure = expandBuiltins(*ir, support))
@@ -340,7 +230,7 @@ std::optional<CanonicalKernel> canonicalise(const socl_module &module, const soc
     // A second round folds the parameters' casts, and reaches the arrays whose indices the first
     // made constant.
     if (isa<AllocaInst, CastInst>(kernel.getEntryBlock().front()))
-        flattener.simplifier.run(kernel);
+        flattener.simplify(kernel);
     result.printfTable = lowerPrintf(kernel);
     disarm(kernel);
     removeUnused(*ir, kernel);

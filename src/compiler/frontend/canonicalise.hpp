@@ -4,6 +4,8 @@
 #include "compiler/compiler.h"
 #include "compiler/frontend/printf.hpp"
 
+#include <llvm/ADT/StringRef.h>
+
 #include <optional>
 
 namespace socl {
@@ -15,8 +17,7 @@ struct CanonicalKernel {
     bool optimise = true;
 };
 
-// Call it inside runGuarded().
-std::optional<CanonicalKernel> canonicalise(const socl_module &module, const socl_kernel_info &info,
-                                            GError **error);
+// `bitcode` holds the kernel. Call it inside runGuarded().
+std::optional<CanonicalKernel> canonicalise(const socl_target &target, llvm::StringRef bitcode, const socl_kernel_info &info, GError **error);
 
 } // namespace socl

@@ -8,10 +8,13 @@
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
+#include <clang/AST/GlobalDecl.h>
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/VirtualFileSystem.h>
@@ -32,7 +35,7 @@ constexpr const char *headerFolder = "/<headers>";
 // Words are separated by spaces.
 constexpr llvm::StringLiteral fixedArguments =
     "-x cl -cl-std=CL1.2 -D__OPENCL_VERSION__=300 -U__NVPTX__ -U__PTX__ -U__CUDA_ARCH__ "
-    "-nostdsysteminc -nobuiltininc -fno-builtin -fno-gnu-inline-asm "
+    "-nostdsysteminc -nobuiltininc -fno-builtin "
     "-cl-kernel-arg-info -cl-uniform-work-group-size -ffp-contract=on "
     "-fbracket-depth 2048 -ferror-limit 50 "
     // No pass is run; this level only asks for alias tags and the bodies of inline functions.
@@ -123,21 +126,69 @@ private:
 class LogPrinter : public clang::TextDiagnosticPrinter {
 public:
     LogPrinter(LogStream &stream, clang::DiagnosticOptions *options)
-        : TextDiagnosticPrinter(stream, options), log(stream)
+        : TextDiagnosticPrinter(stream, options), log(stream), style(*options)
     {
     }
 
     void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                           const clang::Diagnostic &diagnostic) override
     {
-        if (log.isFull()) // NOLINTNEXTLINE(bugprone-parent-virtual-call): it only counts
+        if (log.isFull()) { // NOLINTNEXTLINE(bugprone-parent-virtual-call): it only counts
             DiagnosticConsumer::HandleDiagnostic(level, diagnostic);
-        else
-            TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
+            return;
+        }
+        style.ShowCarets = !isOnLongLine(diagnostic);
+        TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
+        style.ShowCarets = true;
     }
 
 private:
+    // Clang quotes no line that is longer than this, but would look for its end each time.
+    static constexpr size_t maxQuotedBytes = 4096;
+
+    static bool isOnLongLine(const clang::Diagnostic &diagnostic)
+    {
+        const clang::SourceLocation place = diagnostic.getLocation();
+        if (place.isInvalid())
+            return false;
+        const clang::SourceManager &sources = diagnostic.getSourceManager();
+        const auto isLong = [&](clang::SourceLocation inFile) {
+            const auto [file, offset] = sources.getDecomposedLoc(inFile);
+            const StringRef text = sources.getBufferData(file);
+            const StringRef before = text.take_front(offset).take_back(maxQuotedBytes);
+            const StringRef after = text.substr(offset, maxQuotedBytes + 1);
+            const size_t start = before.find_last_of("\r\n") + 1; // 0 if there is none
+            const size_t end = std::min(after.find_first_of("\r\n"), after.size());
+            return before.size() - start + end >= maxQuotedBytes;
+        };
+        return isLong(sources.getFileLoc(place)) || isLong(sources.getSpellingLoc(place));
+    }
+
     const LogStream &log;
+    clang::DiagnosticOptions &style;
+};
+
+// Clang finds a column from its table of lines only if another line follows. In a file's last line,
+// which may be all of a generated program, it searches backwards for each expression.
+class LastLineCloser : public clang::PPCallbacks {
+public:
+    explicit LastLineCloser(const clang::SourceManager &manager) : sources(manager) {}
+
+    void LexedFileChanged(clang::FileID file, LexedFileChangeReason reason,
+                          clang::SrcMgr::CharacteristicKind /*kind*/, clang::FileID /*previous*/,
+                          clang::SourceLocation /*place*/) override
+    {
+        const StringRef text = sources.getBufferData(file);
+        const auto &contents = sources.getSLocEntry(file).getFile().getContentCache();
+        if (reason == LexedFileChangeReason::EnterFile && !text.ends_with("\n") &&
+            !contents.SourceLineCache)
+            contents.SourceLineCache =
+                clang::SrcMgr::LineOffsetMapping::get({text.str() + '\n', ""}, tables);
+    }
+
+private:
+    const clang::SourceManager &sources;
+    llvm::BumpPtrAllocator tables;
 };
 
 bool isProgramsOwn(const clang::Decl &declaration)
@@ -175,6 +226,39 @@ void answer(const Inquiry &inquiry, const clang::ASTContext &ast)
         add(parameter->getType());
 }
 
+// In C, a function that is only `inline` may be left to a definition in another unit, and Clang
+// leaves it if it is `noinline` or unused. Programs expect their own to serve, as a kernel too.
+// This goes before the generator, which emits such functions at the end of the unit.
+class InlineKeeper : public clang::ASTConsumer {
+public:
+    explicit InlineKeeper(clang::CodeGenerator &output) : generator(output) {}
+
+    void HandleTranslationUnit(clang::ASTContext &ast) override
+    {
+        if (ast.getDiagnostics().hasErrorOccurred())
+            return;
+        for (clang::Decl *declaration : ast.getTranslationUnitDecl()->decls()) {
+            auto *function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
+            if (!function || !isInlineDefinition(*function))
+                continue;
+            function->addAttr(clang::WeakAttr::CreateImplicit(ast)); // which is never left out
+            if (function->hasAttr<clang::OpenCLKernelAttr>())
+                generator.GetAddrOfGlobal(
+                    clang::GlobalDecl(function, clang::KernelReferenceKind::Kernel), false);
+        }
+    }
+
+    static bool isInlineDefinition(const clang::FunctionDecl &function)
+    {
+        return function.doesThisDeclarationHaveABody() &&
+               function.getASTContext().GetGVALinkageForFunction(&function) ==
+                   clang::GVA_AvailableExternally;
+    }
+
+private:
+    clang::CodeGenerator &generator;
+};
+
 // Generates IR and runs no pass on it.
 class GenerateAction : public clang::ASTFrontendAction {
 public:
@@ -192,11 +276,15 @@ protected:
                                                           StringRef file) override
     {
         restrain(compiler);
+        compiler.getPreprocessor().addPPCallbacks(std::make_unique<LastLineCloser>(compiler.getSourceManager()));
         generator = clang::CreateLLVMCodeGen(
             compiler.getDiagnostics(), file, &compiler.getVirtualFileSystem(),
             compiler.getHeaderSearchOpts(), compiler.getPreprocessorOpts(),
             compiler.getCodeGenOpts(), context);
-        return std::unique_ptr<clang::ASTConsumer>(generator);
+        std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+        consumers.push_back(std::make_unique<InlineKeeper>(*generator));
+        consumers.emplace_back(generator);
+        return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
     }
 
     void EndSourceFileAction() override
@@ -214,6 +302,8 @@ protected:
         for (llvm::Function &function : *generator->GetModule())
             if (function.isDeclaration() && isDeclaredByClang(function))
                 function.addFnAttr(builtinAttribute);
+            else if (function.hasWeakAnyLinkage() && isInline(function))
+                function.setLinkage(llvm::GlobalValue::AvailableExternallyLinkage);
         module.reset(generator->ReleaseModule());
     }
 
@@ -223,6 +313,13 @@ private:
     {
         const clang::Decl *declaration = generator->GetDeclForMangledName(function.getName());
         return !declaration || !isProgramsOwn(*declaration->getCanonicalDecl());
+    }
+
+    bool isInline(const llvm::Function &function) const
+    {
+        const auto *definition = llvm::dyn_cast_or_null<clang::FunctionDecl>(
+            generator->GetDeclForMangledName(function.getName()));
+        return definition && InlineKeeper::isInlineDefinition(*definition);
     }
 
     llvm::LLVMContext &context;

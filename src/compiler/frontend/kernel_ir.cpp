@@ -17,8 +17,11 @@ struct socl_kernel_ir {
 socl_kernel_ir *socl_kernel_ir_new(socl_module *module, uint32_t index, GError **error)
 {
     const socl_kernel_info &info = module->kernels[index];
+    const auto bitcode = module->parts.find(module->bitcode(), module->kernels, index, error);
+    if (!bitcode)
+        return nullptr;
     std::optional<socl::CanonicalKernel> canonical =
-        socl::runGuarded([&] { return socl::canonicalise(*module, info, error); }, error);
+        socl::runGuarded([&] { return socl::canonicalise(module->target, *bitcode, info, error); }, error);
     if (!canonical)
         return nullptr;
     std::string identity =

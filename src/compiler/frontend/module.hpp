@@ -2,8 +2,10 @@
 #pragma once
 
 #include "compiler/compiler.h"
+#include "compiler/frontend/extract.hpp"
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/StringMap.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <atomic>
@@ -34,6 +36,8 @@ struct socl_module {
     std::vector<socl_kernel_info> kernels;
     std::vector<std::vector<socl_arg_info>> arguments; // what `kernels` points into
     GStringChunk *const strings;                       // likewise
+    llvm::StringMap<uint32_t> kernelIndices; // by name
+    socl::Parts parts;
 };
 
 namespace socl {
@@ -52,10 +56,15 @@ std::unique_ptr<llvm::Module> readBitcodeLazily(llvm::StringRef bitcode, llvm::L
 bool isKernel(const llvm::Function &function);
 void describeKernels(const llvm::Module &ir, socl_module &module);
 
-// link.cpp. These explain a failure in `log`.
+// link.cpp. Explains a failure in `log`.
 std::unique_ptr<llvm::Module> linkModules(llvm::ArrayRef<socl_module *> inputs,
                                           llvm::LLVMContext &context, std::string &log);
-// Whether every kernel can be completed: nothing that it uses is undefined or recursive.
-bool checkExecutable(const llvm::Module &ir, std::string &log);
+
+// executable.cpp. Leaves no kernel with assembly, recursion or anything undefined. Fails, and says
+// why in `log`, if such code may run.
+bool completeExecutable(llvm::Module &ir, std::string &log);
+
+// empty_assembly.cpp
+void lowerEmptyAssembly(llvm::Module &ir);
 
 } // namespace socl

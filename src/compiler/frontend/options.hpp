@@ -18,6 +18,7 @@ namespace recorded {
 inline constexpr llvm::StringLiteral optDisable = "-cl-opt-disable";
 inline constexpr llvm::StringLiteral argInfo = "-cl-kernel-arg-info";
 inline constexpr llvm::StringLiteral denormsAreZero = "-cl-denorms-are-zero";
+inline constexpr llvm::StringLiteral strictAliasing = "-cl-strict-aliasing";
 } // namespace recorded
 
 struct Options {

@@ -129,7 +129,7 @@ PrintfTable lowerPrintf(Function &kernel)
                 calls.push_back(call);
 
     PrintfTable table;
-    for (CallInst *call : calls)
+    for (CallInst *call : reverse(calls)) // each cuts its block, and so moves all that follows
         SiteLowering(*call, table).run();
     return table;
 }

@@ -136,6 +136,7 @@ void describeKernel(const Function &kernel, socl_module &module)
         end = info.offset + size;
     }
 
+    module.kernelIndices[kernel.getName()] = module.kernels.size();
     socl_kernel_info &info = module.kernels.emplace_back();
     info.name = keep(kernel.getName());
     info.attributes = keep(attributesOf(kernel));

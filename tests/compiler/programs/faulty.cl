@@ -43,5 +43,28 @@ kernel void faulty(global int *out)
 #elif FAULT == 9
 #pragma clang __debug parser_crash
 #pragma clang __debug llvm_fatal_error
+#elif FAULT == 10
+    void maybe_assembly(int on);
+    maybe_assembly(0);
+    maybe_assembly(*out);
+#elif FAULT == 11
+    extern constant int *constant in_table;
+    *out = *out ? in_table[*out] : 0;
+#elif FAULT == 12
+    __asm__ goto("" : : : : done);
+    *out = 1;
+done:;
 #endif
 }
+
+void maybe_assembly(int on)
+{
+    if (on)
+        __asm__("nop");
+}
+
+constant int *constant in_table = &table[1];
+
+#if FAULT == 13
+static kernel void hidden(void) {}
+#endif
