@@ -10,7 +10,6 @@ project(
     'cpp_std=c++17',
     'cpp_eh=none',
     'warning_level=2',
-    'werror=true',
     'pkgconfig.relocatable=true',
   ],
 )
@@ -21,6 +20,8 @@ add_project_arguments(
   language: ['c', 'cpp'],
 )
 add_project_arguments('-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', language: 'c')
+# For the commands that compile code for devices.
+device_warnings = ['-Wall', '-Wextra'] + (get_option('werror') ? ['-Werror'] : [])
 
 fs = import('fs')
 cc = meson.get_compiler('c')

@@ -4,6 +4,10 @@
 # The tests choose their own settings.
 unset "${!STREAMOCL_@}"
 
+# Those that need nothing but the packages of the build.
+# shellcheck disable=SC2034
+core_suites=('--suite='{util,driver,compiler,backend,analysis,scheduler,api,limits})
+
 # run_tests BUILD ARGUMENT...: ends with the line "N passed, N failed".
 run_tests() {
     local build=$1 status=0

@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 BUILD = Path("build").resolve()
-TIDY = ["clang-tidy-19", "--quiet", "--config-file=.clang-tidy", "--extra-arg=-w"]
+LLVM = Path((BUILD / "src/llvm-bindir").read_text().strip())
+TIDY = [str(LLVM / "clang-tidy"), "--quiet", "--config-file=.clang-tidy", "--extra-arg=-w"]
 # The static analyser would spend most of its time following calls into LLVM's templates.
 NO_INLINING = [f"--extra-arg={a}" for a in ("-Xclang", "-analyzer-config", "-Xclang", "ipa=none")]
 PARSE_ONLY = "--checks=-*,misc-unused-alias-decls"  # clang-tidy insists on one check

@@ -30,6 +30,8 @@ llvm_bindir = run_command(
   meson.is_cross_build() ? find_program(llvm_config_name, native: true) : llvm_config, '--bindir',
   check: true,
 ).stdout().strip()
+# For scripts and tests.
+configure_file(input: 'llvm-bindir.in', output: 'llvm-bindir', configuration: {'path': llvm_bindir})
 llvm_libdir = run_command(llvm_config, '--libdir', check: true).stdout().strip()
 llvm_includedir = run_command(llvm_config, '--includedir', check: true).stdout().strip()
 llvm_components = ['nativecodegen', 'passes', 'linker', 'irreader', 'bitwriter', 'option', 'lto',

@@ -22,7 +22,7 @@ subdir('contract')
 subdir('clients')
 subdir('simdev')
 subdir('streamfpga')
-if get_option('b_sanitize') == 'none'
+if get_option('b_sanitize') == 'none' and cc.get_id() == 'clang'
   subdir('sanitizers')
   subdir('fuzz')
 endif

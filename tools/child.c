@@ -56,6 +56,20 @@ char *own_library(void)
     return realpath(library.dli_fname, NULL);
 }
 
+/* The archive brings an ICD loader, for systems that have none. */
+static void offer_loader(char ***environment)
+{
+    g_autofree char *library = own_library();
+    g_autofree char *home = g_path_get_dirname(library);
+    g_autofree char *folder = g_build_filename(home, "streamocl", "loader", NULL);
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR) || dlopen("libOpenCL.so.1", RTLD_LAZY))
+        return;
+    const char *before = g_environ_getenv(*environment, "LD_LIBRARY_PATH");
+    g_autofree char *path =
+        before && *before ? g_strconcat(before, ":", folder, NULL) : g_strdup(folder);
+    *environment = g_environ_setenv(*environment, "LD_LIBRARY_PATH", path, TRUE);
+}
+
 gboolean prepare_environment(char ***environment, const scratch_folder *scratch,
                              const char *library, GError **error)
 {
@@ -68,6 +82,7 @@ gboolean prepare_environment(char ***environment, const scratch_folder *scratch,
     *environment = g_environ_setenv(*environment, "OCL_ICD_VENDORS", with_slash, TRUE);
     *environment = g_environ_unsetenv(*environment, "OCL_ICD_FILENAMES");
     *environment = g_environ_setenv(*environment, "STREAMOCL_STATS", statistics, TRUE);
+    offer_loader(environment);
 
     g_autofree char *file = g_build_filename(vendors, "platform.icd", NULL);
     g_autofree char *line = g_strconcat(library, "\n", NULL);

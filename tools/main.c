@@ -12,7 +12,8 @@ static const command *const commands[] = {
 #ifdef WITH_SWEEP
     &sweep_command,
 #endif
-    &explain_command, &compile_command, &devices_command, &config_command, &cache_command,
+    &explain_command, &compile_command, &devices_command,
+    &config_command,  &cache_command,   &register_command,
 };
 
 gboolean wants_json;

@@ -36,6 +36,7 @@ tool = executable(
     'main.c',
     'picture.c',
     'platforms.c',
+    'register.c',
     'run.c',
     'statistics.c',
     'text.c',

@@ -4,7 +4,11 @@
 
 #include <string.h>
 
-static const char system_vendors[] = "/etc/OpenCL/vendors";
+const char *system_vendors(void)
+{
+    const char *folder = g_getenv("OPENCL_VENDOR_PATH");
+    return folder && *folder ? folder : "/etc/OpenCL/vendors";
+}
 
 static void clear_platform(void *data)
 {
@@ -80,7 +84,7 @@ GArray *list_platforms(const char *const *modes, char **peers, gboolean installe
     if (installed) {
         if (g_getenv("OCL_ICD_VENDORS"))
             add_vendors(platforms, g_getenv("OCL_ICD_VENDORS"), NULL);
-        add_vendors(platforms, system_vendors, NULL);
+        add_vendors(platforms, system_vendors(), NULL);
     }
     return g_steal_pointer(&platforms);
 }

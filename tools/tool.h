@@ -39,7 +39,7 @@ typedef struct {
 } command;
 
 extern const command run_command, compare_command, sweep_command, explain_command, compile_command,
-    devices_command, config_command, cache_command;
+    devices_command, config_command, cache_command, register_command;
 
 /* Whether --json was given. */
 extern gboolean wants_json;

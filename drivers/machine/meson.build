@@ -1,6 +1,6 @@
 riscv_gcc = find_program('riscv64-unknown-elf-gcc', required: false, disabler: true)
 if not riscv_gcc.found()
-  warning('The stream machine is left out: it needs the libgcc of riscv64-unknown-elf-gcc.')
+  message('The stream machine is left out: it needs the libgcc of riscv64-unknown-elf-gcc.')
   machine_dep = disabler()
   riscv_clang = disabler()
   subdir_done()
@@ -13,8 +13,8 @@ libgcc = run_command(
 
 riscv_clang = [
   find_program(llvm_bindir / 'clang'), '--target=riscv32-unknown-elf', '-march=rv32ima_zfinx',
-  '-std=c17', '-O2', '-ffreestanding', '-ffp-contract=off', '-Wall', '-Wextra', '-Werror',
-]
+  '-std=c17', '-O2', '-ffreestanding', '-ffp-contract=off',
+] + device_warnings
 
 firmware = custom_target(
   input: files('firmware/firmware.ld', 'firmware/start.S', 'firmware/memory.c', 'firmware/real.c'),

@@ -67,13 +67,13 @@ install_data('rtl/verilate', install_dir: rtl_dir / 'rtl', install_mode: 'rwxr-x
 configure_file(
   input: 'streamocl-verilate.in',
   output: 'streamocl-verilate',
-  configuration: {'SOURCES': meson.current_source_dir()},
+  configuration: {'SOURCES': meson.current_source_dir(), 'CLANG': llvm_bindir / 'clang++'},
 )
 install_data(
   configure_file(
     input: 'streamocl-verilate.in',
     output: 'installed-verilate',
-    configuration: {'SOURCES': '..' / rtl_dir},
+    configuration: {'SOURCES': '..' / rtl_dir, 'CLANG': llvm_bindir / 'clang++'},
   ),
   rename: 'streamocl-verilate',
   install_dir: get_option('bindir'),

@@ -19,6 +19,7 @@ api_test_args = [
   '-DMOCK_FOLDER="@0@"'.format(meson.current_build_dir()),
   '-DRUNTIME_LIBRARY="@0@"'.format(streamocl_library.full_path()),
   '-DCOMPILER_LIBRARY="@0@"'.format(compiler_library.full_path()),
+  '-DLLVM_LIBRARY="@0@"'.format(llvm_libdir / 'libLLVM.so'),
 ]
 api_test_headers = test_support_dep.partial_dependency(compile_args: true, includes: true)
 api_test_helpers = files('../support/opencl.c', 'common.c')

@@ -164,7 +164,7 @@ static void test_idle_threads_sleep(void)
 /* These export LLVM, Polly's ISL, another ISL and another set of OpenCL entry points. */
 static void test_other_copies_of_its_libraries(void)
 {
-    static const char *const libraries[] = {"libisl.so.23", "libLLVM-19.so", "libOpenCL.so.1"};
+    static const char *const libraries[] = {"libisl.so.23", LLVM_LIBRARY, "libOpenCL.so.1"};
     if (!in_child("STREAMOCL_CACHE_SIZE=0"))
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++)

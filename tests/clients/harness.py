@@ -9,6 +9,8 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["G_TEST_BUILDDIR"]).parent
+LLVM_PROGRAMS = Path((BUILD / "src/llvm-bindir").read_text().strip())
+CLANG = LLVM_PROGRAMS / "clang"
 
 Test = Callable[[], None]
 

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import harness
-from harness import BUILD, SOURCE, run
+from harness import BUILD, CLANG, LLVM_PROGRAMS, SOURCE, run
 
 
 def test_example_builds_and_passes_outside_the_tree() -> None:
@@ -18,7 +18,7 @@ def test_example_builds_and_passes_outside_the_tree() -> None:
         programs = next(Path(root).rglob("streamocl-driver-test")).parent
         stats = Path(root, "stats.json")
         report = run(
-            "make", "-C", copy, "check", "CC=clang-19",
+            "make", "-C", copy, "check", f"CC={CLANG}",
             PATH=f"{programs}:{os.environ['PATH']}",
             PKG_CONFIG_PATH=str(next(Path(root).rglob("streamocl.pc")).parent),
             PKG_CONFIG_SYSROOT_DIR=root,
@@ -26,7 +26,8 @@ def test_example_builds_and_passes_outside_the_tree() -> None:
         )
         assert "/jobs/dependences-are-kept" in report
         assert json.loads(stats.read_text())["devices"]["example"]["descriptors"] > 100
-        assert "streamocl" not in run("llvm-readelf-19", "--needed-libs", *copy.glob("*.so"))
+        needed = run(LLVM_PROGRAMS / "llvm-readelf", "--needed-libs", *copy.glob("*.so"))
+        assert "streamocl" not in needed
 
 
 def test_suite_fails_a_driver_that_drops_jobs() -> None:
@@ -40,7 +41,7 @@ def test_suite_fails_a_driver_that_drops_jobs() -> None:
         )
         module = Path(folder, "streamocl-example.so")
         run(
-            "clang-19", "-D_GNU_SOURCE", "-I", SOURCE / "include", "-shared", "-fPIC",
+            CLANG, "-D_GNU_SOURCE", "-I", SOURCE / "include", "-shared", "-fPIC",
             Path(folder, "example.c"), "-o", module, "-lm",
         )
         suite = subprocess.run(

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import harness
-from harness import BUILD, run
+from harness import BUILD, LLVM_PROGRAMS, run
 
 LIBRARY = Path((BUILD / "vendors/streamocl.icd").read_text().strip())
 COMPILER = BUILD / "src/libstreamocl-compiler.so"
@@ -29,12 +29,20 @@ def check_beside(libraries: str) -> None:
         assert json.loads(stats.read_text())["launches_streamed"] > 0
 
 
-def test_another_version_of_llvm() -> None:
-    check_beside("libLLVM-15.so.1 libclang-cpp.so.15")
+def llvm_libraries_of(program: str | Path) -> str:
+    names = re.findall(r"^\s*(lib(?:LLVM|clang-cpp)[-.]\S+) =>", run("ldd", program), re.M)
+    assert len(names) == 2, names
+    return " ".join(names)
+
+
+def test_the_llvm_of_another_implementation() -> None:
+    pocl = Path("/etc/OpenCL/vendors/pocl.icd").read_text().strip()
+    folder = Path(run("pkg-config", "--variable=libdir", "OpenCL").strip())
+    check_beside(llvm_libraries_of(folder / pocl))
 
 
 def test_another_copy_of_our_llvm() -> None:
-    check_beside("libLLVM.so.19.1 libclang-cpp.so.19.1")
+    check_beside(llvm_libraries_of(LLVM_PROGRAMS / "clang"))
 
 
 def test_another_isl() -> None:
@@ -55,14 +63,14 @@ def test_another_implementation() -> None:
 
 def test_no_shared_cxx_library_or_llvm_is_needed() -> None:
     for library in LIBRARY, COMPILER, DRIVER:
-        needed = run("llvm-readelf-19", "--needed-libs", library)
+        needed = run(LLVM_PROGRAMS / "llvm-readelf", "--needed-libs", library)
         assert "libc.so" in needed
         assert not re.findall(r"libstdc\+\+|libLLVM|libclang|libisl", needed)
 
 
 def test_only_our_own_names_are_exported() -> None:
     for library, ours in (LIBRARY, "cl[A-Z]"), (COMPILER, "socl_"), (DRIVER, "streamocl_driver"):
-        names = run("llvm-nm-19", "--dynamic", "--defined-only", "--just-symbol-name", library)
+        names = run(LLVM_PROGRAMS / "llvm-nm", "--dynamic", "--defined-only", "-j", library)
         strangers = [name for name in names.split() if not re.match(ours, name)]
         assert names and not strangers, f"{library} exports {strangers[:10]}"
 

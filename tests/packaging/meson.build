@@ -1,3 +1,13 @@
+test(
+  'scripts',
+  system_python,
+  args: ['-B', files('test_scripts.py')],
+  env: python_env,
+  protocol: 'tap',
+  suite: 'packaging',
+  timeout: 300,
+)
+
 # It builds a clone with the default options, so it says nothing about any other kind of build.
 if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
   test(

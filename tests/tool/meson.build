@@ -15,7 +15,7 @@ test(
 
 scenario = executable('scenario', 'scenario.c', dependencies: test_support_dep)
 
-foreach name : ['files', 'run']
+foreach name : ['files', 'register', 'run']
   test(
     name,
     system_python,

@@ -156,8 +156,8 @@ def test_manual_has_every_option() -> None:
     page = SOURCE / "tools/streamocl.1"
     run("mandoc", "-Tlint", "-Werror", page)
     manual = re.sub(".\b", "", run("mandoc", "-Tascii", "-Owidth=1000", page))
-    commands = re.findall(r"^  (\w+)   ", call("--help")[0], re.M)
-    assert len(set(commands) - {"sweep"}) == 7  # which is built only with simdev
+    commands = re.findall(r"^  (\w+)  +[A-Z]", call("--help")[0], re.M)
+    assert len(set(commands) - {"sweep"}) == 8  # which is built only with simdev
     for command in commands:
         usage = call(command, "--help")[0]
         assert f"Examples:\n  streamocl {command}" in usage

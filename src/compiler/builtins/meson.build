@@ -12,7 +12,7 @@ foreach name : ['maths', 'wrapped_maths', 'fused_maths', 'image']
     command: [
       clang, '-target', 'nvptx64--', '-nogpulib', '-cl-std=CL1.2', '-O1', '-ffp-contract=off',
       '-Xclang', '-cl-ext=+cl_khr_fp16', '-fno-builtin', '-fno-jump-tables',
-      '-Wall', '-Wextra', '-Werror', '-emit-llvm', '-c',
+      device_warnings, '-emit-llvm', '-c',
       '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@',
     ],
   )
