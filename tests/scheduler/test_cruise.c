@@ -78,7 +78,7 @@ static chain *chain_new(void)
         socl_array_init(&task->envelopes);
         add_envelope(task, s % 2);
         add_envelope(task, 1 - (s % 2));
-        c->strand.ties[s] = (socl_tie){&c->band, s - 1};
+        c->strand.ties[s] = (socl_tie){.band = &c->band, .producer = s - 1};
         c->strand.pieces[s] = (socl_piece){.task = task,
                                            .first_tie = s,
                                            .tie_count = s != 0,
