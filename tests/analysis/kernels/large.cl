@@ -53,3 +53,12 @@ kernel void irreducible(global int *data, int n)
         i += 100;
     }
 }
+
+kernel void costly_for_polly(global int *data, int n)
+{
+    int x = get_global_id(0), y = get_global_id(1), sum = 0;
+    for (int i = n; (i & 15) != 9; i += 7)
+        for (int j = abs(x - i); j / 7 < y / 3; j += 26)
+            sum += data[j & 1023];
+    data[x] = sum;
+}
