@@ -41,7 +41,7 @@ static int score_on_device(const char *across, const char *down, int length)
     for (int i = 0; i <= length; i++)
         matrix[i] = matrix[i * pitch] = i * GAP;
 
-    g_autoptr(host) cl = host_open(SOURCE_DIR "/align.cl");
+    g_autoptr(host) cl = host_open_own("align.cl");
     cl_mem buffers[] = {host_buffer(cl, bytes, matrix), host_buffer(cl, length, across),
                         host_buffer(cl, length, down)};
     int blocks = length / BLOCK;

@@ -61,7 +61,7 @@ int main(int argc, char **argv)
     if (argc != 2 || argv[1][0] == '-')
         host_fail("usage: edges OUTPUT.pgm");
 
-    g_autoptr(host) cl = host_open(SOURCE_DIR "/edges.cl");
+    g_autoptr(host) cl = host_open_own("edges.cl");
     g_autofree cl_uint *picture = paint_picture();
     cl_mem buffers[BUFFER_COUNT];
     for (int i = 0; i < BUFFER_COUNT; i++)

@@ -46,6 +46,17 @@ host *host_open(const char *path)
     return cl;
 }
 
+host *host_open_own(const char *name)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *program = g_file_read_link("/proc/self/exe", &error);
+    if (!program)
+        host_fail("%s", error->message);
+    g_autofree char *folder = g_path_get_dirname(program);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return host_open(path);
+}
+
 void host_close(host *cl)
 {
     host_check(clFinish(cl->queue));

@@ -22,6 +22,8 @@ typedef struct {
 
 /* Builds the OpenCL C file at `path`. */
 host *host_open(const char *path);
+/* Likewise the file of that name in the folder of the running program. */
+host *host_open_own(const char *name);
 void host_close(host *cl);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(host, host_close)
 

@@ -8,14 +8,7 @@ host_dep = declare_dependency(
 
 examples = {}
 foreach name : ['align', 'edges']
-  examples += {
-    name: executable(
-      name,
-      name + '.c',
-      c_args: '-DSOURCE_DIR="@0@"'.format(meson.current_source_dir()),
-      dependencies: host_dep,
-    ),
-  }
+  examples += {name: executable(name, name + '.c', fs.copyfile(name + '.cl'), dependencies: host_dep)}
 endforeach
 
 subdir('driver')

@@ -63,7 +63,12 @@ llvm_link_args += run_command(
 llvm = declare_dependency(
   compile_args: ['-isystem' + llvm_includedir, '-isystem' + llvm_includedir / 'polly'],
   link_args: llvm_link_args,
-  dependencies: [dependency('zlib'), dependency('libzstd'), threads, libm],
+  dependencies: [
+    dependency('zlib', static: get_option('bundle')),
+    dependency('libzstd', static: get_option('bundle')),
+    threads,
+    libm,
+  ],
 )
 
 # Parsing these takes three quarters of the time that a C++ file needs, so they are precompiled. They

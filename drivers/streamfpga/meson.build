@@ -50,6 +50,7 @@ default_model = shared_module(
   'streamfpga-model',
   name_prefix: '',
   dependencies: model_dep,
+  link_args: get_option('bundle') ? ['-static-libstdc++'] : [],
   install: true,
   install_dir: drivers_dir,
 )

@@ -14,7 +14,12 @@ if get_option('b_sanitize') == 'none' and not meson.is_cross_build()
     'install',
     system_python,
     args: ['-B', files('test_install.py')],
-    env: test_env + {'PYTHONPATH': python_env['PYTHONPATH']}, # ccache must keep its folder
+    # ccache must keep its folder, and be given the same commands.
+    env: test_env + {
+      'PYTHONPATH': python_env['PYTHONPATH'],
+      'LLVM_VERSION': llvm_version.split('.')[0],
+      'WERROR': get_option('werror').to_string(),
+    },
     protocol: 'tap',
     suite: 'packaging',
     priority: 2,

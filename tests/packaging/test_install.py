@@ -11,11 +11,12 @@ import tempfile
 from pathlib import Path
 
 import harness
-from harness import SOURCE, run
+from harness import BUILD, CLANG, SOURCE, run
 
 WORK = Path(tempfile.mkdtemp())
 PREFIX = WORK / "prefix"
 PACKAGE = WORK / "streamocl.deb"
+ARCHIVE = WORK / "streamocl.tar.gz"
 EXAMPLE = SOURCE / "examples/smooth"
 
 
@@ -32,9 +33,10 @@ def clone(target: Path) -> None:
 def install() -> None:
     tree = WORK / "clone"
     clone(tree)
-    options = [f"--prefix={PREFIX}", "--native-file", str(tree / "scripts/clang.ini")]
-    run("meson", "setup", tree / "build", tree, "-Dtests=false", *options)
-    shutil.move(run(tree / "scripts/package").splitlines()[-1], PACKAGE)
+    package = [tree / "scripts/package", f"-Dwerror={os.environ['WERROR']}"]
+    shutil.move(run(*package, "archive").splitlines()[-1], ARCHIVE)
+    deb = run(*package, "-Dtests=false", f"-Dprefix={PREFIX}", "deb").splitlines()[-1]
+    shutil.move(deb, PACKAGE)
     run("meson", "install", "-C", tree / "build")
     shutil.rmtree(tree)
 
@@ -53,7 +55,7 @@ def build_example(root: Path, *, linked: bool) -> Path:
     rpath = f"-Wl,-rpath,{ask('--variable=libdir')[0]}"
     libraries = [*ask("--libs"), rpath] if linked else ["-lOpenCL"]
     program = WORK / "smooth"
-    run("clang-19", "-Werror", "-o", program, f"{EXAMPLE}.c", *ask("--cflags"), *libraries)
+    run(CLANG, "-Werror", "-o", program, f"{EXAMPLE}.c", *ask("--cflags"), *libraries)
     return program
 
 
@@ -97,7 +99,7 @@ def test_installed_rtl_is_simulated_and_can_be_rebuilt() -> None:
     run("dpkg-deb", "--extract", PACKAGE, root)
     tool, machine = root / "usr/bin/streamocl", SOURCE / "tests/simdev/machines/one-core.yaml"
     assert "2 x 4 RV32 cores" in run(tool, "devices", STREAMOCL_DEVICES="streamfpga")
-    run(root / "usr/bin/streamocl-verilate", machine, WORK / "model.so", CXX="ccache clang++-19")
+    run(root / "usr/bin/streamocl-verilate", machine, WORK / "model.so", CXX=f"ccache {CLANG}++")
     assert "1 x 1 RV32 cores" in run(
         tool, "devices", STREAMOCL_DEVICES="streamfpga", STREAMOCL_STREAMFPGA_MACHINE=str(machine),
         STREAMOCL_STREAMFPGA_RTL_MODEL=str(WORK / "model.so"),
@@ -115,9 +117,47 @@ def test_package_works_where_it_is_unpacked() -> None:
 
 
 def test_package_depends_on_what_it_loads() -> None:
-    depends = set(re.split(r"[ ,\n]", run("dpkg-deb", "--field", PACKAGE, "Depends")))
-    assert {"libc6", "libglib2.0-0", "libyaml-0-2", "libjansson4", "libsleef3"} <= depends
-    assert not [name for name in depends if "llvm" in name or "streamocl" in name]
+    depends = run("dpkg-deb", "--field", PACKAGE, "Depends")
+    for library in "libc6", "libglib2.0-0", "libyaml-0-2", "libjansson4", "libsleef":
+        assert re.search(rf"(^|, ){library}", depends)
+    assert "llvm" not in depends and "streamocl" not in depends
+
+
+def unpacked(folder: str) -> Path:
+    (WORK / folder).mkdir()
+    run("tar", "--extract", "--file", ARCHIVE, "--directory", WORK / folder)
+    [root] = (WORK / folder).iterdir()
+    return root
+
+
+def test_archive_runs_its_examples_from_a_folder_with_a_space() -> None:
+    run(SOURCE / "tests/packaging/try_archive.sh", ARCHIVE, WORK / "my programs")
+
+
+def test_archive_passes_the_driver_contract() -> None:
+    root = unpacked("contract")
+    run(root / "bin/streamocl-driver-test", root / "lib/streamocl/streamocl-cpu.so")
+    assert "RV32 cores" in run(root / "bin/streamocl", "devices", STREAMOCL_DEVICES="streamfpga")
+
+
+def test_archive_shares_no_name_with_a_hosts_libraries() -> None:
+    root = unpacked("names")
+    theirs = re.compile(r"^(?:g|glib|yaml|json|pcre2|ZSTD)_.*|^(?:in|de)flate.*", re.MULTILINE)
+    files = [root / "bin/streamocl", *(root / "lib").rglob("*.so")]
+    assert len(files) >= 8
+    for file in files:
+        assert not theirs.findall(run("nm", "--dynamic", "--just-symbols", file)), file
+    licences = " ".join(path.name for path in (root / "share/licenses").iterdir())
+    assert all(name in licences for name in ("glib", "yaml", "sleef", "jansson", "llvm"))
+
+
+def test_archive_serves_a_host_that_has_its_own_glib() -> None:
+    root = unpacked("host")
+    host = [root / "bin/streamocl", "run", "--", BUILD / "examples/edges", WORK / "host.pgm"]
+    assert "libglib-2.0" in run("readelf", "--dynamic", host[3])
+    run(*host)
+    run(root / "bin/streamocl", "run", "--", root / "examples/edges", WORK / "own.pgm")
+    assert (WORK / "host.pgm").read_bytes() == (WORK / "own.pgm").read_bytes()
 
 
 if __name__ == "__main__":

@@ -139,6 +139,7 @@ def test_without_apt_the_missing_are_listed() -> None:
 def test_without_apt_a_complete_system_builds() -> None:
     with system(None) as other:
         other.add("ccache", "clang", "clang++", "ld.lld", "llvm-config")
+        other.add("verilator", "riscv64-unknown-elf-gcc")
         other.write("modules", {row[3] for row in ROWS if row[2] == "module"})
         for row in ROWS:
             if row[2] == "llvm_library":
