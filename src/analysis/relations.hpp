@@ -143,7 +143,7 @@ struct Relations {
 
     std::vector<uint32_t> strideLoops; // see findStrideLoops
     bool groupCells = false;           // work-items of a group run together
-    std::string failure; // why the analysis was abandoned, if it was
+    std::string failure;               // why the analysis was abandoned, if it was
 };
 
 } // namespace socl::analysis

@@ -103,8 +103,8 @@ static cl_int check_context(cl_kernel kernel, cl_uint index, const socl_context 
 
 static cl_int set_buffer(cl_kernel kernel, cl_uint index, socl_mem *buffer)
 {
-    REQUIRE_ARG(!buffer || (is_usable(buffer) && !socl_mem_is_image(buffer)),
-                CL_INVALID_MEM_OBJECT, "needs a buffer");
+    REQUIRE_ARG(!buffer || (is_usable(buffer) && !socl_mem_is_image(buffer)), CL_INVALID_MEM_OBJECT,
+                "needs a buffer");
     if (buffer)
         TRY(check_context(kernel, index, buffer->context));
     socl_kernel_set_mem(kernel, index, buffer);
@@ -114,8 +114,8 @@ static cl_int set_buffer(cl_kernel kernel, cl_uint index, socl_mem *buffer)
 static cl_int set_image(cl_kernel kernel, cl_uint index, socl_mem *image)
 {
     const socl_arg_info *info = &kernel->info->args[index];
-    REQUIRE_ARG(is_usable(image) && image->desc.type == info->image_type,
-                CL_INVALID_MEM_OBJECT, "needs an %s", info->type_name);
+    REQUIRE_ARG(is_usable(image) && image->desc.type == info->image_type, CL_INVALID_MEM_OBJECT,
+                "needs an %s", info->type_name);
     TRY(check_context(kernel, index, image->context));
     cl_mem_flags forbidden = 0;
     if (info->access_qualifier == CL_KERNEL_ARG_ACCESS_READ_ONLY)

@@ -130,7 +130,8 @@ SOCL_EXPORT socl_module_kind socl_module_get_kind(const socl_module *module);
 SOCL_EXPORT uint32_t socl_module_kernel_count(const socl_module *module);
 SOCL_EXPORT const socl_kernel_info *socl_module_kernel(const socl_module *module, uint32_t index);
 /* Whether there is a kernel called `name`. If so, stores its index. */
-SOCL_EXPORT gboolean socl_module_find_kernel(const socl_module *module, const char *name, uint32_t *index);
+SOCL_EXPORT gboolean socl_module_find_kernel(const socl_module *module, const char *name,
+                                             uint32_t *index);
 
 /* ---- One kernel, ready for analysis and code generation ---- */
 

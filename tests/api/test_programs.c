@@ -304,7 +304,8 @@ int main(int argc, char **argv)
     g_test_add_func("/programs/required-group-size-is-enforced",
                     test_required_group_size_is_enforced);
     g_test_add_func("/programs/inline-definitions-serve", test_inline_definitions_serve);
-    g_test_add_func("/programs/linked-units-keep-their-inline-definitions", test_linked_units_keep_their_inline_definitions);
+    g_test_add_func("/programs/linked-units-keep-their-inline-definitions",
+                    test_linked_units_keep_their_inline_definitions);
     g_test_add_func("/programs/punning-survives-linking", test_punning_survives_linking);
     g_test_add_func("/programs/punning-in-a-stored-binary", test_punning_in_a_stored_binary);
     g_test_add_func("/programs/arguments-of-another-context", test_arguments_of_another_context);

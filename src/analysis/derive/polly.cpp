@@ -277,14 +277,15 @@ DenseMap<const Loop *, NodeId> findIterationDomains(PreparedKernel &kernel, Tran
 } // namespace socl::analysis
 
 // The linker routes ISL's calls here. An operation is an allocation, or a pivot of a tableau.
-#define COUNTED(result, name, parameters, arguments) \
-    extern "C" result __real_##name parameters; \
-    extern "C" result __wrap_##name parameters \
-    { \
-        socl::analysis::countOperation(); \
-        return __real_##name arguments; \
+#define COUNTED(result, name, parameters, arguments)                                               \
+    extern "C" result __real_##name parameters;                                                    \
+    extern "C" result __wrap_##name parameters                                                     \
+    {                                                                                              \
+        socl::analysis::countOperation();                                                          \
+        return __real_##name arguments;                                                            \
     }
 
 COUNTED(int, isl_ctx_next_operation, (isl_ctx * context), (context))
 COUNTED(void *, isl_malloc_or_die, (isl_ctx * context, size_t size), (context, size))
-COUNTED(void *, isl_calloc_or_die, (isl_ctx * context, size_t count, size_t size), (context, count, size))
+COUNTED(void *, isl_calloc_or_die, (isl_ctx * context, size_t count, size_t size),
+        (context, count, size))

@@ -115,14 +115,16 @@ Function &adoptCanonicalSignature(Function &original, const socl_kernel_info &in
             if (calls(ir, primitive::barrier))
                 attributes.removeAttribute(Attribute::NoAlias);
             parameters[to.getArgNo()] = AttributeSet::get(ir.getContext(), attributes);
-            from.replaceAllUsesWith(from.hasByValAttr() && !isOnlyRead(from) ? copyOf(from, to, builder) : &to);
+            from.replaceAllUsesWith(
+                from.hasByValAttr() && !isOnlyRead(from) ? copyOf(from, to, builder) : &to);
         } else if (to.getType()->isPointerTy()) {
             from.replaceAllUsesWith(builder.CreateAddrSpaceCast(&to, from.getType()));
         } else {
             from.replaceAllUsesWith(builder.CreateIntToPtr(&to, from.getType()));
         }
     }
-    kernel.setAttributes(AttributeList::get(ir.getContext(), kernel.getAttributes().getFnAttrs(), {}, parameters));
+    kernel.setAttributes(
+        AttributeList::get(ir.getContext(), kernel.getAttributes().getFnAttrs(), {}, parameters));
     return kernel;
 }
 
@@ -200,7 +202,8 @@ std::nullopt_t fail(GError **error, const socl_kernel_info &info, const std::str
 
 } // namespace
 
-std::optional<CanonicalKernel> canonicalise(const socl_target &target, StringRef bitcode, const socl_kernel_info &info, GError **error)
+std::optional<CanonicalKernel> canonicalise(const socl_target &target, StringRef bitcode,
+                                            const socl_kernel_info &info, GError **error)
 {
     const Processor *processor = describeProcessor(target, error);
     if (!processor)
@@ -214,8 +217,7 @@ std::optional<CanonicalKernel> canonicalise(const socl_target &target, StringRef
     relaxAliasing(*ir);
     forbidSpeculativeLocalLoads(*ir);
     purifyOperations(*ir);
-    const MathsSupport support = {(target.capabilities & STREAMOCL_TARGET_HOST_LIBRARIES) !=
-                                      0,
+    const MathsSupport support = {(target.capabilities & STREAMOCL_TARGET_HOST_LIBRARIES) != 0,
                                   processor->hasFusedMultiplyAdd};
     if (Error failure = expandBuiltins(*ir, support))
         return fail(error, info, toString(std::move(failure)));

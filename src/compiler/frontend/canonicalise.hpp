@@ -18,6 +18,7 @@ struct CanonicalKernel {
 };
 
 // `bitcode` holds the kernel. Call it inside runGuarded().
-std::optional<CanonicalKernel> canonicalise(const socl_target &target, llvm::StringRef bitcode, const socl_kernel_info &info, GError **error);
+std::optional<CanonicalKernel> canonicalise(const socl_target &target, llvm::StringRef bitcode,
+                                            const socl_kernel_info &info, GError **error);
 
 } // namespace socl

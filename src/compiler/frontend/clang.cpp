@@ -276,7 +276,8 @@ protected:
                                                           StringRef file) override
     {
         restrain(compiler);
-        compiler.getPreprocessor().addPPCallbacks(std::make_unique<LastLineCloser>(compiler.getSourceManager()));
+        compiler.getPreprocessor().addPPCallbacks(
+            std::make_unique<LastLineCloser>(compiler.getSourceManager()));
         generator = clang::CreateLLVMCodeGen(
             compiler.getDiagnostics(), file, &compiler.getVirtualFileSystem(),
             compiler.getHeaderSearchOpts(), compiler.getPreprocessorOpts(),

@@ -20,8 +20,8 @@ socl_kernel_ir *socl_kernel_ir_new(socl_module *module, uint32_t index, GError *
     const auto bitcode = module->parts.find(module->bitcode(), module->kernels, index, error);
     if (!bitcode)
         return nullptr;
-    std::optional<socl::CanonicalKernel> canonical =
-        socl::runGuarded([&] { return socl::canonicalise(module->target, *bitcode, info, error); }, error);
+    std::optional<socl::CanonicalKernel> canonical = socl::runGuarded(
+        [&] { return socl::canonicalise(module->target, *bitcode, info, error); }, error);
     if (!canonical)
         return nullptr;
     std::string identity =

@@ -36,7 +36,7 @@ struct socl_module {
     std::vector<socl_kernel_info> kernels;
     std::vector<std::vector<socl_arg_info>> arguments; // what `kernels` points into
     GStringChunk *const strings;                       // likewise
-    llvm::StringMap<uint32_t> kernelIndices; // by name
+    llvm::StringMap<uint32_t> kernelIndices;           // by name
     socl::Parts parts;
 };
 
