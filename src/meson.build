@@ -73,17 +73,18 @@ llvm = declare_dependency(
 
 # Parsing these takes three quarters of the time that a C++ file needs, so they are precompiled. They
 # are listed here and not in a header: Clang records the path of each file that it precompiles, and a
-# path into this clone would keep ccache from serving any other.
-precompiled_header = llvm_includedir / 'llvm/IR/IRBuilder.h'
+# path into this clone would keep ccache from serving any other. The one that Meson is given does not
+# count as a system header, so it is one without code to warn about.
+precompiled_header = llvm_includedir / 'llvm/Support/DataTypes.h'
 precompiled_args = []
 if get_option('b_pch')
   foreach header : [
     'ADT/PostOrderIterator', 'ADT/StringExtras', 'Analysis/AliasAnalysis', 'Analysis/LoopInfo',
     'Analysis/ScalarEvolutionExpressions', 'Analysis/TargetTransformInfo', 'Analysis/ValueTracking',
-    'Analysis/VectorUtils', 'IR/Dominators', 'IR/InstIterator', 'IR/IntrinsicInst', 'IR/Module',
-    'IR/PassManager', 'IR/PatternMatch', 'Support/FormatVariadic', 'Target/TargetMachine',
-    'Transforms/Utils/BasicBlockUtils', 'Transforms/Utils/Cloning', 'Transforms/Utils/Local',
-    'Transforms/Utils/LoopUtils',
+    'Analysis/VectorUtils', 'IR/Dominators', 'IR/IRBuilder', 'IR/InstIterator', 'IR/IntrinsicInst',
+    'IR/Module', 'IR/PassManager', 'IR/PatternMatch', 'Support/FormatVariadic',
+    'Target/TargetMachine', 'Transforms/Utils/BasicBlockUtils', 'Transforms/Utils/Cloning',
+    'Transforms/Utils/Local', 'Transforms/Utils/LoopUtils',
   ]
     precompiled_args += '-includellvm/@0@.h'.format(header)
   endforeach

@@ -1,5 +1,6 @@
 #include "compiler/target.hpp"
 
+#include "compiler/compatibility.hpp"
 #include "compiler/hwcap.h"
 #include "util/error.h"
 
@@ -102,16 +103,17 @@ std::unique_ptr<llvm::TargetMachine>
 createTargetMachine(const socl_target &target, llvm::CodeGenOptLevel level, GError **error)
 {
     initialiseLLVM();
+    const compatible::Triple triple(target.triple);
     std::string reason;
-    const llvm::Target *backEnd = llvm::TargetRegistry::lookupTarget(target.triple, reason);
+    const llvm::Target *backEnd = llvm::TargetRegistry::lookupTarget(triple, reason);
     if (!backEnd) {
         g_set_error(error, SOCL_ERROR, SOCL_ERROR_CODEGEN, "cannot generate code for %s: %s",
                     target.triple, reason.c_str());
         return nullptr;
     }
     return std::unique_ptr<llvm::TargetMachine>(backEnd->createTargetMachine(
-        target.triple, targetCpu(target), targetFeatures(target), llvm::TargetOptions(),
-        llvm::Reloc::PIC_, llvm::CodeModel::Small, level));
+        triple, targetCpu(target), targetFeatures(target), llvm::TargetOptions(), llvm::Reloc::PIC_,
+        llvm::CodeModel::Small, level));
 }
 
 } // namespace socl

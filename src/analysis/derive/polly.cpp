@@ -264,13 +264,13 @@ DenseMap<const Loop *, NodeId> findIterationDomains(PreparedKernel &kernel, Tran
     polly::ScopDetection detection(dominators, evolution, loops, kernel.get<RegionInfoAnalysis>(),
                                    aliases, remarks);
     detection.detect(function);
-    const polly::ScopInfo regions(function.getParent()->getDataLayout(), detection, evolution,
-                                  loops, aliases, dominators, kernel.get<AssumptionAnalysis>(),
-                                  remarks);
-    for (const auto &entry : regions)
-        for (const Loop *loop : wanted)
-            if (const auto domain = readDomain(translator, *entry.second, *loop))
-                domains[loop] = *domain;
+    polly::ScopInfo models(function.getParent()->getDataLayout(), detection, evolution, loops,
+                           aliases, dominators, kernel.get<AssumptionAnalysis>(), remarks);
+    for (const Region *region : detection)
+        if (const polly::Scop *model = models.getScop(const_cast<Region *>(region)))
+            for (const Loop *loop : wanted)
+                if (const auto domain = readDomain(translator, *model, *loop))
+                    domains[loop] = *domain;
     return domains;
 }
 

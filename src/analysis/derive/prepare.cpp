@@ -2,6 +2,7 @@
 
 #include "analysis/derive/accesses.hpp"
 #include "analysis/derive/stride_loops.hpp"
+#include "compiler/compatibility.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
@@ -189,9 +190,8 @@ void PreparedKernel::unrollShortLoops()
         if (allowance >= maxPeeledInstructions && isCorrection(*loop, evolution)) {
             allowance -= maxPeeledInstructions;
             formLCSSARecursively(*loop->getOutermostLoop(), dominators, &loops, &evolution);
-            ValueToValueMapTy copies;
-            peelLoop(loop, 1, &loops, &evolution, dominators, &get<AssumptionAnalysis>(), true,
-                     copies);
+            compatible::peelFirstIteration(*loop, loops, evolution, dominators,
+                                           get<AssumptionAnalysis>());
             continue;
         }
         // The header runs once more than the body.
@@ -206,8 +206,12 @@ void PreparedKernel::unrollShortLoops()
             continue;
         allowance -= size;
         formLCSSARecursively(*loop->getOutermostLoop(), dominators, &loops, &evolution);
-        UnrollLoop(loop, {trips, true, false, false, false, true}, &loops, &evolution, &dominators,
-                   &get<AssumptionAnalysis>(), &get<TargetIRAnalysis>(), nullptr, true);
+        UnrollLoopOptions options = {};
+        options.Count = trips;
+        options.Force = true;
+        options.ForgetAllSCEV = true;
+        UnrollLoop(loop, options, &loops, &evolution, &dominators, &get<AssumptionAnalysis>(),
+                   &get<TargetIRAnalysis>(), nullptr, true);
     }
     // Later steps move instructions behind ScalarEvolution's back.
     analyses.clear();
@@ -252,8 +256,10 @@ void PreparedKernel::hoistInvariants()
             for (const Loop *loop = loops.getLoopFor(block);
                  loop && loop->getLoopPreheader() && isPure(instruction) &&
                  loop->hasLoopInvariantOperands(&instruction);
-                 loop = loop->getParentLoop())
-                instruction.moveBefore(loop->getLoopPreheader()->getTerminator());
+                 loop = loop->getParentLoop()) {
+                BasicBlock &preheader = *loop->getLoopPreheader();
+                instruction.moveBefore(preheader, preheader.getTerminator()->getIterator());
+            }
 }
 
 } // namespace socl::analysis

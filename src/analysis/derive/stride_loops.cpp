@@ -27,8 +27,7 @@ PHINode *inductionVariable(const Loop &loop)
                     return nullptr;
     using namespace PatternMatch;
     PHINode *variable = &*header->phis().begin();
-    ICmpInst::Predicate predicate = ICmpInst::BAD_ICMP_PREDICATE;
-    const auto test = m_c_ICmp(predicate, m_ZExtOrSExtOrSelf(m_Specific(variable)), m_Value());
+    const auto test = m_c_ICmp(m_ZExtOrSExtOrSelf(m_Specific(variable)), m_Value());
     return match(header->getTerminator(), m_Br(test, m_BasicBlock(), m_BasicBlock())) ? variable
                                                                                       : nullptr;
 }

@@ -153,7 +153,7 @@ void Splitter::isolateLoopControl(const Flow &flow, const Shapes &group)
             cuts.insert(loop->getHeader());
     }
     for (BasicBlock *block : cuts) {
-        Instruction *first = block->getFirstNonPHI();
+        Instruction *first = &*block->getFirstNonPHIIt();
         if (!first->isTerminator() ||
             !(succ_empty(block) || afterBarrier.contains(block->getSingleSuccessor())))
             startRegionAt(*first);
@@ -205,7 +205,7 @@ Value *Splitter::recompute(Value *value, Instruction *before)
     Instruction *copy = original->clone();
     for (Use &operand : copy->operands())
         operand = recompute(operand, before);
-    copy->insertBefore(before);
+    copy->insertInto(before->getParent(), before->getIterator());
     return recomputed[{value, before->getParent()}] = copy;
 }
 

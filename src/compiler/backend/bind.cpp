@@ -3,6 +3,7 @@
 //     %x = call i64 @__socl_global_id(i32 0)   ->   the parameter GlobalId + 0
 //     %n = call i64 @__socl_local_size(i32 0)  ->   64, if the variant fixes the local size
 #include "compiler/backend/passes.hpp"
+#include "compiler/compatibility.hpp"
 #include "compiler/kernel_ir.hpp"
 
 #include <llvm/IR/ConstantRange.h>
@@ -182,8 +183,7 @@ Function &bindPrimitives(Module &module, const Compilation &compilation)
     Function &item = *Function::Create(itemType(kernel), Function::InternalLinkage, "item", module);
     item.setDoesNotThrow();
     item.addFnAttr("no-builtins");
-    item.setIsNewDbgInfoFormat(kernel.IsNewDbgInfoFormat);
-    item.splice(item.begin(), &kernel);
+    compatible::moveBody(kernel, item);
     boundParameters(item, compilation);
     bindArguments(kernel, item, compilation);
     kernel.eraseFromParent();

@@ -7,6 +7,7 @@
 #include "compiler/backend/privates.hpp"
 
 #include "compiler/backend/shapes.hpp"
+#include "compiler/compatibility.hpp"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/Utils/Local.h>
@@ -69,7 +70,8 @@ private:
         Value *count =
             ConstantInt::get(layout.getIndexType(builder.getPtrTy()),
                              cast<ConstantInt>(block.getLength())->getZExtValue() / element);
-        const auto [place, index] = SplitBlockAndInsertSimpleForLoop(count, &block);
+        const auto [place, index] =
+            SplitBlockAndInsertSimpleForLoop(count, compatible::before(block));
         builder.SetInsertPoint(place);
         auto at = [&, index = index](Value *start) {
             return builder.Insert(GetElementPtrInst::Create(type, start, index));
@@ -109,7 +111,7 @@ private:
     bool noteAddress(GetElementPtrInst &address)
     {
         const unsigned bits = layout.getIndexTypeSizeInBits(address.getType());
-        MapVector<Value *, APInt> scales;
+        compatible::IndexScales scales;
         APInt constant(bits, 0);
         if (!address.collectOffset(layout, bits, scales, constant))
             return false;

@@ -1,5 +1,7 @@
 #include "compiler/backend/row_bounds.hpp"
 
+#include "compiler/compatibility.hpp"
+
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/PatternMatch.h>
 
@@ -232,7 +234,7 @@ Linear RowBounds::approximate(Value *value)
         return {};
     const DataLayout &layout = region.getDataLayout();
     const unsigned bits = layout.getIndexTypeSizeInBits(address->getType());
-    MapVector<Value *, APInt> scales;
+    compatible::IndexScales scales;
     APInt constant(bits, 0);
     Linear sum = approximate(address->getPointerOperand());
     if (!sum.start || !address->collectOffset(layout, bits, scales, constant))

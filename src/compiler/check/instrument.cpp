@@ -162,7 +162,7 @@ private:
         BasicBlock *before = access.getParent();
         Instruction *end = SplitBlockAndInsertIfThen(allowed, &access, false);
         builder.SetInsertPoint(access.getNextNode());
-        access.moveBefore(end);
+        access.moveBefore(*end->getParent(), end->getIterator());
         if (access.use_empty())
             return;
         // A skipped exchange claims success, lest the loop around it spin for ever.

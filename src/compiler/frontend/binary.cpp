@@ -11,6 +11,7 @@
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/BLAKE3.h>
@@ -54,6 +55,17 @@ Digest digestOf(StringRef binary)
     llvm::BLAKE3 hash;
     hash.update(binary.drop_front(offsetof(Header, kind)));
     return hash.final();
+}
+
+// LLVM does not look at the version itself, and may misread what a later one has written.
+bool isFromLaterLLVM(StringRef bitcode)
+{
+    const std::string producer = // such as "LLVM19.1.7"
+        llvm::expectedToOptional(llvm::getBitcodeProducerString({bitcode, "program"})).value_or("");
+    StringRef version = producer;
+    unsigned major = 0;
+    return version.consume_front("LLVM") && !version.consumeInteger(10, major) &&
+           major > LLVM_VERSION_MAJOR;
 }
 
 // Why `binary` cannot be used on `target`, or null.
@@ -165,6 +177,12 @@ socl_module *socl_module_from_binary(const socl_target *target, const void *data
     g_autoptr(GBytes) bytes = g_bytes_new(data, size);
     auto describe = [&]() -> socl_module * {
         auto module = std::make_unique<socl_module>(*target, kind, g_bytes_ref(bytes));
+        if (socl::isFromLaterLLVM(module->bitcode())) {
+            g_set_error(
+                error, SOCL_ERROR, SOCL_ERROR_BINARY,
+                "the program binary was compiled with a later LLVM than " LLVM_VERSION_STRING);
+            return nullptr;
+        }
         llvm::LLVMContext context;
         const auto ir = socl::readBitcode(module->bitcode(), context, error);
         if (!ir || !socl::checkOperations(*ir, *target, error))

@@ -1,6 +1,7 @@
 #include "compiler/frontend/canonicalise.hpp"
 
 #include "compiler/builtins/builtins.hpp"
+#include "compiler/compatibility.hpp"
 #include "compiler/frontend/extract.hpp"
 #include "compiler/frontend/flatten.hpp"
 #include "compiler/frontend/limits.hpp"
@@ -24,7 +25,7 @@ namespace {
 
 void retarget(Module &ir, const socl_target &target, const Processor &processor)
 {
-    ir.setTargetTriple(target.triple);
+    ir.setTargetTriple(compatible::Triple(target.triple));
     ir.setDataLayout(processor.dataLayout);
     // The program's names must not collide with those of builtins and primitives.
     for (GlobalObject &object : ir.global_objects())

@@ -2,6 +2,7 @@
 
 #include "compiler/builtins/builtins.hpp"
 #include "compiler/builtins/embedded.hpp"
+#include "compiler/compatibility.hpp"
 #include "compiler/frontend/build_cache.hpp"
 #include "compiler/frontend/limits.hpp"
 #include "compiler/guard/guard.hpp"
@@ -41,6 +42,8 @@ constexpr llvm::StringLiteral fixedArguments =
     // No pass is run; this level only asks for alias tags and the bodies of inline functions.
     "-O2 -disable-lifetime-markers -discard-value-names -no-enable-noundef-analysis "
     "-debug-info-kind=line-tables-only -fdebug-compilation-dir=. "
+    // The target is only a stand-in, so its rules for kernels do not apply.
+    "-Wno-cuda-compat "
     // Programs written for older compilers rely on these being only warnings.
     "-Wno-error=int-conversion -Wno-error=implicit-int";
 
@@ -125,8 +128,8 @@ private:
 // Does not spend time on what the log has no room for.
 class LogPrinter : public clang::TextDiagnosticPrinter {
 public:
-    LogPrinter(LogStream &stream, clang::DiagnosticOptions *options)
-        : TextDiagnosticPrinter(stream, options), log(stream), style(*options)
+    LogPrinter(LogStream &stream, clang::DiagnosticOptions &options)
+        : TextDiagnosticPrinter(stream, compatible::argument(options)), log(stream), style(options)
     {
     }
 
@@ -242,7 +245,7 @@ public:
             if (!function || !isInlineDefinition(*function))
                 continue;
             function->addAttr(clang::WeakAttr::CreateImplicit(ast)); // which is never left out
-            if (function->hasAttr<clang::OpenCLKernelAttr>())
+            if (function->hasAttr<compatible::KernelAttr>())
                 generator.GetAddrOfGlobal(
                     clang::GlobalDecl(function, clang::KernelReferenceKind::Kernel), false);
         }
@@ -258,6 +261,34 @@ public:
 private:
     clang::CodeGenerator &generator;
 };
+
+// From version 21 on, Clang puts a kernel's body in a second function, which is the one that other
+// code calls. Both have the kernel's parameters and metadata, so that one takes the place of both.
+// Program binaries then link with each other whichever version wrote them.
+//
+//     k(p) { __clang_ocl_kern_imp_k(p); }  __clang_ocl_kern_imp_k(p) { body }   ->   k(p) { body }
+void rejoinKernels(clang::CodeGenerator &generator)
+{
+    llvm::Module &ir = *generator.GetModule();
+    llvm::SmallVector<std::pair<llvm::Function *, StringRef>> bodies;
+    for (llvm::Function &function : ir) {
+        const auto *source = llvm::dyn_cast_or_null<clang::FunctionDecl>(
+            generator.GetDeclForMangledName(function.getName()));
+        if (!source || !source->hasAttr<compatible::KernelAttr>())
+            continue;
+        const StringRef name =
+            generator.GetMangledName({source, clang::KernelReferenceKind::Kernel});
+        if (name != function.getName())
+            bodies.emplace_back(&function, name);
+    }
+    for (const auto &[body, name] : bodies) {
+        if (llvm::Function *wrapper = ir.getFunction(name)) {
+            wrapper->replaceAllUsesWith(body);
+            wrapper->eraseFromParent();
+        }
+        body->setName(name);
+    }
+}
 
 // Generates IR and runs no pass on it.
 class GenerateAction : public clang::ASTFrontendAction {
@@ -278,13 +309,14 @@ protected:
         restrain(compiler);
         compiler.getPreprocessor().addPPCallbacks(
             std::make_unique<LastLineCloser>(compiler.getSourceManager()));
-        generator = clang::CreateLLVMCodeGen(
+        std::unique_ptr<clang::CodeGenerator> owned(clang::CreateLLVMCodeGen(
             compiler.getDiagnostics(), file, &compiler.getVirtualFileSystem(),
             compiler.getHeaderSearchOpts(), compiler.getPreprocessorOpts(),
-            compiler.getCodeGenOpts(), context);
+            compiler.getCodeGenOpts(), context));
+        generator = owned.get();
         std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
         consumers.push_back(std::make_unique<InlineKeeper>(*generator));
-        consumers.emplace_back(generator);
+        consumers.push_back(std::move(owned));
         return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
     }
 
@@ -305,7 +337,8 @@ protected:
                 function.addFnAttr(builtinAttribute);
             else if (function.hasWeakAnyLinkage() && isInline(function))
                 function.setLinkage(llvm::GlobalValue::AvailableExternallyLinkage);
-        module.reset(generator->ReleaseModule());
+        rejoinKernels(*generator);
+        module = std::unique_ptr<llvm::Module>(generator->ReleaseModule());
     }
 
 private:
@@ -401,15 +434,15 @@ bool execute(GenerateAction &action, const Source &source, Declarations declarat
 
     LogStream stream(log);
     clang::CompilerInstance compiler;
-    LogPrinter printer(stream, &compiler.getDiagnosticOpts());
+    LogPrinter printer(stream, compiler.getDiagnosticOpts());
     clang::DiagnosticsEngine commandLineErrors(new clang::DiagnosticIDs,
-                                               new clang::DiagnosticOptions, &printer, false);
+                                               compatible::argument(compiler.getDiagnosticOpts()),
+                                               &printer, false);
     if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), argv,
                                                    commandLineErrors))
         return false;
-    compiler.createDiagnostics(&printer, false);
+    compatible::connect(compiler, fileSystem(source, dependencies), printer);
     compiler.setVerboseOutputStream(stream);
-    compiler.createFileManager(fileSystem(source, dependencies));
 
     const bool succeeded = compiler.ExecuteAction(action);
     dependencies.readsClock =

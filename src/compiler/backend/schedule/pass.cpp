@@ -10,6 +10,7 @@
 #include "compiler/backend/schedule/pass.hpp"
 
 #include "compiler/backend/schedule/order.hpp"
+#include "compiler/compatibility.hpp"
 #include "compiler/kernel_ir.hpp"
 #include "compiler/operations.hpp"
 
@@ -246,7 +247,7 @@ bool addCodeGeneration(legacy::PassManager &passes, TargetMachine &machine,
         return !machine.addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::ObjectFile);
 
     // The steps of addPassesToEmitFile, which offers no way to the configuration.
-    auto &generator = static_cast<LLVMTargetMachine &>(machine);
+    auto &generator = static_cast<compatible::CodeGenMachine &>(machine);
     TargetPassConfig *configuration = generator.createPassConfig(passes);
     auto *information = new MachineModuleInfoWrapperPass(&generator);
     passes.add(configuration);

@@ -1,6 +1,7 @@
 #include "compiler/backend/vectoriser/address.hpp"
 
-#include <llvm/ADT/MapVector.h>
+#include "compiler/compatibility.hpp"
+
 #include <llvm/IR/PatternMatch.h>
 
 using namespace llvm;
@@ -33,7 +34,7 @@ void addTerms(Address &address, Value *index, unsigned extension, int64_t scale,
 Address splitAddress(Value *pointer, const DataLayout &layout, bool narrowBuffers)
 {
     const unsigned bits = layout.getIndexTypeSizeInBits(pointer->getType());
-    MapVector<Value *, APInt> scales;
+    compatible::IndexScales scales;
     APInt constant(bits, 0);
     Value *base = pointer;
     while (auto *step = dyn_cast<GetElementPtrInst>(base)) {

@@ -1,6 +1,7 @@
 // Calls and atomics, and the last resort for anything without a vector form: a loop over the lanes.
 #include "compiler/backend/maths.hpp"
 #include "compiler/backend/vectoriser/widener.hpp"
+#include "compiler/compatibility.hpp"
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -154,7 +155,7 @@ Value *Widener::widenIntrinsic(CallInst &call)
     const Intrinsic::ID id = call.getIntrinsicID();
     SmallVector<Value *> operands;
     for (const auto &[i, operand] : enumerate(call.args())) {
-        const bool staysScalar = isVectorIntrinsicWithScalarOpAtArg(id, i);
+        const bool staysScalar = compatible::operandStaysScalar(id, i);
         if (staysScalar && !shapes.of(operand).isUniform())
             return laneByLane(call);
         operands.push_back(staysScalar ? first(operand) : vector(operand));

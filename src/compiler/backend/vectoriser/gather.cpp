@@ -4,6 +4,7 @@
 // without branches: the inactive lanes repeat what the last active one does. Loads whose lanes turn
 // out to lie close together become one contiguous load and a permutation.
 #include "compiler/backend/vectoriser/widener.hpp"
+#include "compiler/compatibility.hpp"
 #include "compiler/kernel_ir.hpp"
 
 #include <llvm/Analysis/TargetTransformInfo.h>
@@ -130,7 +131,7 @@ Widener::Places Widener::locate(Value *pointer)
                             ? compilation.traits.private_bytes <= smallPrivateBytes
                             : compilation.assumes(SOCL_VARIANT_NARROW_BUFFERS);
     const unsigned bits = layout.getIndexTypeSizeInBits(pointer->getType());
-    MapVector<Value *, APInt> terms;
+    compatible::IndexScales terms;
     APInt constant(bits, 0);
     Value *base = pointer;
     while (auto *step = dyn_cast<GetElementPtrInst>(base)) {

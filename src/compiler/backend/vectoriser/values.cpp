@@ -238,7 +238,7 @@ void Widener::emitInstruction(Instruction &instruction)
     Packed packed;
     if (auto *array = dyn_cast<AllocaInst>(&instruction)) {
         Instruction *copy = array->clone();
-        copy->insertBefore(&wide->getEntryBlock().front());
+        copy->insertInto(&wide->getEntryBlock(), wide->getEntryBlock().begin());
         packed.first = copy;
     } else if (isa<FenceInst>(instruction) ||
                (shape.kind == Shape::Exact &&
