@@ -47,6 +47,9 @@ enum class Op : uint8_t {
     SignedMax,
     UnsignedMin,
     UnsignedMax,
+    CountOnes,
+    CountLeadingZeros,
+    CountTrailingZeros,
     Select, // a ? b : c, also of floating-point values
 
     // Conditions, which have one bit.

@@ -313,6 +313,12 @@ NodeId Translator::intrinsic(IntrinsicInst &call)
     switch (call.getIntrinsicID()) {
     case Intrinsic::abs:
         return graph.binary(Op::SignedMax, operand(0), graph.scale(operand(0), -1));
+    case Intrinsic::ctpop:
+        return graph.unary(Op::CountOnes, bits, operand(0));
+    case Intrinsic::ctlz:
+        return graph.unary(Op::CountLeadingZeros, bits, operand(0));
+    case Intrinsic::cttz:
+        return graph.unary(Op::CountTrailingZeros, bits, operand(0));
     case Intrinsic::fma:
     case Intrinsic::fmuladd:
         return graph.binary(Op::RealAdd, graph.binary(Op::RealMultiply, operand(0), operand(1)),

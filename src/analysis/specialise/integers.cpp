@@ -2,6 +2,7 @@
 // multiplying never have to ask about overflow; whatever reads a sign or a magnitude does.
 #include "analysis/specialise/path.hpp"
 
+#include <llvm/ADT/APInt.h>
 #include <llvm/Support/MathExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -227,6 +228,17 @@ Linear Path::bitwiseAnd(const Node &node)
                        : operand - piece.approximate({0, ~pattern});
 }
 
+Linear Path::countBits(const Node &node)
+{
+    const auto fixed = uniform(integer(node.a, false));
+    if (!fixed)
+        return piece.approximate({0, node.bits});
+    const llvm::APInt bits(node.bits, static_cast<uint64_t>(trace->pin(*fixed)));
+    if (node.op == Op::CountOnes)
+        return bits.popcount();
+    return node.op == Op::CountLeadingZeros ? bits.countl_zero() : bits.countr_zero();
+}
+
 // A value that lies in `bounds`, and is `a` or `b`: it is `a` plus something in `difference`.
 Linear Path::either(const Linear &a, const Linear &b, const Interval &difference,
                     const Interval &bounds)
@@ -353,6 +365,10 @@ Linear Path::evaluate(NodeId id)
     case Op::UnsignedMin:
     case Op::UnsignedMax:
         return extremum(node, false, node.op == Op::UnsignedMax);
+    case Op::CountOnes:
+    case Op::CountLeadingZeros:
+    case Op::CountTrailingZeros:
+        return countBits(node);
     case Op::Select:
         return select(node);
     case Op::ToInteger:

@@ -68,6 +68,7 @@ private:
     Linear multiply(const Node &node);
     Linear shiftRight(const Node &node, bool isSigned);
     Linear bitwiseAnd(const Node &node);
+    Linear countBits(const Node &node);
     Divided division(const Node &node, bool isSigned);
     Divided divide(const Linear &dividend, Wide divisor);
     Linear either(const Linear &a, const Linear &b, const Interval &difference,

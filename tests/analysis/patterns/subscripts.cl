@@ -183,3 +183,12 @@ kernel void through_an_integer(global float *a, global float *b)
 // launch through_an_integer 100 4
 //   a: write whole [0,100)x[0,1)x[0,1)
 //   b: write whole [0,100)x[0,1)x[0,1)
+
+kernel void counted_bits(global float *out, global float *table, uint n)
+{
+    uint i = get_global_id(0);
+    out[(i << (31 - clz(n))) + popcount(n)] = table[popcount(i)];
+}
+// launch counted_bits 64 8 n=13
+//   out: write exact [0,64)x[0,1)x[0,1): 12 + 32*x, 4 bytes, in [12,2032)
+//   table: read interval [0,64)x[0,1)x[0,1): 0, 132 bytes, in [0,132)
