@@ -9,30 +9,43 @@ typedef struct record {
 /* Guards each object's `mappings`, and this. */
 static GMutex lock;
 /* The roots that have `was_mapped` set, by address. A mapping may serve as a host pointer in any
- * context. */
-static _Atomic(GTree *) roots;
+ * context. Those over the application's memory stand apart, since that may lie in another's block.
+ */
+static _Atomic(GTree *) own_roots, host_roots;
+
+static _Atomic(GTree *) *tree_of(const socl_mem *root)
+{
+    return root->desc.host_ptr ? &host_roots : &own_roots;
+}
 
 /* Where `pointer` lies, as seen from the root's bytes. */
 static int locate(const void *root, const void *pointer)
 {
     const socl_mem *mem = root;
-    uintptr_t first = (uintptr_t)mem->data;
+    uintptr_t first = (uintptr_t)socl_mapping_base(mem);
     return (uintptr_t)pointer < first ? -1 : (uintptr_t)pointer - first >= mem->desc.size;
+}
+
+static int compare_addresses(const void *first, const void *second)
+{
+    return ((uintptr_t)first > (uintptr_t)second) - ((uintptr_t)first < (uintptr_t)second);
 }
 
 static int compare_roots(const void *first, const void *second)
 {
-    return locate(second, ((const socl_mem *)first)->data);
+    int order = compare_addresses(socl_mapping_base(first), socl_mapping_base(second));
+    return order ? order : compare_addresses(first, second);
 }
 
 void *socl_mapping_add(socl_mem *mem, const socl_mapping *mapping)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     socl_mem *root = mem->root;
-    if (!root->was_mapped && !root->desc.host_ptr) {
-        if (!roots)
-            roots = g_tree_new(compare_roots);
-        g_tree_insert(roots, root, root);
+    if (!root->was_mapped) {
+        _Atomic(GTree *) *roots = tree_of(root);
+        if (!*roots)
+            *roots = g_tree_new(compare_roots);
+        g_tree_insert(*roots, root, root);
         root->was_mapped = TRUE;
     }
 
@@ -62,13 +75,19 @@ gboolean socl_mapping_take(socl_mem *mem, const void *pointer, socl_mapping *map
     return TRUE;
 }
 
-socl_mem *socl_mapping_find_root(const void *pointer)
+static socl_mem *find_in(GTree *roots, const void *pointer)
 {
     if (!roots)
         return NULL;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     socl_mem *root = g_tree_search(roots, locate, pointer);
     return root && socl_try_ref(root) ? root : NULL;
+}
+
+socl_mem *socl_mapping_find_root(const void *pointer)
+{
+    socl_mem *root = find_in(own_roots, pointer);
+    return root ? root : find_in(host_roots, pointer);
 }
 
 static void free_records(G_GNUC_UNUSED void *pointer, void *newest, G_GNUC_UNUSED void *unused)
@@ -83,7 +102,7 @@ void socl_mappings_clear(socl_mem *mem)
 {
     if (mem->was_mapped) {
         g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-        g_tree_remove(roots, mem);
+        g_tree_remove(*tree_of(mem), mem);
     }
     if (mem->mappings) {
         mem->root->mapped -= mem->map_count;

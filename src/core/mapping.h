@@ -20,8 +20,7 @@ void *socl_mapping_add(socl_mem *mem, const socl_mapping *mapping);
 /* Removes the newest mapping that begins at `pointer`. Fails if there is none. */
 gboolean socl_mapping_take(socl_mem *mem, const void *pointer, socl_mapping *mapping);
 
-/* A reference to the object whose block a host pointer lies in, or NULL if the memory is the
- * application's own. */
+/* A reference to the object in whose mappings a host pointer may lie, or NULL. */
 socl_mem *socl_mapping_find_root(const void *pointer);
 
 /* Forgets the object, before its memory goes. */

@@ -75,7 +75,7 @@ static void use_place(transfer *self, const socl_place *place, socl_access_mode 
     socl_mem *mem = place->mem ? socl_ref(place->mem) : socl_mapping_find_root(first_byte(place));
     if (mem)
         command->mems[command->mem_count++] = mem;
-    else
+    if (!place->mem && (!mem || mem->desc.host_ptr))
         self->work.alias.mode = mode;
 }
 

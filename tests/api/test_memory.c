@@ -151,6 +151,30 @@ static void test_mapping_outlives_its_transfers(const void *unmaps)
     assert_filled(cl, newcomer, 0);
 }
 
+static void CL_CALLBACK wipe(G_GNUC_UNUSED cl_mem buffer, void *memory)
+{
+    explicit_bzero(memory, BYTES);
+    g_free(memory);
+}
+
+static void test_mapping_of_host_memory_delays_its_destructor(void)
+{
+    char *memory = g_malloc(BYTES);
+    memset(memory, 0xff, BYTES);
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_mem) target = test_cl_buffer(cl, BYTES, NULL);
+    g_auto(cl_event) gate = new_user_event(cl);
+    cl_mem staging = clCreateBuffer(cl->context, CL_MEM_USE_HOST_PTR, BYTES, memory, NULL);
+    assert_cl(clSetMemObjectDestructorCallback(staging, wipe, memory));
+    void *mapped =
+        clEnqueueMapBuffer(cl->queue, staging, CL_TRUE, CL_MAP_READ, 0, BYTES, 0, NULL, NULL, NULL);
+    assert_cl(clFinish(cl->queue));
+    assert_cl(clEnqueueWriteBuffer(cl->queue, target, CL_FALSE, 0, BYTES, mapped, 1, &gate, NULL));
+    assert_cl(clReleaseMemObject(staging));
+    assert_cl(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_filled(cl, target, -1);
+}
+
 /* The read has to wait for the launches, and nothing about its addresses holds the write back. */
 static void test_transfers_keep_order_through_two_addresses(const void *two_queues)
 {
@@ -324,6 +348,8 @@ int main(int argc, char **argv)
                          test_mapping_outlives_its_transfers);
     g_test_add_data_func("/memory/mapping-outlives-its-transfers/left-mapped", NULL,
                          test_mapping_outlives_its_transfers);
+    g_test_add_func("/memory/mapping-of-host-memory-delays-its-destructor",
+                    test_mapping_of_host_memory_delays_its_destructor);
     g_test_add_data_func("/memory/transfers-keep-order-through-two-addresses/one-queue", NULL,
                          test_transfers_keep_order_through_two_addresses);
     g_test_add_data_func("/memory/transfers-keep-order-through-two-addresses/two-queues", "two",
