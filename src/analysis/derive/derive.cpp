@@ -133,19 +133,19 @@ std::optional<Relations> derive(const socl_kernel_ir &ir, PollyUse &polly)
     return relations;
 }
 
-Relations deriveGuarded(const socl_kernel_ir &ir)
+Relations deriveGuarded(const socl_kernel_ir &ir, bool &hostRanShort)
 {
     const socl_kernel_info &info = *socl_kernel_ir_info(&ir);
     g_autoptr(GError) error = nullptr;
     PollyUse polly = PollyUse::Allowed;
     const auto work = [&] { return derive(ir, polly); };
-    std::optional<Relations> derived = runGuarded(work, &error);
+    std::optional<Relations> derived = runGuarded(work, &error, &hostRanShort);
     if (!derived && polly == PollyUse::Begun) {
         socl_log(SOCL_LOG_INFO, "kernel %s: its irregular loops are left unbounded: %s", info.name,
                  error->message);
         g_clear_error(&error);
         polly = PollyUse::Forbidden;
-        derived = runGuarded(work, &error);
+        derived = runGuarded(work, &error, hostRanShort ? nullptr : &hostRanShort);
     }
     Relations relations = derived ? std::move(*derived) : Relations{};
     if (!derived) {
@@ -174,8 +174,9 @@ Relations deriveRelations(const socl_kernel_ir &ir)
         socl_log(SOCL_LOG_INFO, "kernel %s: its relations are in the cache", name);
     } else {
         const uint64_t start = socl_now_ns();
-        relations = deriveGuarded(ir);
-        if (socl_now_ns() - start >= slowNs)
+        bool hostRanShort = false;
+        relations = deriveGuarded(ir, hostRanShort);
+        if (!hostRanShort && socl_now_ns() - start >= slowNs)
             storeRelations(ir, *relations);
     }
     if (!relations->failure.empty())
