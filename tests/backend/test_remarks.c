@@ -15,6 +15,7 @@ static const example examples[] = {
     {"library_maths", NULL, "vectorised*"},
     {"loose_arithmetic", "-cl-fast-relaxed-math", "vectorised*"},
     {"spin_lock", NULL, "not vectorised: *may wait for other work-items"},
+    {"fenced_poll", NULL, "not vectorised: *may wait for other work-items"},
     {"scattered_atomics", NULL, "not vectorised: *slower"},
 };
 

@@ -51,6 +51,13 @@ KERNEL(spin_lock)
     atomic_xchg(&out[0], 0);
 }
 
+KERNEL(fenced_poll)
+{
+    while (out[0] == INT_MIN)
+        mem_fence(CLK_GLOBAL_MEM_FENCE);
+    out[1 + ITEM] = in[ITEM];
+}
+
 KERNEL(scattered_atomics)
 {
     atomic_inc(&out[in[ITEM] % 64]);

@@ -18,14 +18,16 @@ bool isWidenable(Type *type)
 }
 
 // A loop that watches memory may be waiting for a neighbour, as a spin lock does. In one vector
-// the neighbour would be waiting for the loop to end.
+// the neighbour would be waiting for the loop to end. A fence makes every read in the loop such
+// a watch.
 bool mayWaitForOthers(const Instruction &instruction)
 {
     if (isa<LoadInst>(instruction))
         return (instruction.isVolatile() &&
                 getLoadStoreAddressSpace(const_cast<Instruction *>(&instruction)) != 0) ||
                instruction.isAtomic();
-    return isa<AtomicCmpXchgInst, AtomicRMWInst>(instruction) && !instruction.use_empty();
+    return isa<FenceInst>(instruction) ||
+           (isa<AtomicCmpXchgInst, AtomicRMWInst>(instruction) && !instruction.use_empty());
 }
 
 } // namespace
@@ -43,7 +45,8 @@ const char *findObstacle(Function &region)
         if (instruction.getType()->isPtrOrPtrVectorTy() && instruction.getType()->isVectorTy())
             return "it has a vector of pointers";
         if (mayWaitForOthers(instruction) && flow.loops().getLoopFor(instruction.getParent()))
-            return "a loop with atomic or volatile reads may wait for other work-items";
+            return "a loop with atomic or volatile reads, or with a fence, may wait for other "
+                   "work-items";
     }
     return nullptr;
 }
