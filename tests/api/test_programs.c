@@ -239,6 +239,14 @@ static void test_linked_units_keep_their_inline_definitions(void)
     g_assert_cmpint(result_of(cl, whole, "shared"), ==, 7);
 }
 
+static void test_empty_assembly_restrains_relaxed_maths(void)
+{
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_program) program =
+        test_cl_build(cl, "compiler/programs/compensated.cl", "-cl-fast-relaxed-math");
+    g_assert_cmpint(result_of(cl, program, "compensated"), ==, 1000);
+}
+
 static void test_punning_survives_linking(void)
 {
     g_autoptr(test_cl) cl = test_cl_open(0);
@@ -303,6 +311,8 @@ int main(int argc, char **argv)
                     test_local_argument_is_described_and_placed);
     g_test_add_func("/programs/required-group-size-is-enforced",
                     test_required_group_size_is_enforced);
+    g_test_add_func("/programs/empty-assembly-restrains-relaxed-maths",
+                    test_empty_assembly_restrains_relaxed_maths);
     g_test_add_func("/programs/inline-definitions-serve", test_inline_definitions_serve);
     g_test_add_func("/programs/linked-units-keep-their-inline-definitions",
                     test_linked_units_keep_their_inline_definitions);

@@ -246,8 +246,7 @@ public:
                 continue;
             function->addAttr(clang::WeakAttr::CreateImplicit(ast)); // which is never left out
             if (function->hasAttr<compatible::KernelAttr>())
-                generator.GetAddrOfGlobal(
-                    clang::GlobalDecl(function, clang::KernelReferenceKind::Kernel), false);
+                generator.GetAddrOfGlobal(clang::GlobalDecl(function), false);
         }
     }
 
@@ -276,8 +275,7 @@ void rejoinKernels(clang::CodeGenerator &generator)
             generator.GetDeclForMangledName(function.getName()));
         if (!source || !source->hasAttr<compatible::KernelAttr>())
             continue;
-        const StringRef name =
-            generator.GetMangledName({source, clang::KernelReferenceKind::Kernel});
+        const StringRef name = generator.GetMangledName(clang::GlobalDecl(source));
         if (name != function.getName())
             bodies.emplace_back(&function, name);
     }

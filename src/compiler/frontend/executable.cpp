@@ -1,7 +1,7 @@
 // Checks that a program is complete, and takes out the code that is faulty but can never run.
 //
-//     void trace(int on) { if (on) __asm__("pmevent 0;"); }   ->   void trace(int on) { if (on) {}
-//     } kernel void k() { trace(0); }
+//     void trace(int on) { if (on) __asm__("pmevent 0;"); }   ->   void trace(int on) {}
+//     kernel void k() { trace(0); }
 #include "compiler/builtins/builtins.hpp"
 #include "compiler/frontend/flatten.hpp"
 #include "compiler/frontend/module.hpp"

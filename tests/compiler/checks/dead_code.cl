@@ -58,3 +58,22 @@ TEST(empty_assembly_keeps_values)
     CHECK(x == get_global_id(0) && y == 9 && copy == 10 && real == x && narrow == -3);
     CHECK(place == &r->memory[get_global_id(0)] && *place == 0);
 }
+
+TEST(empty_assembly_copies_tied_operands)
+{
+    const int x = HIDE(int, 5);
+    int anywhere = 0, either = 0, alternatives = 0;
+    __asm__("" : "=g"(anywhere) : "0"(x));
+    __asm__("" : "=rm"(either) : "0"(x + 1));
+    __asm__("" : "=r,r"(alternatives) : "0,0"(x + 2));
+    CHECK(anywhere == 5 && either == 6 && alternatives == 7);
+}
+
+TEST(empty_assembly_does_not_jump)
+{
+    int x = HIDE(int, 5);
+    __asm__ goto("" : : : : done);
+    x++;
+done:
+    CHECK(x == 6);
+}

@@ -51,7 +51,7 @@ kernel void faulty(global int *out)
     extern constant int *constant in_table;
     *out = *out ? in_table[*out] : 0;
 #elif FAULT == 12
-    __asm__ goto("" : : : : done);
+    __asm__ goto("bra %l0;" : : : : done);
     *out = 1;
 done:;
 #endif
