@@ -27,8 +27,10 @@ typedef struct {
 #define HAS_V3                                                                                     \
     (HAS_V2 && HAS(AVX) && HAS(AVX2) && HAS(BMI1) && HAS(BMI2) && HAS(F16C) && HAS(FMA) &&         \
      HAS(LZCNT) && HAS(MOVBE))
+/* For AVX512VL, glibc 2.36's macro would shift a one into the sign of an int. */
 #define HAS_V4                                                                                     \
-    (HAS_V3 && HAS(AVX512F) && HAS(AVX512BW) && HAS(AVX512CD) && HAS(AVX512DQ) && HAS(AVX512VL))
+    (HAS_V3 && HAS(AVX512F) && HAS(AVX512BW) && HAS(AVX512CD) && HAS(AVX512DQ) &&                  \
+     __builtin_cpu_supports("avx512vl"))
 #define SUBSETS                                                                                    \
     {"avx512", "x86-64-v4", 512, HAS_V4}, {"avx2", "x86-64-v3", 256, HAS_V3},                      \
         {"sse4", "x86-64-v2", 128, HAS_V2},                                                        \
