@@ -1,4 +1,4 @@
-"""Checks that the sources of build/ that include OpenCL's headers compile with those in a folder."""
+"""Checks that the sources of build/ compile with the OpenCL headers in a folder."""
 
 import json
 import os

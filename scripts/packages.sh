@@ -59,9 +59,10 @@ packages_failing() {
 
 # choose_llvm TEST: takes the oldest version, from the default on, whose packages all pass.
 choose_llvm() {
-    local before=$llvm
+    local before=$llvm versions
     [[ -z $wanted_llvm ]] || return 0
-    for llvm in $(grep -oP '\bllvm-\K[0-9]+(?=-dev\b)' <<<"$installed $known" | sort -nu); do
+    versions=$(grep -oP '\bllvm-\K[0-9]+(?=-dev\b)' <<<"$installed $known" | sort -nu) || true
+    for llvm in $versions; do
         if ((llvm >= default_llvm)) && [[ -z $(packages_failing "$1" build) ]]; then
             llvm_suffix=-$llvm
             return

@@ -16,6 +16,7 @@ fuzzers = {
   'cache_entry': [util_sources, []],
   'cpu_object': [
     files(
+      '../../drivers/cpu/executable.c',
       '../../drivers/cpu/loader.c',
       '../../drivers/cpu/relocation.c',
       '../../drivers/cpu/symbols.c',

@@ -110,8 +110,8 @@ int down(int x) { return x ? down(x - 1) : 0; }
 #define BODY out[0] = (long)__builtin_return_address(5);
 
 #elif defined(false_intrinsic)
-int copy(int) __asm__("llvm.memcpy");
-#define BODY out[0] = copy(1);
+int fuse(int) __asm__("llvm.fma");
+#define BODY out[0] = fuse(1);
 
 #elif defined(costly_to_optimise)
 #define LOOP _Pragma("unroll") for (int i = 0; i < 1000; i++) out[out[1]] += i;

@@ -16,7 +16,7 @@ int fetch(constant int *table, int index) { return table[index]; }
 TIMES_1K(KERNEL, 1) TIMES_1K(KERNEL, 2) KERNEL(3)
 TIMES_16K(UNUSED, 1) TIMES_16K(UNUSED, 2) TIMES_16K(UNUSED, 3)
 #elif defined(warnings)
-#define STEP(n) *out == n; *out += 1;
+#define STEP(n) *out = 1.5f;
 #else
 #define STEP(n) *out += 1;
 #endif

@@ -35,7 +35,7 @@ static void test_long_line(const void *options)
     assert_cl(clBuildProgram(program, 0, NULL, options, NULL, NULL));
     g_autofree char *log = test_cl_build_log(cl, program);
     if (options)
-        g_assert_nonnull(strstr(log, ":16777254: warning: equality comparison result unused"));
+        g_assert_nonnull(strstr(log, ":16777264: warning: implicit conversion"));
     else
         g_assert_cmpstr(log, ==, "");
 }

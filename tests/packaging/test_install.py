@@ -33,7 +33,7 @@ def clone(target: Path) -> None:
 def install() -> None:
     tree = WORK / "clone"
     clone(tree)
-    package = [tree / "scripts/package", f"-Dwerror={os.environ['WERROR']}"]
+    package = tree / "scripts/package", f"-Dwerror={os.environ['WERROR']}"
     shutil.move(run(*package, "archive").splitlines()[-1], ARCHIVE)
     deb = run(*package, "-Dtests=false", f"-Dprefix={PREFIX}", "deb").splitlines()[-1]
     shutil.move(deb, PACKAGE)
@@ -153,9 +153,9 @@ def test_archive_shares_no_name_with_a_hosts_libraries() -> None:
 
 def test_archive_serves_a_host_that_has_its_own_glib() -> None:
     root = unpacked("host")
-    host = [root / "bin/streamocl", "run", "--", BUILD / "examples/edges", WORK / "host.pgm"]
-    assert "libglib-2.0" in run("readelf", "--dynamic", host[3])
-    run(*host)
+    host = BUILD / "examples/edges"
+    assert "libglib-2.0" in run("readelf", "--dynamic", host)
+    run(root / "bin/streamocl", "run", "--", host, WORK / "host.pgm")
     run(root / "bin/streamocl", "run", "--", root / "examples/edges", WORK / "own.pgm")
     assert (WORK / "host.pgm").read_bytes() == (WORK / "own.pgm").read_bytes()
 

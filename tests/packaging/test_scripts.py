@@ -15,7 +15,7 @@ import harness
 from harness import SOURCE
 
 STAND_IN = Path(__file__).with_name("stand_in.sh")
-BASIC_TOOLS = "bash cat cut dirname env grep mkdir nproc rm sed sort stat touch xargs".split()
+BASIC_TOOLS = "bash cat cut dirname echo env grep mkdir nproc rm sed sort stat touch xargs".split()
 APT = ["apt-get", "apt-cache", "dpkg-query"]
 ROWS = [
     line.split()

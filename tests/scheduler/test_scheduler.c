@@ -28,7 +28,7 @@ typedef struct {
 static GMutex lock;
 static GArray *jobs;
 static atomic_int started;
-static atomic_int ordered_jobs;
+static atomic_bool has_waited;
 static _Atomic uint64_t ordered_rows;
 static socl_cost cost;
 static uint64_t largest_job_bytes;
@@ -47,12 +47,14 @@ void __wrap_socl_relations_specialise(socl_relations *relations,
         (socl_footprint){{1, 1, 1}, g_memdup2(launch->regions, sizeof launch->regions), 2, 2};
 }
 
-/* Returns once all earlier rows have run. The first job also waits for a second one to start. */
+/* Returns once all earlier rows have run. */
 static void wait_for_rows_before(const streamocl_box *tile)
 {
-    ordered_jobs++;
-    while (ordered_rows != tile->begin[1] || ordered_jobs < 2)
+    while (ordered_rows != tile->begin[1]) {
+        has_waited = TRUE;
         g_usleep(20);
+    }
+    g_usleep(1000); /* time for the next job to start */
     ordered_rows = tile->end[1];
 }
 
@@ -374,22 +376,31 @@ static void test_underestimated_launch_is_split(void)
 }
 
 /* Its rows take far longer than expected, which makes any other strand give some back. */
+static void run_ordered_launch(uint32_t clusters)
+{
+    socl_scheduler *scheduler = new_scheduler(clusters, 1024L * KIB);
+    streamocl_launch launches[3];
+    for (int s = 0; s < 3; s++)
+        make_stencil(&launches[s], s, s % 2, (s + 1) % 2, 1);
+    launches[1].ordered = TRUE;
+    launches[1].us_per_row = 200;
+    memcpy(launches[1].range.local_size, (uint64_t[]){WIDTH, 1, 1}, 3 * sizeof(uint64_t));
+    ordered_rows = 0;
+    for (int s = 0; s < 3; s++)
+        submit(scheduler, &launches[s]);
+    await(launches, 3);
+    assert_stencil_order(3);
+}
+
+/* Whether a run is shared depends on the times that it measures, so it may take several. */
 static void test_ordered_launch_is_shared_in_order(void)
 {
+    enum { MOST_RUNS = 50 };
     for (uint32_t clusters = 2; clusters <= 8; clusters *= 2) {
-        socl_scheduler *scheduler = new_scheduler(clusters, 1024L * KIB);
-        streamocl_launch launches[3];
-        for (int s = 0; s < 3; s++)
-            make_stencil(&launches[s], s, s % 2, (s + 1) % 2, 1);
-        launches[1].ordered = TRUE;
-        launches[1].us_per_row = 200;
-        memcpy(launches[1].range.local_size, (uint64_t[]){WIDTH, 1, 1}, 3 * sizeof(uint64_t));
-        ordered_jobs = 0;
-        ordered_rows = 0;
-        for (int s = 0; s < 3; s++)
-            submit(scheduler, &launches[s]);
-        await(launches, 3);
-        assert_stencil_order(3);
+        has_waited = FALSE;
+        for (int run = 0; run < MOST_RUNS && !has_waited; run++)
+            run_ordered_launch(clusters);
+        g_assert_true(has_waited);
     }
 }
 
