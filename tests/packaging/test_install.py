@@ -142,7 +142,8 @@ def test_archive_passes_the_driver_contract() -> None:
 
 def test_archive_shares_no_name_with_a_hosts_libraries() -> None:
     root = unpacked("names")
-    theirs = re.compile(r"^(?:g|glib|yaml|json|pcre2|ZSTD)_.*|^(?:in|de)flate.*", re.MULTILINE)
+    # ZSTD_trace_* are hooks that a host may define, and that no copy of the library does.
+    theirs = re.compile(r"^(?:g_|glib_|yaml_|json_|pcre2_|ZSTD_(?!trace_)|(?:in|de)flate).*", re.M)
     files = [root / "bin/streamocl", *(root / "lib").rglob("*.so")]
     assert len(files) >= 8
     for file in files:
