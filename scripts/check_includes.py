@@ -21,6 +21,7 @@ MAY_USE = {
     "src/util/": ("util/",),
     "src/compiler/": ("util/", "compiler/", *LLVM),
     "src/analysis/": ("util/", "compiler/", "analysis/", *LLVM, *POLLY),
+    "src/compiler_main.cpp": ("compiler/", "analysis/"),
     "src/lldg/": ("util/", "analysis/analysis.h", "lldg/"),
     "src/scheduler/": ("util/", "lldg/", "scheduler/"),
     "src/core/": ("util/", *COMPILER_INTERFACE, "lldg/", "scheduler/", "core/"),

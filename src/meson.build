@@ -1,5 +1,5 @@
-# Two libraries. libstreamocl-compiler holds util, compiler and analysis, with LLVM, Clang, Polly
-# and ISL linked statically and hidden, so that other copies in the process cannot clash with them.
+# A program and two libraries. streamocl-compiler is the process that holds Clang, LLVM and Polly.
+# libstreamocl-compiler is the host's side of it, with util and the analysis that runs at enqueue.
 # libstreamocl holds the rest, and exports only OpenCL's entry points.
 
 llvm_wanted = get_option('llvm')
@@ -60,15 +60,25 @@ llvm_link_args += run_command(
   llvm_config, '--link-static', '--libs', llvm_components, check: true,
 ).stdout().split()
 
-llvm = declare_dependency(
+llvm_headers = declare_dependency(
   compile_args: ['-isystem' + llvm_includedir, '-isystem' + llvm_includedir / 'polly'],
+)
+llvm = declare_dependency(
   link_args: llvm_link_args,
   dependencies: [
     dependency('zlib', static: get_option('bundle')),
     dependency('libzstd', static: get_option('bundle')),
+    llvm_headers,
     threads,
     libm,
   ],
+)
+# All that the host may link: ISL, and LLVM's containers, hashes and names for processors.
+llvm_support = declare_dependency(
+  link_args: ['-L' + llvm_libdir, '-l:libPollyISL.a'] + run_command(
+    llvm_config, '--link-static', '--libs', 'support', 'targetparser', check: true,
+  ).stdout().split(),
+  dependencies: [llvm_headers, threads, libm],
 )
 
 # Parsing these takes three quarters of the time that a C++ file needs, so they are precompiled. They
@@ -97,20 +107,50 @@ subdir('util')
 subdir('compiler')
 subdir('analysis')
 
-compiler_library = shared_library(
-  'streamocl-compiler',
-  util_sources + compiler_sources + analysis_sources,
+# The archive by name, since Meson adds a plain -lstdc++ to a target that mixes C and C++.
+private_link_args = ['-l:libstdc++.a', '-static-libgcc', '-Wl,--gc-sections', '-Wl,--build-id']
+
+protocol_library = static_library(
+  'protocol',
+  protocol_sources,
   include_directories: internal_include,
-  dependencies: [glib, libyaml, llvm],
+  dependencies: [glib, llvm_headers],
+  gnu_symbol_visibility: 'inlineshidden',
+)
+
+compiler_program = executable(
+  'streamocl-compiler',
+  ['compiler_main.cpp', 'util/build_id.c'] + server_sources + compiler_sources + derive_sources,
+  include_directories: internal_include,
+  link_with: protocol_library,
+  dependencies: [glib, llvm],
   cpp_pch: precompiled_header,
   cpp_args: precompiled_args,
   gnu_symbol_visibility: 'inlineshidden',
+  link_args: server_link_args + derive_link_args + private_link_args,
+  install: true,
+  install_dir: get_option('libdir') / 'streamocl',
+)
+write_id = [find_program('compiler/client/write-id'), llvm_bindir / 'llvm-readelf', '@INPUT@']
+compiler_id = custom_target(
+  input: compiler_program,
+  output: 'compiler_id.c',
+  command: write_id,
+  capture: true,
+)
+
+# What it links is hidden, so that other copies in the process cannot clash with it.
+compiler_library = shared_library(
+  'streamocl-compiler',
+  util_sources + client_sources + analysis_sources + compiler_id,
+  include_directories: internal_include,
+  link_whole: protocol_library,
+  dependencies: [glib, libyaml, llvm_support],
+  gnu_symbol_visibility: 'inlineshidden',
   link_language: 'cpp',
-  link_args: guard_link_args + analysis_link_args + [
-    # The archive by name, since Meson adds a plain -lstdc++ to a library that mixes C and C++.
-    '-l:libstdc++.a', '-static-libgcc', '-Wl,--exclude-libs,ALL', '-Wl,--gc-sections',
+  link_args: private_link_args + [
+    '-Wl,-z,nodelete',
     '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
-    '-Wl,--build-id', '-Wl,-z,nodelete',
   ],
   link_depends: 'exports.map',
   install: true,

@@ -1,7 +1,7 @@
 // The module's interface: a kernel's relations, and the plans of its recent launch shapes.
 #include "analysis/analysis.h"
-#include "analysis/derive/derive.hpp"
 #include "analysis/explain.hpp"
+#include "analysis/service.hpp"
 #include "analysis/specialise/specialise.hpp"
 #include "analysis/specialise/stride.hpp"
 
@@ -50,7 +50,7 @@ private:
 
 struct socl_relations {
     explicit socl_relations(const socl_kernel_ir &ir)
-        : info(*socl_kernel_ir_info(&ir)), kernel(deriveRelations(ir))
+        : info(*socl_kernel_ir_info(&ir)), kernel(obtainRelations(ir))
     {
     }
     socl_relations(const socl_relations &) = delete;

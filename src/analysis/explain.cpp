@@ -290,7 +290,7 @@ GArray *explain(const Relations &relations, const socl_kernel_info &info)
         add(access, Writer(relations, info).write(access), faults[access.offset]);
     for (const Fallback &access : relations.fallbacks)
         add(access, std::string("{ [x, y, z] -> ") + info.args[access.arg].name + "[o] }",
-            access.reason);
+            g_intern_string(access.reason.c_str()));
     g_array_sort(accesses, [](const void *a, const void *b) {
         return static_cast<int>(static_cast<const socl_access *>(a)->line -
                                 static_cast<const socl_access *>(b)->line);

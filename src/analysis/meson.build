@@ -1,17 +1,28 @@
-analysis_sources = files(
-  'analysis.cpp',
-  'checker.c',
+# In the compiler process.
+derive_sources = files(
   'derive/accesses.cpp',
   'derive/derive.cpp',
   'derive/graph.cpp',
   'derive/guards.cpp',
   'derive/polly.cpp',
   'derive/prepare.cpp',
-  'derive/stored.cpp',
   'derive/stride_loops.cpp',
   'derive/subscripts.cpp',
+)
+
+# What derive/polly.cpp counts.
+derive_link_args = []
+foreach function : ['isl_ctx_next_operation', 'isl_malloc_or_die', 'isl_calloc_or_die']
+  derive_link_args += '-Wl,--wrap=' + function
+endforeach
+
+# In the host.
+analysis_sources = files(
+  'analysis.cpp',
+  'checker.c',
   'explain.cpp',
   'footprint.c',
+  'service.cpp',
   'specialise/closed_form.cpp',
   'specialise/integers.cpp',
   'specialise/merge.cpp',
@@ -25,9 +36,3 @@ analysis_sources = files(
   'specialise/stride.cpp',
   'specialise/trace.cpp',
 )
-
-# What derive/polly.cpp counts.
-analysis_link_args = []
-foreach function : ['isl_ctx_next_operation', 'isl_malloc_or_die', 'isl_calloc_or_die']
-  analysis_link_args += '-Wl,--wrap=' + function
-endforeach

@@ -132,7 +132,7 @@ struct Relation {
 struct Fallback {
     uint32_t arg;
     uint32_t mode;
-    const char *reason;
+    std::string reason;
     SourcePlace place;
 };
 
@@ -146,7 +146,14 @@ struct Relations {
 
     std::vector<uint32_t> strideLoops; // see findStrideLoops
     bool groupCells = false;           // work-items of a group run together
-    std::string failure;               // why the analysis was abandoned, if it was
+
+    // Lets each argument be accessed anywhere, in its mode.
+    void giveUp(const char *reason)
+    {
+        for (uint32_t arg = 0; arg < modes.size(); arg++)
+            if (modes[arg] != 0)
+                fallbacks.push_back({arg, modes[arg], reason, {}});
+    }
 };
 
 } // namespace socl::analysis

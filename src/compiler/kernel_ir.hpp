@@ -16,6 +16,7 @@
 #pragma once
 
 #include "compiler/compiler.h"
+#include "compiler/frontend/printf.hpp"
 
 #include <llvm/ADT/StringRef.h>
 
@@ -55,15 +56,26 @@ inline constexpr llvm::StringLiteral imageData = "__socl_image_data";
 inline constexpr llvm::StringLiteral operationPrefix = "__socl_operation_";
 } // namespace primitive
 
+struct CanonicalKernel {
+    std::string bitcode;
+    socl_kernel_traits traits = {};
+    PrintfTable printfTable;
+    bool optimise = true; // false under -cl-opt-disable
+};
+
+// Whether groups run one after another, in the order of their linear ids.
+inline bool needsWholeGroups(const socl_kernel_traits &traits)
+{
+    return traits.has_barriers || traits.uses_local_memory || traits.may_wait;
+}
+
 // A private copy of the kernel's canonical form, in the caller's context. Null if it is unreadable.
 std::unique_ptr<llvm::Module> loadKernel(const socl_kernel_ir &ir, llvm::LLVMContext &context);
 
-const socl_target &kernelTarget(const socl_kernel_ir &ir);
-
-// Bytes that differ whenever the canonical form or the build options do; for cache keys.
-llvm::StringRef kernelIdentity(const socl_kernel_ir &ir);
-
-// False under -cl-opt-disable.
-bool kernelWantsOptimisation(const socl_kernel_ir &ir);
-
 } // namespace socl
+
+struct socl_kernel_ir {
+    socl_target target;
+    socl_kernel_info info;
+    socl::CanonicalKernel canonical;
+};

@@ -1,13 +1,45 @@
-subdir('guard')
 subdir('builtins')
 subdir('frontend')
 subdir('backend')
 
+# In the compiler process.
 compiler_sources = files(
   'check/instrument.cpp',
-  'hwcap.c',
   'operations/bodies.cpp',
   'operations/calls.cpp',
-  'target.cpp',
+  'target_machine.cpp',
   'waits.cpp',
-) + guard_sources + builtin_sources + frontend_sources + backend_sources
+) + builtin_sources + frontend_sources + backend_sources
+
+server_sources = files('server/limits.cpp', 'server/server.cpp')
+# What server/limits.cpp defines.
+server_link_args = ['-Wl,--wrap=__assert_fail', '-Wl,--wrap=_ZN5clang22isStackNearlyExhaustedEv']
+
+# In the host.
+client_sources = files(
+  'client/ask.cpp',
+  'client/build.cpp',
+  'client/cache_entry.cpp',
+  'client/generate.cpp',
+  'client/kernel.cpp',
+  'client/local_size.c',
+  'client/module.cpp',
+  'client/operations.cpp',
+  'client/parts.cpp',
+  'client/pool.cpp',
+  'client/printf_render.cpp',
+  'client/process.cpp',
+  'client/specialiser.cpp',
+)
+
+# In both.
+protocol_sources = files(
+  'frontend/dependencies.cpp',
+  'frontend/features.cpp',
+  'frontend/options.cpp',
+  'hwcap.c',
+  'kernel_ir.cpp',
+  'operations/names.cpp',
+  'protocol/channel.cpp',
+  'target.cpp',
+)

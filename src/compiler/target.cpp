@@ -1,18 +1,12 @@
 #include "compiler/target.hpp"
 
-#include "compiler/compatibility.hpp"
 #include "compiler/hwcap.h"
-#include "util/error.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
-#include <llvm/MC/TargetRegistry.h>
-#include <llvm/Support/TargetSelect.h>
-#include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Host.h>
 
 #include <cstring>
-#include <mutex>
 #include <sys/auxv.h>
 #include <vector>
 
@@ -60,20 +54,6 @@ std::string describeCore(const streamocl_core &core)
 
 } // namespace
 
-void initialiseLLVM()
-{
-    static std::once_flag once;
-    std::call_once(once, [] {
-        llvm::InitializeNativeTarget();
-        llvm::InitializeNativeTargetAsmPrinter();
-        LLVMInitializeRISCVTargetInfo();
-        LLVMInitializeRISCVTarget();
-        LLVMInitializeRISCVTargetMC();
-        LLVMInitializeRISCVAsmPrinter();
-        LLVMInitializeRISCVAsmParser(); // custom operations are inline assembly
-    });
-}
-
 std::string targetCpu(const socl_target &target)
 {
     if (!isNative(target))
@@ -97,23 +77,6 @@ std::string describeTarget(const socl_target &target)
     return llvm::join_items(' ', target.triple, targetCpu(target), targetFeatures(target),
                             llvm::utostr(target.pointer_bits), llvm::utostr(target.vector_bits),
                             llvm::utostr(target.capabilities), describeCore(target.core));
-}
-
-std::unique_ptr<llvm::TargetMachine>
-createTargetMachine(const socl_target &target, llvm::CodeGenOptLevel level, GError **error)
-{
-    initialiseLLVM();
-    const compatible::Triple triple(target.triple);
-    std::string reason;
-    const llvm::Target *backEnd = llvm::TargetRegistry::lookupTarget(triple, reason);
-    if (!backEnd) {
-        g_set_error(error, SOCL_ERROR, SOCL_ERROR_CODEGEN, "cannot generate code for %s: %s",
-                    target.triple, reason.c_str());
-        return nullptr;
-    }
-    return std::unique_ptr<llvm::TargetMachine>(backEnd->createTargetMachine(
-        triple, targetCpu(target), targetFeatures(target), llvm::TargetOptions(), llvm::Reloc::PIC_,
-        llvm::CodeModel::Small, level));
 }
 
 } // namespace socl

@@ -1,7 +1,12 @@
-/* The identity of this build of the library. Private to src/util. */
+/* The identity of this build. */
 #pragma once
 
 #include <glib.h>
 
-/* The linker's hash of the library's contents, which is never freed, or NULL if it left none. */
+G_BEGIN_DECLS
+
+/* The linker's hash of the calling library or program, which is never freed, or NULL if it left
+ * none. */
 G_GNUC_INTERNAL GBytes *socl_build_id(void);
+
+G_END_DECLS

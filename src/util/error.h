@@ -15,4 +15,5 @@ typedef enum {
     SOCL_ERROR_LINK,     /* likewise */
     SOCL_ERROR_BINARY,   /* a program binary that cannot be read */
     SOCL_ERROR_CODEGEN,
+    SOCL_ERROR_NO_COMPILER, /* it could not start, was killed, or was denied memory */
 } socl_error_code;

@@ -1,5 +1,5 @@
 /* Linkage of what libstreamocl-compiler shares with the runtime, the tools and the tests. */
 #pragma once
 
-/* Everything else in that library, LLVM, Clang, Polly and ISL included, is hidden. */
+/* Everything else in that library, ISL included, is hidden. */
 #define SOCL_EXPORT __attribute__((visibility("default")))

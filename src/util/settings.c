@@ -38,6 +38,7 @@ static const setting table[] = {
      WORDS("off", "error", "warning", "info", "debug")},
     {"tile_size", FIELD(tile_size), socl_parse_size, "0", NULL},
     {"vectorize", FIELD(vectorize), socl_parse_flag, "true", NULL},
+    {"compiler", FIELD(compiler), socl_parse_path, NULL, NULL},
     {"compile_memory", FIELD(compile_memory), socl_parse_size, "2G", NULL},
     {"compile_seconds", FIELD(compile_seconds), socl_parse_count, "60", NULL},
 };

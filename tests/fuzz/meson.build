@@ -6,13 +6,12 @@ compiler_archive = static_library(
   build_by_default: false,
 )
 compiler_parts = declare_dependency(
-  link_with: compiler_archive,
-  link_args: guard_link_args,
-  dependencies: llvm,
+  link_with: [compiler_archive, protocol_library],
+  dependencies: llvm_support,
 )
 
 fuzzers = {
-  'binary': [files('../../src/compiler/frontend/binary.cpp'), compiler_parts],
+  'binary': [files('../../src/compiler/client/module.cpp'), compiler_parts],
   'cache_entry': [util_sources, []],
   'cpu_object': [
     files(

@@ -1,12 +1,4 @@
 limit_tests = {
-  'guard': executable(
-    'test_guard',
-    'test_guard.cpp',
-    objects: compiler_library.extract_objects(guard_sources + util_sources),
-    include_directories: internal_include,
-    link_args: guard_link_args + ['-static-libstdc++', '-Wl,--build-id'],
-    dependencies: [glib, libyaml, llvm],
-  ),
   'kernels': executable(
     'test_kernels',
     'test_kernels.c',

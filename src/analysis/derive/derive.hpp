@@ -4,9 +4,10 @@
 #include "analysis/relations.hpp"
 #include "compiler/compiler.h"
 
+#include <optional>
+
 namespace socl::analysis {
 
-// Never fails: at worst, every buffer and image is read and written as a whole.
-Relations deriveRelations(const socl_kernel_ir &ir);
+std::optional<Relations> deriveRelations(const socl_kernel_ir &ir, bool usePolly, GError **error);
 
 } // namespace socl::analysis

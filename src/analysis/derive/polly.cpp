@@ -1,6 +1,6 @@
 #include "analysis/derive/polly.hpp"
 
-#include "compiler/guard/guard.hpp"
+#include "compiler/abandon.hpp"
 
 #include <isl/options.h>
 #include <llvm/Analysis/AliasAnalysis.h>
@@ -32,12 +32,21 @@ constexpr unsigned maxComplexity = 64;
 // ISL's operations for one kernel. ISL has a limit of its own, but Polly cannot cope with the null
 // results that this leads to, so they are counted at the end of this file.
 constexpr uint64_t maxOperations = 200'000;
-thread_local uint64_t operationsLeft = UINT64_MAX; // each guarded call has a new thread
+uint64_t operationsLeft = maxOperations;
 
 void countOperation()
 {
     if (operationsLeft-- == 0)
         abandon("Polly needs more than %" PRIu64 " operations", maxOperations);
+}
+
+// Nor can Polly cope with a failed allocation.
+template <class Result> Result checked(Result result)
+{
+    if constexpr (std::is_pointer_v<Result>)
+        if (!result)
+            abandonForLackOfMemory();
+    return result;
 }
 
 // A constraint with a larger coefficient is left out, which only makes a set larger.
@@ -245,8 +254,6 @@ DenseMap<const Loop *, NodeId> findIterationDomains(PreparedKernel &kernel, Tran
     if (wanted.empty() || function.size() > maxBlocks ||
         complexityOfControl(function) > maxComplexity)
         return domains;
-    static GMutex pollyLock; // Polly keeps some state in globals
-    const GuardedLock hold(pollyLock);
     static std::once_flag configured;
     std::call_once(configured, configurePolly);
     operationsLeft = maxOperations;
@@ -282,7 +289,7 @@ DenseMap<const Loop *, NodeId> findIterationDomains(PreparedKernel &kernel, Tran
     extern "C" result __wrap_##name parameters                                                     \
     {                                                                                              \
         socl::analysis::countOperation();                                                          \
-        return __real_##name arguments;                                                            \
+        return socl::analysis::checked(__real_##name arguments);                                   \
     }
 
 COUNTED(int, isl_ctx_next_operation, (isl_ctx * context), (context))

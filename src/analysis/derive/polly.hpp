@@ -8,7 +8,7 @@ namespace socl::analysis {
 
 // For each of `wanted` that Polly can model, a condition on the counters that holds whenever its
 // header runs. Points all accesses at dummies, so their addresses must have been translated.
-// Abandons the guarded work if Polly needs too many operations.
+// Abandons the request if Polly needs too many operations.
 llvm::DenseMap<const llvm::Loop *, NodeId>
 findIterationDomains(PreparedKernel &kernel, Translator &translator,
                      llvm::ArrayRef<const llvm::Loop *> wanted);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "compiler/backend.h"
+#include "compiler/kernel_ir.hpp"
 
 #include <llvm/IR/Function.h>
 
@@ -68,12 +69,6 @@ struct Arena {
         return offset;
     }
 };
-
-// Whether groups run one after another, in the order of their linear ids.
-inline bool needsWholeGroups(const socl_kernel_traits &traits)
-{
-    return traits.has_barriers || traits.uses_local_memory || traits.may_wait;
-}
 
 // One run of the back end.
 struct Compilation {

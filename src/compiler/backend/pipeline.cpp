@@ -9,7 +9,7 @@
 #include "compiler/check/instrument.hpp"
 #include "compiler/kernel_ir.hpp"
 #include "compiler/operations.hpp"
-#include "compiler/target.hpp"
+#include "compiler/target_machine.hpp"
 #include "util/error.h"
 
 #include <llvm/IR/DebugInfo.h>
@@ -72,7 +72,7 @@ std::string summarise(ArrayRef<std::string> remarks)
 }
 
 // Leaves the entry point as the module's only function, and fills in `code` except for the object.
-void transform(Module &module, Compilation &compilation, socl_code &code)
+void transform(Module &module, Compilation &compilation, Code &code)
 {
     const bool quick = compilation.assumes(SOCL_VARIANT_QUICK);
     Optimiser optimiser(*compilation.machine.llvm);
@@ -117,14 +117,14 @@ void transform(Module &module, Compilation &compilation, socl_code &code)
     if (compilation.traits.flushes_subnormals)
         flushSubnormals(entry, compilation.machine);
 
-    code.remark = g_strdup(summarise(remarks).c_str());
-    code.scratch_bytes = fixedScratchBytes(compilation);
-    code.scratch_bytes_per_item = compilation.perItem.bytes;
-    code.whole_groups = compilation.wholeGroups();
+    code.remark = summarise(remarks);
+    code.scratchBytes = fixedScratchBytes(compilation);
+    code.scratchBytesPerItem = compilation.perItem.bytes;
+    code.wholeGroups = compilation.wholeGroups();
 }
 
-GBytes *emitObject(Module &module, TargetMachine &machine, const socl_target &target,
-                   GError **error)
+bool emitObject(Module &module, TargetMachine &machine, const socl_target &target, Code &code,
+                GError **error)
 {
     std::string problem;
     raw_string_ostream problems(problem);
@@ -134,40 +134,43 @@ GBytes *emitObject(Module &module, TargetMachine &machine, const socl_target &ta
     if (verifyModule(module, &problems) || !addCodeGeneration(passes, machine, target, stream)) {
         g_set_error(error, SOCL_ERROR, SOCL_ERROR_CODEGEN, "cannot emit object code: %s",
                     problem.c_str());
-        return nullptr;
+        return false;
     }
     passes.run(module);
-    return g_bytes_new(object.data(), object.size());
+    code.object.assign(object.data(), object.size());
+    return true;
 }
 
 } // namespace
 
-bool compileKernel(const socl_kernel_ir &ir, const socl_variant &variant, socl_code &code,
-                   GError **error)
+std::optional<Code> compileKernel(const socl_kernel_ir &ir, const socl_variant &variant,
+                                  GError **error)
 {
     LLVMContext context;
     context.setDiscardValueNames(true);
     const std::unique_ptr<Module> module = loadKernel(ir, context);
     if (!module) {
         g_set_error(error, SOCL_ERROR, SOCL_ERROR_CODEGEN, "the kernel's IR is unreadable");
-        return false;
+        return std::nullopt;
     }
     const bool quick = (variant.flags & SOCL_VARIANT_QUICK) != 0;
     const std::unique_ptr<TargetMachine> machine = createTargetMachine(
-        kernelTarget(ir), quick ? CodeGenOptLevel::None : CodeGenOptLevel::Default, error);
+        ir.target, quick ? CodeGenOptLevel::None : CodeGenOptLevel::Default, error);
     if (!machine)
-        return false;
+        return std::nullopt;
     Compilation compilation{*socl_kernel_ir_info(&ir), *socl_kernel_ir_traits(&ir), variant,
-                            describeMachine(*machine, kernelTarget(ir))};
+                            describeMachine(*machine, ir.target)};
 
     // Checked variants are instrumented here, while the form is canonical and has line tables.
-    if (variant.checked && (kernelTarget(ir).capabilities & STREAMOCL_TARGET_HOST_LIBRARIES) != 0)
+    if (variant.checked && (ir.target.capabilities & STREAMOCL_TARGET_HOST_LIBRARIES) != 0)
         instrumentAccesses(*module, ir);
     StripDebugInfo(*module);
+    Code code = {};
     transform(*module, compilation, code);
-    lowerOperations(*module, kernelTarget(ir));
-    code.object = emitObject(*module, *machine, kernelTarget(ir), error);
-    return code.object != nullptr;
+    lowerOperations(*module, ir.target);
+    if (!emitObject(*module, *machine, ir.target, code, error))
+        return std::nullopt;
+    return code;
 }
 
 } // namespace socl

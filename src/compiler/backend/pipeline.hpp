@@ -1,12 +1,11 @@
 // The back end's passes, in order.
 #pragma once
 
-#include "compiler/backend.h"
+#include "compiler/protocol/services.hpp"
 
 namespace socl {
 
-// Fills in `code`, or returns false. To be called through runGuarded().
-bool compileKernel(const socl_kernel_ir &ir, const socl_variant &variant, socl_code &code,
-                   GError **error);
+std::optional<Code> compileKernel(const socl_kernel_ir &ir, const socl_variant &variant,
+                                  GError **error);
 
 } // namespace socl

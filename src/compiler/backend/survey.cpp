@@ -2,7 +2,6 @@
 
 #include "compiler/backend/passes.hpp"
 #include "compiler/backend/shapes.hpp"
-#include "compiler/guard/guard.hpp"
 #include "compiler/kernel_ir.hpp"
 
 #include <llvm/IR/Constants.h>
@@ -171,19 +170,15 @@ Survey Surveyor::run()
 
 Survey surveyKernel(const socl_kernel_ir &ir)
 {
-    auto work = [&] {
-        LLVMContext context;
-        context.setDiscardValueNames(true);
-        const std::unique_ptr<Module> module = loadKernel(ir, context);
-        if (!module)
-            return Survey{};
-        const socl_variant any{};
-        const Compilation compilation{
-            *socl_kernel_ir_info(&ir), *socl_kernel_ir_traits(&ir), any, {}};
-        Function &item = bindPrimitives(*module, compilation);
-        return normaliseFlow(item) ? Surveyor(item, compilation.info).run() : Survey{};
-    };
-    return runGuarded(work, nullptr);
+    LLVMContext context;
+    context.setDiscardValueNames(true);
+    const std::unique_ptr<Module> module = loadKernel(ir, context);
+    if (!module)
+        return Survey{};
+    const socl_variant any{};
+    const Compilation compilation{*socl_kernel_ir_info(&ir), *socl_kernel_ir_traits(&ir), any, {}};
+    Function &item = bindPrimitives(*module, compilation);
+    return normaliseFlow(item) ? Surveyor(item, compilation.info).run() : Survey{};
 }
 
 } // namespace socl

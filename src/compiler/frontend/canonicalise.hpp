@@ -1,8 +1,7 @@
 // Clang's IR -> the canonical form of one kernel, which kernel_ir.hpp describes.
 #pragma once
 
-#include "compiler/compiler.h"
-#include "compiler/frontend/printf.hpp"
+#include "compiler/kernel_ir.hpp"
 
 #include <llvm/ADT/StringRef.h>
 
@@ -10,14 +9,7 @@
 
 namespace socl {
 
-struct CanonicalKernel {
-    std::string bitcode;
-    socl_kernel_traits traits = {};
-    PrintfTable printfTable;
-    bool optimise = true;
-};
-
-// `bitcode` holds the kernel. Call it inside runGuarded().
+// `bitcode` holds the kernel.
 std::optional<CanonicalKernel> canonicalise(const socl_target &target, llvm::StringRef bitcode,
                                             const socl_kernel_info &info, GError **error);
 

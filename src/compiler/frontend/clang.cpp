@@ -1,11 +1,10 @@
 #include "compiler/frontend/clang.hpp"
 
+#include "compiler/abandon.hpp"
 #include "compiler/builtins/builtins.hpp"
 #include "compiler/builtins/embedded.hpp"
 #include "compiler/compatibility.hpp"
-#include "compiler/frontend/build_cache.hpp"
 #include "compiler/frontend/limits.hpp"
-#include "compiler/guard/guard.hpp"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>

@@ -1,15 +1,15 @@
-// Clang, in process: OpenCL C -> unoptimised, portable IR.
+// Clang: OpenCL C -> unoptimised, portable IR.
 //
 // The IR is for NVPTX, whatever the device: that ABI passes vectors as they are, keeps address
 // spaces apart, and is the one of libclc's bitcode. Only the pointer width is the device's.
 #pragma once
 
 #include "compiler/compiler.h"
+#include "compiler/frontend/dependencies.hpp"
 #include "compiler/frontend/options.hpp"
 
 #include <llvm/ADT/ArrayRef.h>
 
-#include <map>
 #include <memory>
 
 namespace llvm {
@@ -34,13 +34,7 @@ struct Source {
     const Inquiry *inquiry = nullptr;
 };
 
-// What a compilation depended on, besides its Source.
-struct Dependencies {
-    std::map<std::string, std::string> files; // path, found or not -> fingerprint
-    bool readsClock = false;                  // __DATE__ and the like
-};
-
-// Fills in `log`, and gives null if that has errors. Call it inside runGuarded().
+// Fills in `log`, and gives null if that has errors.
 std::unique_ptr<llvm::Module> runClang(const Source &source, llvm::LLVMContext &context,
                                        GString *log, Dependencies &dependencies);
 

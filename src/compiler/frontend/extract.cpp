@@ -2,7 +2,6 @@
 
 #include "compiler/frontend/flatten.hpp"
 #include "compiler/frontend/module.hpp"
-#include "compiler/guard/guard.hpp"
 #include "util/error.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -14,10 +13,6 @@ using namespace llvm;
 
 namespace socl {
 namespace {
-
-// A part is divided into this many, unless it has no more kernels than `fewKernels`.
-constexpr size_t divisions = 8;
-constexpr size_t fewKernels = 32;
 
 // Reads the bodies that `kernels` need and no others.
 Error materialiseReachable(Module &ir, ArrayRef<socl_kernel_info> kernels)
@@ -89,28 +84,12 @@ std::unique_ptr<Module> extractKernels(StringRef bitcode, ArrayRef<socl_kernel_i
     return ir;
 }
 
-std::optional<StringRef> Parts::find(StringRef whole, ArrayRef<socl_kernel_info> kernels,
-                                     size_t index, GError **error)
+std::optional<std::string> extractBitcode(StringRef bitcode, ArrayRef<socl_kernel_info> kernels,
+                                          GError **error)
 {
-    const std::lock_guard hold(mutex);
-    StringRef bitcode = whole;
-    while (kernels.size() > fewKernels) {
-        const size_t size = std::max(divideCeil(kernels.size(), divisions), fewKernels / 2);
-        kernels = kernels.drop_front(index / size * size).take_front(size);
-        index %= size;
-        std::string &part = made[{kernels.data(), kernels.size()}];
-        auto extract = [&] {
-            LLVMContext context;
-            const std::unique_ptr<Module> ir = extractKernels(bitcode, kernels, context, error);
-            return ir ? writeBitcode(*ir) : std::string();
-        };
-        if (part.empty())
-            part = runGuarded(extract, error);
-        if (part.empty())
-            return std::nullopt;
-        bitcode = part;
-    }
-    return bitcode;
+    LLVMContext context;
+    const std::unique_ptr<Module> ir = extractKernels(bitcode, kernels, context, error);
+    return ir ? std::optional(writeBitcode(*ir)) : std::nullopt;
 }
 
 } // namespace socl

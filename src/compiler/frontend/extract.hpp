@@ -6,9 +6,7 @@
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/StringRef.h>
 
-#include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 
@@ -20,26 +18,16 @@ class Module;
 namespace socl {
 
 // The definitions of `kernels` and of what they use, and no others. Null, with SOCL_ERROR_BINARY,
-// on failure. Call it inside runGuarded().
+// on failure.
 std::unique_ptr<llvm::Module> extractKernels(llvm::StringRef bitcode,
                                              llvm::ArrayRef<socl_kernel_info> kernels,
                                              llvm::LLVMContext &context, GError **error);
 
+// The same, as bitcode.
+std::optional<std::string> extractBitcode(llvm::StringRef bitcode,
+                                          llvm::ArrayRef<socl_kernel_info> kernels, GError **error);
+
 // Erases the variables and the declarations that nothing uses.
 void eraseUnusedGlobals(llvm::Module &ir);
-
-// Opening bitcode takes time for each function in it, however few are read. So an executable with
-// many kernels is divided into parts, and those again, as its kernels are asked for. Thread-safe.
-class Parts {
-public:
-    // Bitcode that holds `kernels[index]` and few others. It lives as long as this and `whole`.
-    std::optional<llvm::StringRef> find(llvm::StringRef whole,
-                                        llvm::ArrayRef<socl_kernel_info> kernels, size_t index,
-                                        GError **error);
-
-private:
-    std::mutex mutex;
-    std::map<std::pair<const socl_kernel_info *, size_t>, std::string> made; // by their kernels
-};
 
 } // namespace socl

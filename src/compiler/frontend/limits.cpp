@@ -1,6 +1,6 @@
 #include "compiler/frontend/limits.hpp"
 
-#include "compiler/guard/guard.hpp"
+#include "compiler/abandon.hpp"
 
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Lex/Pragma.h>

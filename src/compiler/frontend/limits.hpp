@@ -1,5 +1,5 @@
 // What the front end refuses outright. These are counted, so a program that is refused is refused
-// everywhere, and long before the guard's limits on memory and time. docs/reliability.md lists
+// everywhere, and long before the limits on memory and time. docs/reliability.md lists
 // them.
 #pragma once
 

@@ -41,15 +41,15 @@ void bindInlineDefinitions(Module &ir)
 
 } // namespace
 
-std::unique_ptr<Module> linkModules(ArrayRef<socl_module *> inputs, LLVMContext &context,
+std::unique_ptr<Module> linkModules(ArrayRef<StringRef> bitcodes, LLVMContext &context,
                                     std::string &log)
 {
     context.setDiagnosticHandlerCallBack(logDiagnostic, &log);
     auto linked = std::make_unique<Module>("program", context);
     Linker linker(*linked);
-    for (const socl_module *input : inputs) {
+    for (const StringRef bitcode : bitcodes) {
         g_autoptr(GError) error = nullptr;
-        std::unique_ptr<Module> ir = readBitcode(input->bitcode(), context, &error);
+        std::unique_ptr<Module> ir = readBitcode(bitcode, context, &error);
         if (!ir) {
             log += std::string("error: ") + error->message + "\n";
             return nullptr;

@@ -1,14 +1,9 @@
-// A module: Clang's unoptimised IR as a program binary, and the signatures of its kernels.
+// The steps that work on the IR of a whole program, as Clang leaves it.
 #pragma once
 
 #include "compiler/compiler.h"
-#include "compiler/frontend/extract.hpp"
+#include "compiler/protocol/archive.hpp"
 
-#include <llvm/ADT/ArrayRef.h>
-#include <llvm/ADT/StringMap.h>
-#include <llvm/ADT/StringRef.h>
-
-#include <atomic>
 #include <memory>
 #include <string>
 #include <vector>
@@ -19,31 +14,9 @@ class LLVMContext;
 class Module;
 } // namespace llvm
 
-struct socl_module {
-    socl_module(const socl_target &device, socl_module_kind what, GBytes *bytes);
-    socl_module(const socl_module &) = delete;
-    socl_module &operator=(const socl_module &) = delete;
-    ~socl_module();
-
-    llvm::StringRef bitcode() const;
-    llvm::StringRef digest() const; // differs whenever the binary does
-
-    std::atomic<unsigned> references = 1;
-    const socl_target &target;
-    const socl_module_kind kind;
-    GBytes *const binary;
-
-    std::vector<socl_kernel_info> kernels;
-    std::vector<std::vector<socl_arg_info>> arguments; // what `kernels` points into
-    GStringChunk *const strings;                       // likewise
-    llvm::StringMap<uint32_t> kernelIndices;           // by name
-    socl::Parts parts;
-};
-
 namespace socl {
 
-// binary.cpp
-socl_module *makeModule(const socl_target &target, socl_module_kind kind, llvm::Module &ir);
+// bitcode.cpp
 std::string writeBitcode(const llvm::Module &ir);
 // Null, with SOCL_ERROR_BINARY, on failure. `bitcode` must outlive the result of the lazy one,
 // whose function bodies are read when they are materialised.
@@ -54,10 +27,10 @@ std::unique_ptr<llvm::Module> readBitcodeLazily(llvm::StringRef bitcode, llvm::L
 
 // signature.cpp
 bool isKernel(const llvm::Function &function);
-void describeKernels(const llvm::Module &ir, socl_module &module);
+std::vector<socl_kernel_info> describeKernels(const llvm::Module &ir, Storage &storage);
 
 // link.cpp. Explains a failure in `log`.
-std::unique_ptr<llvm::Module> linkModules(llvm::ArrayRef<socl_module *> inputs,
+std::unique_ptr<llvm::Module> linkModules(llvm::ArrayRef<llvm::StringRef> bitcodes,
                                           llvm::LLVMContext &context, std::string &log);
 
 // executable.cpp. Leaves no kernel with assembly, recursion or anything undefined. Fails, and says

@@ -1,8 +1,8 @@
 // Kernel signatures, from the metadata that Clang attaches, and the layout of argument blocks.
+#include "compiler/abandon.hpp"
 #include "compiler/frontend/limits.hpp"
 #include "compiler/frontend/module.hpp"
 #include "compiler/frontend/options.hpp"
-#include "compiler/guard/guard.hpp"
 
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
@@ -10,6 +10,7 @@
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/StringSaver.h>
 
 using namespace llvm;
 
@@ -112,12 +113,10 @@ std::string attributesOf(const Function &kernel)
     return join(attributes, " ");
 }
 
-void describeKernel(const Function &kernel, socl_module &module)
+socl_kernel_info describeKernel(const Function &kernel, Storage &storage)
 {
-    auto keep = [&](StringRef text) {
-        return g_string_chunk_insert_const(module.strings, text.str().c_str());
-    };
-    std::vector<socl_arg_info> &arguments = module.arguments.emplace_back();
+    auto keep = [&](StringRef text) { return StringSaver(storage).save(text).data(); };
+    std::vector<socl_arg_info> arguments;
     uint64_t end = sizeof(socl_hidden_args);
     for (const Argument &argument : kernel.args()) {
         socl_arg_info &info = arguments.emplace_back();
@@ -136,17 +135,17 @@ void describeKernel(const Function &kernel, socl_module &module)
         end = info.offset + size;
     }
 
-    module.kernelIndices[kernel.getName()] = module.kernels.size();
-    socl_kernel_info &info = module.kernels.emplace_back();
+    socl_kernel_info info = {};
     info.name = keep(kernel.getName());
     info.attributes = keep(attributesOf(kernel));
     info.arg_count = arguments.size();
-    info.args = arguments.data();
+    info.args = ArrayRef(arguments).copy(storage).data();
     info.publishes_args = kernel.hasFnAttribute(recorded::argInfo);
     info.argument_bytes = alignTo(end, sizeof(uint64_t));
     if (const MDNode *required = kernel.getMetadata("reqd_work_group_size"))
         for (unsigned i = 0; i < 3; i++)
             info.required_local_size[i] = integerAt(*required, i);
+    return info;
 }
 
 } // namespace
@@ -156,11 +155,13 @@ bool isKernel(const Function &function)
     return !function.isDeclaration() && function.hasMetadata("kernel_arg_addr_space");
 }
 
-void describeKernels(const Module &ir, socl_module &module)
+std::vector<socl_kernel_info> describeKernels(const Module &ir, Storage &storage)
 {
+    std::vector<socl_kernel_info> kernels;
     for (const Function &function : ir)
         if (isKernel(function))
-            describeKernel(function, module);
+            kernels.push_back(describeKernel(function, storage));
+    return kernels;
 }
 
 } // namespace socl

@@ -7,14 +7,15 @@
 // and the device gets object code for the reverse,
 //
 //     words[0] = as_uint(scale(as_float(words[0]), words[1]));
+#include "compiler/operations/bodies.hpp"
+
 #include "compiler/backend/optimise.hpp"
 #include "compiler/backend/passes.hpp"
-#include "compiler/frontend/clang.hpp"
-#include "compiler/guard/guard.hpp"
+#include "compiler/frontend/build.hpp"
+#include "compiler/frontend/canonicalise.hpp"
 #include "compiler/kernel_ir.hpp"
-#include "compiler/operations.h"
 #include "compiler/operations.hpp"
-#include "compiler/target.hpp"
+#include "compiler/target_machine.hpp"
 #include "util/error.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -67,21 +68,11 @@ bool findPrototype(const streamocl_operation &operation, const socl_target &targ
     const std::string text = sourceOf(operation);
     const Options options;
     g_autoptr(GString) log = g_string_new(nullptr);
-    auto work = [&]() -> std::optional<std::pair<Prototype, Dependencies>> {
-        LLVMContext context;
-        Prototype found;
-        Dependencies dependencies;
-        const Inquiry inquiry = {operation.name, found};
-        if (runClang({target, text.c_str(), options, {}, &inquiry}, context, log, dependencies))
-            return std::pair(found, dependencies);
-        refuse(error, Twine("its body does not compile:\n") + log->str);
-        return std::nullopt;
-    };
-    const auto compiled = runGuarded(work, error);
-    if (!compiled)
-        return false;
-    prototype = compiled->first;
-    const Dependencies &dependencies = compiled->second;
+    LLVMContext context;
+    Dependencies dependencies;
+    const Inquiry inquiry = {operation.name, prototype};
+    if (!runClang({target, text.c_str(), options, {}, &inquiry}, context, log, dependencies))
+        return refuse(error, Twine("its body does not compile:\n") + log->str);
     // Binaries know an operation by the digest of its body alone.
     auto isFile = [](const auto &sought) { return sys::fs::is_regular_file(sought.first); };
     if (any_of(dependencies.files, isFile) || dependencies.readsClock)
@@ -131,7 +122,7 @@ bool generate(const socl_kernel_ir &ir, SmallVectorImpl<char> &object, GError **
 {
     LLVMContext context;
     const std::unique_ptr<Module> module = loadKernel(ir, context);
-    const auto machine = createTargetMachine(kernelTarget(ir), CodeGenOptLevel::Default, error);
+    const auto machine = createTargetMachine(ir.target, CodeGenOptLevel::Default, error);
     if (!machine)
         return false;
     auto isPrimitive = [](const Function &f) { return f.isDeclaration() && !f.isIntrinsic(); };
@@ -157,60 +148,34 @@ bool generate(const socl_kernel_ir &ir, SmallVectorImpl<char> &object, GError **
     return true;
 }
 
-GBytes *compileBody(const std::string &wrapped, const socl_target &target, GError **error)
+bool compileBody(const std::string &wrapped, const socl_target &target,
+                 SmallVectorImpl<char> &object, GError **error)
 {
     g_autoptr(GString) log = g_string_new(nullptr);
-    g_autoptr(socl_module) module = socl_build(&target, wrapped.c_str(), nullptr, log, nullptr);
-    if (!module || socl_module_kernel_count(module) != 1) {
-        refuse(error, module ? Twine("its body must not define a kernel")
-                             : Twine("its body does not compile:\n") + log->str);
-        return nullptr;
-    }
-    g_autoptr(socl_kernel_ir) ir = socl_kernel_ir_new(module, 0, error);
-    auto work = [&] {
-        SmallVector<char, 0> object;
-        return generate(*ir, object, error) ? g_bytes_new(object.data(), object.size()) : nullptr;
-    };
-    return ir ? runGuarded(work, error) : nullptr;
-}
-
-bool checkDeclaration(const streamocl_operation &operation, const socl_target &target,
-                      GError **error)
-{
-    if (!StringRef(target.triple).starts_with("riscv32"))
-        return refuse(error, "only 32-bit RISC-V has custom operations");
-    const StringRef name = operation.name;
-    if (name.empty() || !all_of(name, [](char c) { return isAlnum(c) || c == '_'; }) ||
-        !operation.body)
-        return refuse(error, "it needs a body, and a name of letters, digits and underscores");
-    return true;
+    Storage storage;
+    const Options options = *parseOptions(nullptr, Stage::Compile, nullptr);
+    const auto compiled = compileProgram({target, wrapped.c_str(), options, {}},
+                                         SOCL_MODULE_EXECUTABLE, storage, log);
+    if (!compiled)
+        return refuse(error, Twine("its body does not compile:\n") + log->str);
+    const auto &[bitcode, kernels] = compiled->first;
+    if (kernels.size() != 1)
+        return refuse(error, "its body must not define a kernel");
+    const auto canonical = canonicalise(target, bitcode, kernels[0], error);
+    return canonical && generate({target, kernels[0], *canonical}, object, error);
 }
 
 } // namespace
-} // namespace socl
 
-GPtrArray *socl_target_offer_operations(socl_target *target, GError **error)
+std::optional<CompiledOperation>
+compileOperation(const socl_target &target, const streamocl_operation &operation, GError **error)
 {
-    socl_target plain = *target; // a body cannot use operations itself
-    plain.core = {};
-    plain.operations = nullptr;
-
-    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(
-        [](void *object) { g_bytes_unref(static_cast<GBytes *>(object)); });
-    std::string offers;
-    for (const streamocl_operation &operation : socl::operationsOf(*target)) {
-        socl::Prototype prototype;
-        GBytes *object = socl::checkDeclaration(operation, plain, error) &&
-                                 socl::findPrototype(operation, plain, prototype, error)
-                             ? socl::compileBody(socl::wrap(operation, prototype), plain, error)
-                             : nullptr;
-        if (!object) {
-            g_prefix_error(error, "the custom operation '%s': ", operation.name);
-            return nullptr;
-        }
-        g_ptr_array_add(objects, object);
-        offers += socl::offer(operation, prototype);
-    }
-    target->operations = offers.empty() ? nullptr : g_intern_string(offers.c_str());
-    return static_cast<GPtrArray *>(g_steal_pointer(&objects));
+    Prototype prototype;
+    SmallVector<char, 0> object;
+    if (!findPrototype(operation, target, prototype, error) ||
+        !compileBody(wrap(operation, prototype), target, object, error))
+        return std::nullopt;
+    return CompiledOperation{{object.data(), object.size()}, offer(operation, prototype)};
 }
+
+} // namespace socl

@@ -6,15 +6,12 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/Module.h>
-#include <llvm/Support/BLAKE3.h>
 #include <llvm/Support/FormatVariadic.h>
 
 using namespace llvm;
 
 namespace socl {
 namespace {
-
-constexpr size_t digestBytes = 16;
 
 StringRef nameIn(StringRef symbol)
 {
@@ -39,17 +36,6 @@ std::string assemblyOf(const streamocl_operation &operation)
 }
 
 } // namespace
-
-std::string operationExtension(const streamocl_operation &operation)
-{
-    return std::string("cl_streamocl_op_") + operation.name;
-}
-
-std::string operationSymbol(const streamocl_operation &operation)
-{
-    const auto digest = BLAKE3::hash<digestBytes>(arrayRefFromStringRef(operation.body));
-    return (primitive::operationPrefix + operation.name + "_" + toHex(digest, true)).str();
-}
 
 bool isOperation(const Function &function)
 {

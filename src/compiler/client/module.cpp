@@ -4,16 +4,13 @@
 // program before any builtin is expanded, so signatures, access relations and object code are all
 // derived from it afresh, for the processor at hand. Raise `formatVersion` when the meaning of a
 // binary changes, and keep reading the earlier versions.
-#include "compiler/frontend/module.hpp"
-#include "compiler/guard/guard.hpp"
-#include "compiler/operations.hpp"
+#include "compiler/client/module.hpp"
+
+#include "compiler/client/ask.hpp"
+#include "compiler/client/cache_entry.hpp"
+#include "compiler/target.hpp"
 #include "util/error.h"
 
-#include <llvm/Bitcode/BitcodeReader.h>
-#include <llvm/Bitcode/BitcodeWriter.h>
-#include <llvm/Config/llvm-config.h>
-#include <llvm/IR/LLVMContext.h>
-#include <llvm/IR/Module.h>
 #include <llvm/Support/BLAKE3.h>
 #include <llvm/Support/Endian.h>
 
@@ -50,22 +47,16 @@ StringRef contents(GBytes *bytes)
     return {static_cast<const char *>(g_bytes_get_data(bytes, nullptr)), g_bytes_get_size(bytes)};
 }
 
+StringRef statedDigest(StringRef binary)
+{
+    return binary.substr(offsetof(Header, digest), sizeof(Digest));
+}
+
 Digest digestOf(StringRef binary)
 {
     llvm::BLAKE3 hash;
     hash.update(binary.drop_front(offsetof(Header, kind)));
     return hash.final();
-}
-
-// LLVM does not look at the version itself, and may misread what a later one has written.
-bool isFromLaterLLVM(StringRef bitcode)
-{
-    const std::string producer = // such as "LLVM19.1.7"
-        llvm::expectedToOptional(llvm::getBitcodeProducerString({bitcode, "program"})).value_or("");
-    StringRef version = producer;
-    unsigned major = 0;
-    return version.consume_front("LLVM") && !version.consumeInteger(10, major) &&
-           major > LLVM_VERSION_MAJOR;
 }
 
 // Why `binary` cannot be used on `target`, or null.
@@ -83,52 +74,12 @@ const char *findFault(StringRef binary, const socl_target &target)
     return nullptr;
 }
 
-bool checkOperations(const llvm::Module &ir, const socl_target &target, GError **error)
-{
-    const std::string missing = findMissingOperation(ir, target);
-    if (!missing.empty())
-        g_set_error(error, SOCL_ERROR, SOCL_ERROR_BINARY, "the program binary %s", missing.c_str());
-    return missing.empty();
-}
-
-std::unique_ptr<llvm::Module> unwrap(llvm::Expected<std::unique_ptr<llvm::Module>> result,
-                                     GError **error)
-{
-    if (result)
-        return std::move(*result);
-    g_set_error(error, SOCL_ERROR, SOCL_ERROR_BINARY, "cannot read the program's bitcode: %s",
-                llvm::toString(result.takeError()).c_str());
-    return nullptr;
-}
-
 } // namespace
 
-std::string writeBitcode(const llvm::Module &ir)
+socl_module *makeModule(const socl_target &target, socl_module_kind kind, Program program,
+                        Storage storage)
 {
-    llvm::SmallVector<char, 0> buffer;
-    {
-        llvm::BitcodeWriter writer(buffer);
-        writer.writeModule(ir);
-        writer.writeStrtab();
-    }
-    return {buffer.data(), buffer.size()};
-}
-
-std::unique_ptr<llvm::Module> readBitcode(StringRef bitcode, llvm::LLVMContext &context,
-                                          GError **error)
-{
-    return unwrap(llvm::parseBitcodeFile({bitcode, "program"}, context), error);
-}
-
-std::unique_ptr<llvm::Module> readBitcodeLazily(StringRef bitcode, llvm::LLVMContext &context,
-                                                GError **error)
-{
-    return unwrap(llvm::getLazyBitcodeModule({bitcode, "program"}, context), error);
-}
-
-socl_module *makeModule(const socl_target &target, socl_module_kind kind, llvm::Module &ir)
-{
-    std::string binary = std::string(sizeof(Header), '\0') + writeBitcode(ir);
+    std::string binary = std::string(sizeof(Header), '\0') + program.bitcode;
     auto &header = *reinterpret_cast<Header *>(binary.data());
     llvm::copy(magic, header.magic);
     header.version = formatVersion;
@@ -137,21 +88,22 @@ socl_module *makeModule(const socl_target &target, socl_module_kind kind, llvm::
     header.capabilities = target.capabilities & languageCapabilities;
     header.digest = digestOf(binary);
 
-    auto *module = new socl_module(target, kind, g_bytes_new(binary.data(), binary.size()));
-    describeKernels(ir, *module);
-    return module;
+    return new socl_module(target, g_bytes_new(binary.data(), binary.size()),
+                           std::move(program.kernels), std::move(storage));
 }
 
 } // namespace socl
 
-socl_module::socl_module(const socl_target &device, socl_module_kind what, GBytes *bytes)
-    : target(device), kind(what), binary(bytes), strings(g_string_chunk_new(256))
+socl_module::socl_module(const socl_target &device, GBytes *bytes,
+                         std::vector<socl_kernel_info> signatures, socl::Storage pointees)
+    : target(device), binary(bytes), kernels(std::move(signatures)), storage(std::move(pointees))
 {
+    for (uint32_t index = 0; index < kernels.size(); index++)
+        kernelIndices[kernels[index].name] = index;
 }
 
 socl_module::~socl_module()
 {
-    g_string_chunk_free(strings);
     g_bytes_unref(binary);
 }
 
@@ -162,7 +114,7 @@ StringRef socl_module::bitcode() const
 
 StringRef socl_module::digest() const
 {
-    return socl::contents(binary).substr(offsetof(socl::Header, digest), sizeof(socl::Digest));
+    return socl::statedDigest(socl::contents(binary));
 }
 
 socl_module *socl_module_from_binary(const socl_target *target, const void *data, size_t size,
@@ -173,24 +125,18 @@ socl_module *socl_module_from_binary(const socl_target *target, const void *data
         g_set_error(error, SOCL_ERROR, SOCL_ERROR_BINARY, "the program binary %s", fault);
         return nullptr;
     }
-    const auto kind = static_cast<socl_module_kind>(uint32_t{socl::headerOf(binary).kind});
-    g_autoptr(GBytes) bytes = g_bytes_new(data, size);
-    auto describe = [&]() -> socl_module * {
-        auto module = std::make_unique<socl_module>(*target, kind, g_bytes_ref(bytes));
-        if (socl::isFromLaterLLVM(module->bitcode())) {
-            g_set_error(
-                error, SOCL_ERROR, SOCL_ERROR_BINARY,
-                "the program binary was compiled with a later LLVM than " LLVM_VERSION_STRING);
-            return nullptr;
-        }
-        llvm::LLVMContext context;
-        const auto ir = socl::readBitcode(module->bitcode(), context, error);
-        if (!ir || !socl::checkOperations(*ir, *target, error))
-            return nullptr;
-        socl::describeKernels(*ir, *module);
-        return module.release();
+    socl::Storage storage;
+    auto describe = [&](GError **failure) {
+        return socl::ask(socl::describeService, {storage, failure}, *target,
+                         binary.drop_front(sizeof(socl::Header)));
     };
-    return socl::runGuarded(describe, error);
+    auto kernels =
+        socl::CacheEntry("signatures", {socl::statedDigest(binary), socl::describeTarget(*target)})
+            .loadOr(describe, storage, error);
+    if (!kernels)
+        return nullptr;
+    return new socl_module(*target, g_bytes_new(data, size), std::move(*kernels),
+                           std::move(storage));
 }
 
 GBytes *socl_module_binary(const socl_module *module)
@@ -212,7 +158,8 @@ void socl_module_unref(socl_module *module)
 
 socl_module_kind socl_module_get_kind(const socl_module *module)
 {
-    return module->kind;
+    const uint32_t kind = socl::headerOf(socl::contents(module->binary)).kind;
+    return static_cast<socl_module_kind>(kind);
 }
 
 uint32_t socl_module_kernel_count(const socl_module *module)

@@ -2,9 +2,9 @@
 // changes from launch to launch is assumed only once the kernel has worked long enough to repay
 // one, and only a few times.
 #include "compiler/backend.h"
-#include "compiler/backend/item.hpp"
-#include "compiler/backend/survey.hpp"
-#include "compiler/kernel_ir.hpp"
+#include "compiler/client/ask.hpp"
+#include "compiler/client/cache_entry.hpp"
+#include "compiler/client/kernel.hpp"
 #include "util/settings.h"
 
 #include <llvm/ADT/ArrayRef.h>
@@ -65,6 +65,18 @@ bool hasNarrowIds(const streamocl_range &range)
             range.global_offset[d] >= SOCL_NARROW_LIMIT - range.global_size[d])
             return false;
     return true;
+}
+
+// After a failure, the result invites no specialisation.
+socl::Survey loadOrSurvey(const socl_kernel_ir &ir)
+{
+    socl::Storage storage;
+    auto survey = [&](GError **error) {
+        return socl::ask(socl::surveyService, {storage, error}, ir);
+    };
+    return socl::CacheEntry("survey", {socl::kernelIdentity(ir)})
+        .loadOr(survey, storage, nullptr)
+        .value_or(socl::Survey{});
 }
 
 } // namespace
@@ -188,7 +200,7 @@ socl_variant socl_specialiser::choose(const streamocl_range &range, const void *
                                       const socl_launch_memory &memory)
 {
     if (!std::exchange(surveyed, true))
-        survey = socl::surveyKernel(ir);
+        survey = loadOrSurvey(ir);
     const socl_settings &settings = *socl_settings_get();
     socl_variant variant{};
     variant.checked = settings.check != FALSE;
@@ -201,8 +213,8 @@ socl_variant socl_specialiser::choose(const streamocl_range &range, const void *
     for (const uint64_t extent : range.global_size)
         work *= static_cast<double>(extent);
     // A device without vectors is so much slower than the compiler that haste never pays.
-    const bool hasVectors = socl::kernelTarget(ir).vector_bits != 0;
-    if (hasVectors && (!socl::kernelWantsOptimisation(ir) || staysQuick(work))) {
+    const bool hasVectors = ir.target.vector_bits != 0;
+    if (hasVectors && (!ir.canonical.optimise || staysQuick(work))) {
         variant.flags = SOCL_VARIANT_QUICK;
         return variant;
     }
@@ -220,7 +232,7 @@ socl_variant socl_specialiser::choose(const streamocl_range &range, const void *
         variant.axis = 0;
     else if (settings.vectorize && hasVectors)
         variant.axis = chooseAxis(range);
-    else if (const unsigned lanes = socl::kernelTarget(ir).core.chaining; lanes > 1)
+    else if (const unsigned lanes = ir.target.core.chaining; lanes > 1)
         variant.axis = chooseAxisForChains(range, lanes);
     if (hasVectors && !survey.hasLoops && !traits.has_barriers)
         variant.flags |= judgeDistances(range, variant.axis);

@@ -1,0 +1,135 @@
+// Building, compiling and linking, behind the disk cache.
+#include "compiler/client/ask.hpp"
+#include "compiler/client/cache_entry.hpp"
+#include "compiler/client/module.hpp"
+#include "compiler/frontend/limits.hpp"
+#include "compiler/target.hpp"
+#include "util/error.h"
+
+namespace socl {
+namespace {
+
+// A cache entry. It counts only while the files that were looked for are unchanged, or still
+// absent.
+struct Build {
+    Program program;
+    Dependencies dependencies;
+    std::string log;
+};
+
+SOCL_ARCHIVE_MEMBERS(Build, program, dependencies, log)
+
+// Asks the compiler, which appends to the log.
+using Builder = llvm::function_ref<std::optional<std::pair<Program, Dependencies>>(const Reply &)>;
+
+std::optional<Options> parseLogged(const char *text, Stage stage, GString *log, GError **error)
+{
+    GError *reason = nullptr;
+    std::optional<Options> options = parseOptions(text, stage, &reason);
+    if (!options) {
+        g_string_append_printf(log, "error: %s\n", reason->message);
+        g_propagate_error(error, reason);
+    }
+    return options;
+}
+
+// Null on failure, which `log` explains.
+socl_module *loadOrBuild(const socl_target &target, socl_module_kind kind, const CacheEntry &entry,
+                         Builder builder, GString *log)
+{
+    Storage storage;
+    std::optional<Build> build = entry.load<Build>(storage);
+    if (build && build->dependencies.areUnchanged()) {
+        g_string_append(log, build->log.c_str());
+        return makeModule(target, kind, std::move(build->program), std::move(storage));
+    }
+
+    g_autoptr(GError) failure = nullptr;
+    auto made = builder({storage, &failure, log});
+    if (failure && failure->code != SOCL_ERROR_COMPILE)
+        g_string_append_printf(log, "error: %s\n", failure->message);
+    if (!made)
+        return nullptr;
+    build = {std::move(made->first), std::move(made->second), log->str};
+    if (build->dependencies.areUnchanged()) // else a file was edited during the compilation
+        entry.store(*build);
+    return makeModule(target, kind, std::move(build->program), std::move(storage));
+}
+
+socl_module *compileSource(const socl_target &target, const char *text, const char *optionText,
+                           llvm::ArrayRef<socl_header> headers, socl_module_kind kind, GString *log,
+                           GError **error)
+{
+    const std::optional<Options> options = parseLogged(optionText, Stage::Compile, log, error);
+    if (!options)
+        return nullptr;
+    g_autoptr(GString) messages = g_string_new(nullptr);
+    socl_module *module = nullptr;
+    if (strlen(text) > maxSourceBytes) {
+        g_string_printf(messages, "error: the program is too large: it has more than %zu bytes\n",
+                        maxSourceBytes);
+    } else {
+        const CacheEntry entry("module",
+                               {describeTarget(target), text, encode(kind, *options, headers)});
+        auto compile = [&](const Reply &reply) {
+            return ask(compileService, reply, target, kind, text, *options, headers);
+        };
+        module = loadOrBuild(target, kind, entry, compile, messages);
+    }
+    g_string_append(log, messages->str);
+    if (!module)
+        g_set_error(error, SOCL_ERROR, SOCL_ERROR_COMPILE, "the program does not compile:\n%s",
+                    messages->str);
+    return module;
+}
+
+} // namespace
+} // namespace socl
+
+socl_module *socl_build(const socl_target *target, const char *source, const char *options,
+                        GString *log, GError **error)
+{
+    return socl::compileSource(*target, source, options, {}, SOCL_MODULE_EXECUTABLE, log, error);
+}
+
+socl_module *socl_compile(const socl_target *target, const char *source, const char *options,
+                          const socl_header *headers, size_t header_count, GString *log,
+                          GError **error)
+{
+    return socl::compileSource(*target, source, options, {headers, header_count},
+                               SOCL_MODULE_OBJECT, log, error);
+}
+
+socl_module *socl_link(const socl_target *target, socl_module *const *inputs, size_t input_count,
+                       const char *options, GString *log, GError **error)
+{
+    using namespace socl;
+    const auto parsed = parseLogged(options, Stage::Link, log, error);
+    if (!parsed)
+        return nullptr;
+    const auto kind = parsed->createLibrary ? SOCL_MODULE_LIBRARY : SOCL_MODULE_EXECUTABLE;
+    std::vector<llvm::StringRef> digests;
+    std::vector<llvm::StringRef> bitcodes;
+    for (const socl_module *input : llvm::ArrayRef(inputs, input_count)) {
+        digests.push_back(input->digest());
+        bitcodes.push_back(input->bitcode());
+    }
+    const CacheEntry entry("link", {describeTarget(*target), encode(kind, digests)});
+    auto link = [&](const Reply &reply) {
+        auto program = ask(linkService, reply, *target, kind, bitcodes);
+        return program ? std::optional(std::pair(std::move(*program), Dependencies{}))
+                       : std::nullopt;
+    };
+    g_autoptr(GString) messages = g_string_new(nullptr);
+    socl_module *module = loadOrBuild(*target, kind, entry, link, messages);
+    g_string_append(log, messages->str);
+    if (!module)
+        g_set_error(error, SOCL_ERROR, SOCL_ERROR_LINK, "the program does not link:\n%s",
+                    messages->str);
+    return module;
+}
+
+gboolean socl_check_build_options(const char *options, GError **error)
+{
+    return socl::parseOptions(options, socl::Stage::Compile, error).has_value();
+}

@@ -1,0 +1,87 @@
+// What a host may ask of the compiler process. Inputs and results are plain data.
+#pragma once
+
+#include "compiler/backend.h"
+#include "compiler/backend/survey.hpp"
+#include "compiler/frontend/dependencies.hpp"
+#include "compiler/frontend/options.hpp"
+#include "compiler/kernel_ir.hpp"
+#include "compiler/protocol/archive.hpp"
+
+namespace socl {
+
+template <class Result, class... Inputs> struct Service {
+    const char *name;
+};
+
+// Clang's unoptimised IR, and the signatures of its kernels.
+struct Program {
+    std::string bitcode;
+    std::vector<socl_kernel_info> kernels;
+};
+
+// A socl_code that owns its parts.
+struct Code {
+    std::string object;
+    std::string remark;
+    uint64_t scratchBytes;
+    uint64_t scratchBytesPerItem;
+    bool wholeGroups;
+    uint32_t lanes;
+};
+
+struct CompiledOperation {
+    std::string object; // for the device
+    std::string offer;  // OpenCL C, for programs
+};
+
+// The first two fail with SOCL_ERROR_COMPILE if the log says why.
+inline constexpr Service<std::pair<Program, Dependencies>, socl_target, socl_module_kind,
+                         const char *, Options, llvm::ArrayRef<socl_header>>
+    compileService{"compile"};
+inline constexpr Service<Program, socl_target, socl_module_kind, std::vector<llvm::StringRef>>
+    linkService{"link"};
+// The signatures in the bitcode of a program binary.
+inline constexpr Service<std::vector<socl_kernel_info>, socl_target, llvm::StringRef>
+    describeService{"describe"};
+// Bitcode with only these kernels.
+inline constexpr Service<std::string, llvm::StringRef, llvm::ArrayRef<socl_kernel_info>>
+    extractService{"extract"};
+inline constexpr Service<CanonicalKernel, socl_target, llvm::StringRef, socl_kernel_info>
+    canonicaliseService{"canonicalise"};
+inline constexpr Service<Survey, socl_kernel_ir> surveyService{"survey"};
+inline constexpr Service<Code, socl_kernel_ir, socl_variant> generateService{"generate"};
+inline constexpr Service<CompiledOperation, socl_target, streamocl_operation> operationService{
+    "operation"};
+
+SOCL_ARCHIVE_MEMBERS(CanonicalKernel, bitcode, traits, printfTable, optimise)
+SOCL_ARCHIVE_MEMBERS(Code, object, remark, scratchBytes, scratchBytesPerItem, wholeGroups, lanes)
+SOCL_ARCHIVE_MEMBERS(CompiledOperation, object, offer)
+SOCL_ARCHIVE_MEMBERS(Dependencies, files, readsClock)
+SOCL_ARCHIVE_MEMBERS(Options, clangArguments, recorded, createLibrary)
+SOCL_ARCHIVE_MEMBERS(PrintfTable, sites, strings)
+SOCL_ARCHIVE_MEMBERS(Program, bitcode, kernels)
+SOCL_ARCHIVE_MEMBERS(Survey, hasLoops, storesRepeatedly, instructions, narrowestAccess, scattered,
+                     transposes, influences)
+SOCL_ARCHIVE_MEMBERS(socl_arg_info, kind, offset, size, name, type, access, qualifiers, imageType)
+SOCL_ARCHIVE_MEMBERS(socl_header, name, text)
+SOCL_ARCHIVE_MEMBERS(socl_kernel_ir, target, info, canonical)
+SOCL_ARCHIVE_MEMBERS(socl_target, triple, cpu, features, pointerBits, vectorBits, capabilities,
+                     core, operations)
+SOCL_ARCHIVE_MEMBERS(streamocl_operation, name, body, encoding, latency)
+
+inline void copyMembers(Archive &archive, socl_kernel_info &info)
+{
+    auto &[name, attributes, count, arguments, publishes, bytes, localSize] = info;
+    archive.copy(name, attributes, publishes, bytes, localSize);
+    archive.copyArray(arguments, count);
+}
+
+// The rest of it is numbers.
+inline void copyMembers(Archive &archive, streamocl_core &core)
+{
+    archive.copyBytes(&core, sizeof core);
+    archive.copyArray(core.operations, core.operation_count);
+}
+
+} // namespace socl
