@@ -1,4 +1,4 @@
-"""Checks that the given C and C++ files include only what their folder may use."""
+"""Checks that the given C and C++ files include only what their folder and module may use."""
 
 import re
 import sys
@@ -34,11 +34,29 @@ MAY_USE = {
     "tests/": (*MODULES, *LLVM, *POLLY),
 }
 
+# The modules of src/core, from the bottom up. Each may include only those before it. Two modules in
+# one string are halves of one thing, and may include each other.
+CORE_ORDER = (
+    "json", "opencl", "process", "callbacks", "object", "format", "profile", "driver", "pool",
+    "device", "routine", "context", "sampler", "program", "memory mapping", "kernel", "ledger",
+    "queue event", "wait", "command", "migration", "transfer", "launch", "stats", "platform",
+)
+CORE_RANK = {module: rank for rank, names in enumerate(CORE_ORDER) for module in names.split()}
+
+
+def points_up_in_core(path: str, header: str) -> bool:
+    if not (path.startswith("src/core/") and header.startswith("core/")):
+        return False
+    return CORE_RANK.get(Path(header).stem, 0) > CORE_RANK[Path(path).stem]
+
 
 def violations(path: str) -> Iterator[str]:
     folder = next((folder for folder in MAY_USE if path.startswith(folder)), None)
     if folder is None:
         yield f"{path}: its folder has no place in the order that {__file__} lists"
+        return
+    if folder == "src/core/" and Path(path).stem not in CORE_RANK:
+        yield f"{path}: its module has no place in CORE_ORDER of {__file__}"
         return
 
     for number, line in enumerate(Path(path).read_text().splitlines(), start=1):
@@ -50,6 +68,8 @@ def violations(path: str) -> Iterator[str]:
             yield f"{path}:{number}: {header} reaches out of its folder"
         elif header.startswith(MODULES + LLVM + POLLY) and not header.startswith(MAY_USE[folder]):
             yield f"{path}:{number}: {folder} may not include {header}"
+        elif points_up_in_core(path, header):
+            yield f"{path}:{number}: {header} comes later in CORE_ORDER of {__file__}"
 
 
 def main(paths: list[str]) -> int:

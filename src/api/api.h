@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/command.h"
+#include "core/platform.h"
 
 #include <CL/cl_ext.h>
 #include <CL/cl_icd.h>

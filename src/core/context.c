@@ -28,7 +28,7 @@ static cl_uint choose_home(const socl_device_list *devices)
 socl_context *socl_context_new(const socl_device_list *devices, const void *properties,
                                socl_notify_fn *notify, void *notify_data)
 {
-    socl_platform_note_use();
+    socl_watch_for_forks();
     socl_context *context = socl_object_new(&context_class);
     context->devices = *devices;
     context->home = choose_home(devices);

@@ -1,7 +1,7 @@
 /* A context. Its lock guards the state of all its queues and events. */
 #pragma once
 
-#include "core/platform.h"
+#include "core/device.h"
 #include "core/profile.h"
 
 typedef void CL_CALLBACK socl_notify_fn(const char *message, const void *details, size_t size,

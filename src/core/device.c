@@ -87,7 +87,14 @@ socl_device *socl_device_open(const char *name, GError **error)
     list_features(device);
     device->scheduler = socl_scheduler_new(driver, handle, &device->info);
     device->driver = g_steal_pointer(&driver);
-    device->pool = socl_pool_new(device);
+    device->pool = socl_pool_new(&(socl_pool_device){
+        .name = device->name,
+        .driver = device->driver,
+        .handle = handle,
+        .scheduler = device->scheduler,
+        .memory_bytes = info.memory_bytes,
+        .max_block_bytes = socl_device_max_allocation(device),
+    });
     return device;
 }
 
@@ -105,14 +112,11 @@ uint64_t socl_device_max_allocation(const socl_device *device)
     return device->info.memory_bytes / 2 / STREAMOCL_ALIGNMENT * STREAMOCL_ALIGNMENT;
 }
 
-gboolean socl_device_check(const socl_device *device, streamocl_status status,
-                           const streamocl_error *failure, GError **error)
+int socl_device_list_find(const socl_device_list *list, const socl_device *device)
 {
-    if (status == STREAMOCL_OK)
-        return TRUE;
-    g_set_error(error, SOCL_ERROR,
-                status == STREAMOCL_ERROR_MEMORY ? SOCL_ERROR_DEVICE_MEMORY : SOCL_ERROR_DEVICE,
-                "driver %s: %.*s", device->driver->name, (int)sizeof failure->message,
-                failure->message);
-    return FALSE;
+    for (cl_uint i = 0; i < list->count; i++) {
+        if (list->items[i] == device)
+            return (int)i;
+    }
+    return -1;
 }

@@ -57,6 +57,10 @@ static inline gboolean socl_device_has_c_feature(const socl_device *device, cons
 /* The size of the largest memory object. */
 uint64_t socl_device_max_allocation(const socl_device *device);
 
-/* Whether a driver's hook succeeded. If not, turns its `failure` into `error`. */
-gboolean socl_device_check(const socl_device *device, streamocl_status status,
-                           const streamocl_error *failure, GError **error);
+typedef struct {
+    cl_uint count;
+    socl_device *items[SOCL_MAX_DEVICES];
+} socl_device_list;
+
+/* The position of `device` in `list`, or -1. */
+int socl_device_list_find(const socl_device_list *list, const socl_device *device);

@@ -166,3 +166,14 @@ gboolean socl_driver_check_info(const streamocl_device_info *info, GError **erro
         g_set_error(error, SOCL_ERROR, SOCL_ERROR_DEVICE, "its device has no valid `%s`", missing);
     return !missing;
 }
+
+gboolean socl_driver_check_status(const streamocl_driver *driver, streamocl_status status,
+                                  const streamocl_error *failure, GError **error)
+{
+    if (status == STREAMOCL_OK)
+        return TRUE;
+    g_set_error(error, SOCL_ERROR,
+                status == STREAMOCL_ERROR_MEMORY ? SOCL_ERROR_DEVICE_MEMORY : SOCL_ERROR_DEVICE,
+                "driver %s: %.*s", driver->name, (int)sizeof failure->message, failure->message);
+    return FALSE;
+}

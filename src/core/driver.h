@@ -12,3 +12,7 @@ streamocl_driver *socl_driver_load(const char *name, GError **error);
 
 /* Whether `open` has filled in all that the runtime relies on. */
 gboolean socl_driver_check_info(const streamocl_device_info *info, GError **error);
+
+/* Whether a hook succeeded. If not, turns its `failure` into `error`. */
+gboolean socl_driver_check_status(const streamocl_driver *driver, streamocl_status status,
+                                  const streamocl_error *failure, GError **error);

@@ -1,5 +1,6 @@
 #include "core/launch.h"
 
+#include "core/driver.h"
 #include "core/ledger.h"
 #include "core/migration.h"
 #include "core/wait.h"
@@ -258,7 +259,7 @@ static gboolean prepare(launch *self, const socl_kernel *kernel, cl_uint device_
     streamocl_error failure;
     streamocl_status status =
         device->driver->create_launch(device->handle, &info, &self->handle, &failure);
-    return socl_device_check(device, status, &failure, error);
+    return socl_driver_check_status(device->driver, status, &failure, error);
 }
 
 static gboolean enqueue_empty(const socl_request *request, const socl_kernel *kernel)

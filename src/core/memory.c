@@ -1,5 +1,6 @@
 #include "core/memory.h"
 
+#include "core/driver.h"
 #include "core/mapping.h"
 #include "util/log.h"
 
@@ -97,7 +98,7 @@ static gboolean import(socl_mem *mem, cl_uint device_index, void *host)
     streamocl_error failure;
     streamocl_status status =
         device->driver->import(device->handle, host, mem->desc.size, &memory, &failure);
-    if (!socl_device_check(device, status, &failure, &error)) {
+    if (!socl_driver_check_status(device->driver, status, &failure, &error)) {
         socl_log(SOCL_LOG_INFO, "the memory at %p will be copied: %s", host, error->message);
         return FALSE;
     }

@@ -16,6 +16,7 @@ core_sources = files(
   'object.c',
   'platform.c',
   'pool.c',
+  'process.c',
   'profile.c',
   'program.c',
   'queue.c',

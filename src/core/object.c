@@ -7,8 +7,6 @@
 /* This many dead objects of a kind stay dead, so a handle is not valid again right away. */
 enum { QUARANTINE = 32 };
 
-gboolean socl_forked;
-
 static const void *dispatch_table;
 
 /* Whether this thread is inside a clRelease call, where destructors are expected to run. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/opencl.h"
+#include "core/process.h"
 
 #include <glib.h>
 #include <stdatomic.h>
@@ -57,10 +58,6 @@ void socl_object_set_dispatch(const void *dispatch);
 
 /* A zeroed object with one handle. */
 void *socl_object_new(socl_class *class);
-
-/* Set in a child that was forked after a context had been created. The runtime's threads are not
- * there and its locks may be held, so no context, nor anything in one, is valid any more. */
-extern gboolean socl_forked;
 
 static inline gboolean socl_object_is(const void *handle, socl_kind kind)
 {

@@ -15,7 +15,6 @@ static socl_class platform_class = {.kind = SOCL_PLATFORM, .size = sizeof(socl_p
 static socl_platform *platform;
 static socl_device_list devices;
 static atomic_bool opened;
-static atomic_bool stopped;
 
 socl_platform *socl_platform_get(const void *dispatch)
 {
@@ -79,32 +78,6 @@ const socl_device_list *socl_platform_devices(void)
     return &devices;
 }
 
-int socl_device_list_find(const socl_device_list *list, const socl_device *device)
-{
-    for (cl_uint i = 0; i < list->count; i++) {
-        if (list->items[i] == device)
-            return (int)i;
-    }
-    return -1;
-}
-
-static void note_fork(void)
-{
-    socl_forked = TRUE;
-}
-
-void socl_platform_note_use(void)
-{
-    static atomic_flag noted = ATOMIC_FLAG_INIT;
-    if (!atomic_flag_test_and_set(&noted))
-        pthread_atfork(NULL, NULL, note_fork);
-}
-
-gboolean socl_platform_stopped(void)
-{
-    return stopped;
-}
-
 /* A destructor, not an atexit handler: the application's own handlers and static destructors run
  * before it, and may still wait for commands. */
 __attribute__((destructor)) static void stop_platform(void)
@@ -112,7 +85,7 @@ __attribute__((destructor)) static void stop_platform(void)
     if (!opened || socl_forked)
         return;
 
-    stopped = TRUE;
+    socl_exiting = TRUE;
     socl_callbacks_stop();
     for (cl_uint i = 0; i < devices.count; i++)
         socl_scheduler_stop(devices.items[i]->scheduler);

@@ -1,6 +1,7 @@
 #include "core/pool.h"
 
-#include "core/platform.h"
+#include "core/driver.h"
+#include "core/process.h"
 #include "util/error.h"
 
 enum {
@@ -22,7 +23,7 @@ typedef struct {
 } shelf;
 
 struct socl_pool {
-    socl_device *device;
+    socl_pool_device device;
     GMutex lock;
     GCond drained;
     shelf idle;
@@ -31,12 +32,12 @@ struct socl_pool {
     socl_pool_stats stats;
 };
 
-socl_pool *socl_pool_new(socl_device *device)
+socl_pool *socl_pool_new(const socl_pool_device *device)
 {
     socl_pool *pool = g_new0(socl_pool, 1);
-    pool->device = device;
-    pool->idle.limit = MIN(MAX_IDLE_BYTES, device->info.memory_bytes / 8);
-    pool->busy.limit = MIN(MAX_BUSY_BYTES, device->info.memory_bytes / 8);
+    pool->device = *device;
+    pool->idle.limit = MIN(MAX_IDLE_BYTES, device->memory_bytes / 8);
+    pool->busy.limit = MIN(MAX_BUSY_BYTES, device->memory_bytes / 8);
     return pool;
 }
 
@@ -78,7 +79,7 @@ static void trim_and_unlock(socl_pool *pool, uint64_t max_bytes)
     g_mutex_unlock(&pool->lock);
 
     for (socl_block *block; (block = g_queue_pop_head(&surplus));) {
-        pool->device->driver->release(pool->device->handle, &block->memory);
+        pool->device.driver->release(pool->device.handle, &block->memory);
         g_free(block);
     }
 }
@@ -91,7 +92,7 @@ typedef struct {
 static gboolean has_drained(void *data)
 {
     const drainage *goal = data;
-    return goal->busy->bytes <= goal->max_bytes || socl_platform_stopped();
+    return goal->busy->bytes <= goal->max_bytes || socl_exiting;
 }
 
 /* Called with the lock held, which it drops meanwhile. */
@@ -99,8 +100,8 @@ static void drain(socl_pool *pool, uint64_t max_bytes)
 {
     drainage goal = {&pool->busy, max_bytes};
     g_mutex_unlock(&pool->lock);
-    socl_scheduler_help(pool->device->scheduler, UINT64_MAX, has_drained, &goal);
-    socl_scheduler_nudge(pool->device->scheduler);
+    socl_scheduler_help(pool->device.scheduler, UINT64_MAX, has_drained, &goal);
+    socl_scheduler_nudge(pool->device.scheduler);
     g_mutex_lock(&pool->lock);
     while (!has_drained(&goal))
         g_cond_wait(&pool->drained, &pool->lock);
@@ -130,7 +131,7 @@ static socl_block *reuse(socl_pool *pool, size_t size, socl_block_need need)
 
 static socl_block *allocate(socl_pool *pool, size_t size, GError **error)
 {
-    const socl_device *device = pool->device;
+    const socl_pool_device *device = &pool->device;
     streamocl_memory memory = {0};
     streamocl_error failure;
     streamocl_status status = device->driver->allocate(device->handle, size, &memory, &failure);
@@ -140,7 +141,7 @@ static socl_block *allocate(socl_pool *pool, size_t size, GError **error)
         trim_and_unlock(pool, 0);
         status = device->driver->allocate(device->handle, size, &memory, &failure);
     }
-    if (!socl_device_check(device, status, &failure, error))
+    if (!socl_driver_check_status(device->driver, status, &failure, error))
         return NULL;
 
     g_mutex_lock(&pool->lock);
@@ -154,9 +155,9 @@ static socl_block *allocate(socl_pool *pool, size_t size, GError **error)
 
 socl_block *socl_pool_take(socl_pool *pool, size_t size, socl_block_need need, GError **error)
 {
-    if (size > socl_device_max_allocation(pool->device)) {
+    if (size > pool->device.max_block_bytes) {
         g_set_error(error, SOCL_ERROR, SOCL_ERROR_DEVICE_MEMORY,
-                    "%zu bytes are more than %s can allocate", size, pool->device->name);
+                    "%zu bytes are more than %s can allocate", size, pool->device.name);
         return NULL;
     }
     socl_block *block = reuse(pool, size, need);

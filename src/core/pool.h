@@ -6,7 +6,7 @@
  * that are already mapped. */
 #pragma once
 
-#include "core/object.h"
+#include "scheduler/scheduler.h"
 
 #include <streamocl/driver.h>
 
@@ -21,7 +21,17 @@ typedef struct {
     GList link;
 } socl_block;
 
-socl_pool *socl_pool_new(socl_device *device);
+/* What a pool needs of its device. All of it must outlive the pool. */
+typedef struct {
+    const char *name;
+    const streamocl_driver *driver;
+    streamocl_device *handle;
+    socl_scheduler *scheduler;
+    uint64_t memory_bytes;
+    uint64_t max_block_bytes;
+} socl_pool_device;
+
+socl_pool *socl_pool_new(const socl_pool_device *device);
 
 typedef enum {
     SOCL_BLOCK_IDLE,    /* the host may write it at once */

@@ -1,5 +1,6 @@
 #include "core/routine.h"
 
+#include "core/driver.h"
 #include <string.h>
 
 socl_routine *socl_routine_new(socl_device *device, socl_module *module, uint32_t index,
@@ -60,7 +61,7 @@ static socl_loaded_code *load_variant(socl_routine *routine, const socl_variant 
     streamocl_error failure;
     streamocl_status status =
         device->driver->load_kernel(device->handle, object, size, &kernel, &failure);
-    if (!socl_device_check(device, status, &failure, error))
+    if (!socl_driver_check_status(device->driver, status, &failure, error))
         return NULL;
 
     socl_loaded_code loaded = {*variant, g_steal_pointer(&code), kernel, routine->variants};

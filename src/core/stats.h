@@ -1,7 +1,7 @@
 /* What the runtime reports about itself. */
 #pragma once
 
-#include "core/platform.h"
+#include "core/device.h"
 
 /* One JSON object: the totals; under "devices" the same figures for each driver, followed by its
  * own counters; and under "kernels" the ledger. */

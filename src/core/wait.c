@@ -54,7 +54,7 @@ static void sleep_until(socl_context *context, condition_fn *condition, void *da
     g_queue_push_tail_link(&context->sleepers, &link);
     if (!condition(data))
         socl_context_nudge(context);
-    while (!condition(data) && !socl_platform_stopped())
+    while (!condition(data) && !socl_exiting)
         g_cond_wait(&self.woken, &context->lock);
     g_queue_unlink(&context->sleepers, &link);
     g_mutex_unlock(&context->lock);
@@ -77,7 +77,7 @@ static void wait_on_queue(socl_queue *queue, socl_ticket ticket, condition_fn *c
                           void *data)
 {
     socl_scheduler *scheduler = queue->device->scheduler;
-    if (!condition(data) && !socl_platform_stopped()) {
+    if (!condition(data) && !socl_exiting) {
         if (ticket)
             socl_scheduler_hurry(scheduler, ticket);
         socl_scheduler_help(scheduler, ticket ? ticket : queue->last_ticket, condition, data);
