@@ -9,7 +9,7 @@ INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 
 LLVM = ("llvm/", "llvm-c/", "clang/")
 POLLY = ("polly/", "isl/")
-MODULES = ("util/", "compiler/", "analysis/", "lldg/", "scheduler/", "core/", "api/")
+MODULES = ("text/", "util/", "compiler/", "analysis/", "lldg/", "scheduler/", "core/", "api/")
 COMPILER_INTERFACE = (
     "compiler/compiler.h", "compiler/backend.h", "compiler/operations.h", "analysis/analysis.h"
 )
@@ -18,13 +18,14 @@ COMPILER_INTERFACE = (
 # include/streamocl are open to all. Tests may include anything.
 MAY_USE = {
     "include/": (),
+    "src/text/": ("text/",),
     "src/util/": ("util/",),
     "src/compiler/": ("util/", "compiler/", *LLVM),
     "src/analysis/": ("util/", "compiler/", "analysis/", *LLVM, *POLLY),
     "src/compiler_main.cpp": ("compiler/", "analysis/"),
     "src/lldg/": ("util/", "analysis/analysis.h", "lldg/"),
-    "src/scheduler/": ("util/", "lldg/", "scheduler/"),
-    "src/core/": ("util/", *COMPILER_INTERFACE, "lldg/", "scheduler/", "core/"),
+    "src/scheduler/": ("text/", "util/", "lldg/", "scheduler/"),
+    "src/core/": ("text/", "util/", *COMPILER_INTERFACE, "lldg/", "scheduler/", "core/"),
     "src/api/": ("util/", "core/", "api/"),
     "drivers/": (),
     "tools/": ("util/", *COMPILER_INTERFACE, "lldg/drawing/", "core/"),
@@ -37,7 +38,7 @@ MAY_USE = {
 # The modules of src/core, from the bottom up. Each may include only those before it. Two modules in
 # one string are halves of one thing, and may include each other.
 CORE_ORDER = (
-    "json", "opencl", "process", "callbacks", "object", "format", "profile", "driver", "pool",
+    "opencl", "process", "callbacks", "object", "format", "profile", "driver", "pool",
     "device", "routine", "context", "sampler", "program", "memory mapping", "kernel", "ledger",
     "queue event", "wait", "command", "migration", "transfer", "launch", "stats", "platform",
 )

@@ -103,6 +103,7 @@ if get_option('b_pch')
   endif
 endif
 
+subdir('text')
 subdir('util')
 subdir('compiler')
 subdir('analysis')
@@ -162,7 +163,7 @@ program_rpath = '$ORIGIN/../@0@:$ORIGIN/../@0@/streamocl'.format(get_option('lib
 compiler_dep = declare_dependency(
   link_with: compiler_library,
   include_directories: internal_include,
-  dependencies: [glib, threads, libm],
+  dependencies: [glib, text_dep, threads, libm],
 )
 
 subdir('lldg')

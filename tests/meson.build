@@ -10,6 +10,7 @@ test_env = {
 add_test_setup('checked', env: {'STREAMOCL_CHECK': '1'}, timeout_multiplier: 10)
 
 subdir('support')
+subdir('text')
 subdir('util')
 subdir('driver')
 subdir('compiler')

@@ -3,8 +3,8 @@
  * producer had finished because the application waited for it. Thread-safe. */
 #pragma once
 
-#include "core/json.h"
 #include "core/kernel.h"
+#include "text/json.h"
 
 /* One launch, from its enqueueing until it is done. For g_free. */
 typedef struct socl_posting socl_posting;

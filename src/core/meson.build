@@ -6,7 +6,6 @@ core_sources = files(
   'driver.c',
   'event.c',
   'format.c',
-  'json.c',
   'kernel.c',
   'launch.c',
   'ledger.c',

@@ -1,10 +1,9 @@
 #include "scheduler/trace.h"
 
+#include "text/json.h"
 #include "util/error.h"
-#include "util/json_string.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 
 enum { MAX_EVENTS = 1 << 20, FIRST_CLUSTER_TID = 3 };
@@ -27,25 +26,23 @@ void socl_trace_add(const socl_trace_event *event)
     g_mutex_unlock(&timeline.lock);
 }
 
-static void print_string(FILE *file, const char *text)
+/* Each event has a line of its own. `phase` is "X" for a span of time, and "M" for metadata. */
+static void begin_event(socl_json *json, const char *phase)
 {
-    g_autoptr(GString) quoted = g_string_new(NULL);
-    socl_append_json_string(quoted, text);
-    fputs(quoted->str, file);
+    socl_json_begin_line(json, NULL, '{');
+    socl_json_text(json, "ph", phase);
 }
 
-/* From integers, because the application's locale may have a decimal comma. */
-static void print_time(FILE *file, const char *key, uint64_t ns)
+static void print_label(socl_json *json, const char *kind, guint pid, int tid, const char *label)
 {
-    fprintf(file, ",\"%s\":%" PRIu64 ".%03" PRIu64, key, ns / 1000, ns % 1000);
-}
-
-static void print_label(FILE *file, const char *kind, guint pid, int tid, const char *label)
-{
-    fprintf(file, "{\"ph\":\"M\",\"name\":\"%s\",\"pid\":%u,\"tid\":%d,\"args\":{\"name\":", kind,
-            pid, tid);
-    print_string(file, label);
-    fputs("}},\n", file);
+    begin_event(json, "M");
+    socl_json_text(json, "name", kind);
+    socl_json_count(json, "pid", pid);
+    socl_json_count(json, "tid", tid);
+    socl_json_begin(json, "args", '{');
+    socl_json_text(json, "name", label);
+    socl_json_end(json, '}');
+    socl_json_end(json, '}');
 }
 
 typedef struct {
@@ -54,17 +51,17 @@ typedef struct {
 } labels;
 
 /* Returns the event's process id, and labels its device and lane when they first appear. */
-static guint label(FILE *file, const labels *known, const socl_trace_event *event, int tid)
+static guint label(socl_json *json, const labels *known, const socl_trace_event *event, int tid)
 {
     guint index = 0;
     if (!g_ptr_array_find(known->devices, event->device, &index)) {
         index = known->devices->len;
         g_ptr_array_add(known->devices, (void *)event->device);
-        print_label(file, "process_name", index + 1, 0, event->device);
+        print_label(json, "process_name", index + 1, 0, event->device);
     }
     if (g_hash_table_add(known->lanes, GUINT_TO_POINTER((index << 24) + (guint)tid))) {
         g_autofree char *cluster = g_strdup_printf("cluster %d", event->lane);
-        print_label(file, "thread_name", index + 1, tid,
+        print_label(json, "thread_name", index + 1, tid,
                     event->lane == SOCL_LANE_PLANNING ? "planning"
                     : event->lane == SOCL_LANE_HOST   ? "host"
                                                       : cluster);
@@ -72,21 +69,40 @@ static guint label(FILE *file, const labels *known, const socl_trace_event *even
     return index + 1;
 }
 
-static void print_event(FILE *file, const labels *known, const socl_trace_event *event,
+static void print_event(socl_json *json, const labels *known, const socl_trace_event *event,
                         uint64_t origin_ns)
 {
+    static const char *const axes[] = {"x", "y", "z"};
     int tid = event->lane + FIRST_CLUSTER_TID;
-    guint pid = label(file, known, event, tid);
-    fprintf(file, "{\"ph\":\"X\",\"cat\":\"%s\",\"pid\":%u,\"tid\":%d,\"name\":", event->category,
-            pid, tid);
-    print_string(file, event->name);
-    print_time(file, "ts", event->start_ns - origin_ns);
-    print_time(file, "dur", event->end_ns - event->start_ns);
-    fprintf(file, ",\"args\":{\"command\":%" PRIu64, event->task);
-    for (int d = 0; d < 3 && event->tile.end[0] != 0; d++)
-        fprintf(file, ",\"%c\":[%" PRIu64 ",%" PRIu64 "]", "xyz"[d], event -> tile.begin[d],
-                event->tile.end[d]);
-    fputs("}},\n", file);
+    guint pid = label(json, known, event, tid);
+    begin_event(json, "X");
+    socl_json_text(json, "cat", event->category);
+    socl_json_count(json, "pid", pid);
+    socl_json_count(json, "tid", tid);
+    socl_json_text(json, "name", event->name);
+    socl_json_us(json, "ts", event->start_ns - origin_ns);
+    socl_json_us(json, "dur", event->end_ns - event->start_ns);
+    socl_json_begin(json, "args", '{');
+    socl_json_count(json, "command", event->task);
+    for (int d = 0; d < 3 && event->tile.end[0] != 0; d++) {
+        socl_json_begin(json, axes[d], '[');
+        socl_json_count(json, NULL, event->tile.begin[d]);
+        socl_json_count(json, NULL, event->tile.end[d]);
+        socl_json_end(json, ']');
+    }
+    socl_json_end(json, '}');
+    socl_json_end(json, '}');
+}
+
+static void print_dropped(socl_json *json)
+{
+    begin_event(json, "M");
+    socl_json_text(json, "name", "dropped_events");
+    socl_json_count(json, "pid", 1);
+    socl_json_begin(json, "args", '{');
+    socl_json_count(json, "count", timeline.dropped);
+    socl_json_end(json, '}');
+    socl_json_end(json, '}');
 }
 
 static void print_timeline(FILE *file)
@@ -98,14 +114,21 @@ static void print_timeline(FILE *file)
     for (guint e = 0; e < count; e++)
         origin_ns = MIN(origin_ns, g_array_index(timeline.events, socl_trace_event, e).start_ns);
 
-    fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", file);
-    for (guint e = 0; e < count; e++)
-        print_event(file, &(labels){devices, lanes},
+    g_autoptr(GString) text = g_string_new(NULL);
+    socl_json json = {.text = text};
+    socl_json_begin(&json, NULL, '{');
+    socl_json_text(&json, "displayTimeUnit", "ns");
+    socl_json_begin(&json, "traceEvents", '[');
+    for (guint e = 0; e < count; e++) {
+        print_event(&json, &(labels){devices, lanes},
                     &g_array_index(timeline.events, socl_trace_event, e), origin_ns);
-    fprintf(file,
-            "{\"ph\":\"M\",\"name\":\"dropped_events\",\"pid\":1,\"args\":{\"count\":%" PRIu64
-            "}}\n]}\n",
-            timeline.dropped);
+        fputs(text->str, file);
+        g_string_truncate(text, 0);
+    }
+    print_dropped(&json);
+    socl_json_end(&json, ']');
+    socl_json_end(&json, '}');
+    fputs(text->str, file);
 }
 
 gboolean socl_trace_write(const char *path, GError **error)

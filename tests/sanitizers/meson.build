@@ -50,7 +50,7 @@ foreach sanitizer, plan : sanitizers
 
   runtime = static_library(
     'runtime-' + sanitizer,
-    runtime_sources + util_sources,
+    runtime_sources + text_sources + util_sources,
     sanitizer == 'thread' ? 'thread_sanitizer.c' : [],
     dependencies: [instrumented, compiler_dep, gmodule, libyaml],
     build_by_default: false,

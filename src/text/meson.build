@@ -1,0 +1,13 @@
+# The library, the drivers and the tools each link a hidden copy of what they use from here.
+text_sources = files('json.c')
+
+text_dep = declare_dependency(
+  link_with: static_library(
+    'text',
+    text_sources,
+    include_directories: internal_include,
+    dependencies: glib,
+    gnu_symbol_visibility: 'hidden',
+  ),
+  dependencies: glib,
+)
