@@ -1,8 +1,8 @@
 #include "device.h"
 
+#include "text/file.h"
 #include "util/error.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -36,50 +36,6 @@ char **installed_drivers(void)
     return platform->drivers;
 }
 
-static GString *read_bytes(const char *path, int status, GError **error)
-{
-    FILE *file = fopen(path, "re");
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    char block[BUFSIZ];
-    while (file && !feof(file) && !ferror(file) && bytes->len <= MOST_SOURCE_BYTES)
-        g_string_append_len(bytes, block, (gssize)fread(block, 1, sizeof block, file));
-
-    int cause = bytes->len > MOST_SOURCE_BYTES ? EFBIG : !file || ferror(file) ? errno : 0;
-    if (file)
-        fclose(file);
-    if (cause == 0)
-        return g_steal_pointer(&bytes);
-    fail(error, status, "cannot read %s: %s", path, g_strerror(cause));
-    return NULL;
-}
-
-static const char *guess_encoding(const GString *bytes)
-{
-    if (g_str_has_prefix(bytes->str, "\xff\xfe") || g_str_has_prefix(bytes->str, "\xfe\xff"))
-        return "UTF-16";
-    if (bytes->len >= 2 && !bytes->str[0] != !bytes->str[1])
-        return bytes->str[0] ? "UTF-16LE" : "UTF-16BE";
-    return g_utf8_validate_len(bytes->str, bytes->len, NULL) ? "UTF-8" : "ISO-8859-1";
-}
-
-char *read_text_file(const char *path, int status, GError **error)
-{
-    g_autoptr(GString) bytes = read_bytes(path, status, error);
-    if (!bytes)
-        return NULL;
-    gsize length = 0;
-    g_autofree char *text = g_convert(bytes->str, (gssize)bytes->len, "UTF-8",
-                                      guess_encoding(bytes), NULL, &length, NULL);
-    if (!text || strlen(text) != length) {
-        fail(error, status, "%s is not a text file", path);
-        return NULL;
-    }
-    GString *source = g_string_new(text);
-    g_string_replace(source, "\xef\xbb\xbf", "", 0);
-    g_string_replace(source, "\r\n", "\n", 0);
-    return g_strdelimit(g_string_free(source, FALSE), "\r", '\n');
-}
-
 static void add_options(GString *options, const char *flag, char **values)
 {
     for (; values && *values; values++) {
@@ -91,7 +47,7 @@ static void add_options(GString *options, const char *flag, char **values)
 
 gboolean build_file(const char *path, const build_options *given, built_file *built, GError **error)
 {
-    built->source = read_text_file(path, EXIT_FAILED, error);
+    built->source = socl_text_read(path, "the kernels", MOST_SOURCE_BYTES, error);
     g_autoptr(GPtrArray) devices = built->source ? open_devices(given->device, error) : NULL;
     if (!devices)
         return FALSE;

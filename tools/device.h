@@ -11,10 +11,6 @@ GPtrArray *open_devices(const char *drivers, GError **error);
 /* Once the devices are open. The library owns the list. */
 char **installed_drivers(void);
 
-/* A file in UTF-8, UTF-16 or Latin-1, as UTF-8 without a byte-order mark and with a line feed at
- * the end of each line. `status` is an error's code. */
-char *read_text_file(const char *path, int status, GError **error);
-
 /* What `explain` and `compile` are told about a build. */
 typedef struct {
     char *device;

@@ -3,6 +3,7 @@
 #include "machine/architecture.h"
 #include "machine/embedded.h"
 #include "machine/error.h"
+#include "text/file.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -205,24 +206,11 @@ static gboolean is_operation_name(const char *name)
 }
 
 /* Binaries know an operation by its text, which must not depend on the editor that saved it. */
-static char *plain_text(const char *text)
-{
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    while (g_str_has_prefix(text, byte_order_mark))
-        text += strlen(byte_order_mark);
-    GString *plain = g_string_new(NULL);
-    for (; *text; text++) {
-        if (!g_str_has_prefix(text, "\r\n"))
-            g_string_append_c(plain, *text == '\r' ? '\n' : *text);
-    }
-    return g_string_free(plain, FALSE);
-}
-
 static gboolean store_body(const reader *self, const yaml_node_t *node, const char *text,
                            size_t length, streamocl_operation *operation)
 {
     if (length <= (size_t)MAX_BODY_KIB << 10 && g_utf8_validate_len(text, length, NULL))
-        operation->body = plain_text(text);
+        operation->body = socl_text_decode(text, length);
     return (operation->body && *operation->body) ||
            reject(self, node, OPERATIONS ".%s: the body must be UTF-8 text of up to %d KiB",
                   operation->name, MAX_BODY_KIB);
@@ -234,15 +222,13 @@ static gboolean read_body_file(const reader *self, const yaml_node_t *node,
     g_autofree char *description = g_canonicalize_filename(self->path, NULL);
     g_autofree char *folder = g_path_get_dirname(description);
     g_autofree char *path = g_canonicalize_filename(text_of(node), folder);
-    /* Mapped, so that a wrong file of any size costs nothing. */
-    g_autoptr(GMappedFile) file =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
-    if (!file)
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return reject(self, node, OPERATIONS ".%s.file: '%s' is not a file that can be read",
                       operation->name, path);
-    size_t length = MIN(g_mapped_file_get_length(file), ((size_t)MAX_BODY_KIB << 10) + 1);
-    g_autofree char *text = g_strndup(length ? g_mapped_file_get_contents(file) : "", length);
-    return store_body(self, node, text, length, operation);
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *text = socl_text_read(path, "the body", MAX_BODY_KIB << 10, &cause);
+    return text ? store_body(self, node, text, strlen(text), operation)
+                : reject(self, node, OPERATIONS ".%s.file: %s", operation->name, cause->message);
 }
 
 static gboolean read_operation_key(const reader *self, const yaml_node_t *name,

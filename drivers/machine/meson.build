@@ -52,7 +52,7 @@ machine_sources = files(
   'window.c',
 )
 
-machine_include = [public_include, include_directories('..')]
+machine_include = [internal_include, include_directories('..')]
 machine_dep = declare_dependency(
   link_with: static_library(
     'machine',
@@ -60,7 +60,7 @@ machine_dep = declare_dependency(
     machine_files,
     implicit_include_directories: false,
     include_directories: machine_include,
-    dependencies: [glib, libyaml],
+    dependencies: [glib, libyaml, text_dep],
     gnu_symbol_visibility: 'hidden',
   ),
   include_directories: machine_include,

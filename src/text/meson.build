@@ -1,5 +1,5 @@
 # The library, the drivers and the tools each link a hidden copy of what they use from here.
-text_sources = files('json.c')
+text_sources = files('file.c', 'json.c')
 
 text_dep = declare_dependency(
   link_with: static_library(

@@ -1,9 +1,8 @@
 #include "util/config_file.h"
 
+#include "text/file.h"
 #include "util/error.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <yaml.h>
 
@@ -15,47 +14,16 @@ typedef struct {
     GPtrArray *entries;
 } reader;
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
 
 /* ---- Bytes to text ---- */
 
-static const char *guess_encoding(const char *bytes, size_t size)
-{
-    if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || (bytes[0] && !bytes[1])))
-        return "UTF-16LE";
-    if (size >= 2 && (memcmp(bytes, "\xfe\xff", 2) == 0 || (!bytes[0] && bytes[1])))
-        return "UTF-16BE";
-    return g_utf8_validate_len(bytes, size, NULL) ? "UTF-8" : "WINDOWS-1252";
-}
-
-/* The file as UTF-8, without the invisible characters that editors and web pages leave behind. */
 static char *read_text(const char *path, GError **error)
 {
-    g_autofree char *bytes = g_malloc(MAX_FILE_BYTES + 1);
-    g_autoptr(FILE) file = fopen(path, "rbe");
-    size_t size = file ? fread(bytes, 1, MAX_FILE_BYTES + 1, file) : 0;
-    if (!file || ferror(file)) {
-        g_set_error(error, SOCL_ERROR, SOCL_ERROR_SETTINGS, "%s: cannot read the settings: %s",
-                    path, g_strerror(errno));
+    g_autofree char *decoded = socl_text_read(path, "the settings", MAX_FILE_BYTES, error);
+    if (!decoded)
         return NULL;
-    }
-    if (size > MAX_FILE_BYTES) {
-        g_set_error(error, SOCL_ERROR, SOCL_ERROR_SETTINGS,
-                    "%s: too large for a settings file (over %d KiB)", path, MAX_FILE_BYTES / 1024);
-        return NULL;
-    }
-
-    size_t length = 0;
-    g_autofree char *converted =
-        g_convert(bytes, (gssize)size, "UTF-8", guess_encoding(bytes, size), NULL, &length, NULL);
-    if (!converted || strlen(converted) != length) {
-        g_set_error(error, SOCL_ERROR, SOCL_ERROR_SETTINGS, "%s: not a text file", path);
-        return NULL;
-    }
-
-    GString *text = g_string_new(converted);
-    g_string_replace(text, "\ufeff", "", 0);  /* byte-order mark */
+    GString *text = g_string_new(decoded);
     g_string_replace(text, "\u00a0", " ", 0); /* no-break space */
     return g_string_free(text, FALSE);
 }

@@ -7,12 +7,12 @@ compiler_archive = static_library(
 )
 compiler_parts = declare_dependency(
   link_with: [compiler_archive, protocol_library],
-  dependencies: llvm_support,
+  dependencies: [text_dep, llvm_support],
 )
 
 fuzzers = {
   'binary': [files('../../src/compiler/client/module.cpp'), compiler_parts],
-  'cache_entry': [util_sources, []],
+  'cache_entry': [text_sources + util_sources, []],
   'cpu_object': [
     files(
       '../../drivers/cpu/executable.c',
@@ -23,7 +23,7 @@ fuzzers = {
     declare_dependency(include_directories: include_directories('../../drivers/cpu')),
   ],
   'options': [files('../../src/compiler/frontend/options.cpp'), compiler_parts],
-  'settings': [util_sources, []],
+  'settings': [text_sources + util_sources, []],
 }
 if machine_dep.found()
   machine = '../../drivers/machine'

@@ -6,7 +6,7 @@ if machine_dep.found()
   simdev_sources = machine_sources + simulator_sources + files('../../drivers/simdev/driver.c')
   driver_recipes += {
     'simdev': {
-      'sources': [simdev_sources, machine_files],
+      'sources': [simdev_sources, text_sources, machine_files],
       'include_directories': machine_include,
       'c_args': simulator_args,
     },

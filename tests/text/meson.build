@@ -1,4 +1,4 @@
-foreach name : ['json']
+foreach name : ['file', 'json']
   test(
     name,
     executable(

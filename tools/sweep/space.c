@@ -4,6 +4,7 @@
 #include "device.h"
 #include "machine/description.h"
 #include "sweep/area.h"
+#include "text/file.h"
 
 #include <string.h>
 #include <yaml.h>
@@ -278,9 +279,12 @@ static gboolean parse(const reader *self, const char *text)
 
 space *space_read(const char *path, GError **error)
 {
-    g_autofree char *text = read_text_file(path, EXIT_USAGE, error);
-    if (!text)
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *text = socl_text_read(path, "the space", 64 << 20, &cause);
+    if (!text) {
+        fail(error, EXIT_USAGE, "%s", cause->message);
         return NULL;
+    }
     g_autoptr(GString) plain = g_string_new(text);
     g_string_replace(plain, "\u00a0", " ", 0); /* the no-break spaces of a web page */
 
