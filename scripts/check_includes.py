@@ -9,7 +9,9 @@ INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 
 LLVM = ("llvm/", "llvm-c/", "clang/")
 POLLY = ("polly/", "isl/")
+YAML = ("yaml.h",)
 MODULES = ("text/", "util/", "compiler/", "analysis/", "lldg/", "scheduler/", "core/", "api/")
+GUARDED = (*MODULES, *LLVM, *POLLY, *YAML)
 COMPILER_INTERFACE = (
     "compiler/compiler.h", "compiler/backend.h", "compiler/operations.h", "analysis/analysis.h"
 )
@@ -18,7 +20,7 @@ COMPILER_INTERFACE = (
 # include/streamocl are open to all. Tests may include anything.
 MAY_USE = {
     "include/": (),
-    "src/text/": ("text/",),
+    "src/text/": ("text/", *YAML),
     "src/util/": ("text/", "util/"),
     "src/compiler/": ("util/", "compiler/", *LLVM),
     "src/analysis/": ("util/", "compiler/", "analysis/", *LLVM, *POLLY),
@@ -32,7 +34,7 @@ MAY_USE = {
     "examples/": (),
     "benchmarks/replay/": ("util/", "scheduler/"),
     "benchmarks/": (),
-    "tests/": (*MODULES, *LLVM, *POLLY),
+    "tests/": GUARDED,
 }
 
 # The modules of src/core, from the bottom up. Each may include only those before it. Two modules in
@@ -67,7 +69,7 @@ def violations(path: str) -> Iterator[str]:
         header = match[1]
         if ".." in Path(header).parts:
             yield f"{path}:{number}: {header} reaches out of its folder"
-        elif header.startswith(MODULES + LLVM + POLLY) and not header.startswith(MAY_USE[folder]):
+        elif header.startswith(GUARDED) and not header.startswith(MAY_USE[folder]):
             yield f"{path}:{number}: {folder} may not include {header}"
         elif points_up_in_core(path, header):
             yield f"{path}:{number}: {header} comes later in CORE_ORDER of {__file__}"

@@ -146,7 +146,7 @@ compiler_library = shared_library(
   util_sources + client_sources + analysis_sources + compiler_id,
   include_directories: internal_include,
   link_whole: protocol_library,
-  dependencies: [glib, libyaml, text_dep, llvm_support],
+  dependencies: [glib, text_dep, llvm_support],
   gnu_symbol_visibility: 'inlineshidden',
   link_language: 'cpp',
   link_args: private_link_args + [

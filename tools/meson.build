@@ -14,7 +14,7 @@ if not is_disabler(machine_dep)
       'sweep/space.c',
     ),
     compile_args: '-DWITH_SWEEP',
-    dependencies: [machine_dep, libyaml, libm],
+    dependencies: [machine_dep, libm],
   )
 endif
 

@@ -4,10 +4,10 @@
 #include "machine/embedded.h"
 #include "machine/error.h"
 #include "text/file.h"
+#include "text/yaml_loader.h"
 
 #include <stddef.h>
 #include <string.h>
-#include <yaml.h>
 
 typedef enum { NUMBER, POWER_OF_TWO, NAME } value_kind;
 
@@ -62,48 +62,20 @@ static const key keys[] = {
 
 enum { KEY_COUNT = G_N_ELEMENTS(keys) };
 
+/* There is room for what machine_description_to_yaml() makes of the most and largest bodies. */
+static const socl_yaml_limits limits = {
+    .what = "the machine's description",
+    .bytes = 128 << 20,
+    .depth = 8,
+    .aliases = 2048,
+    .leaves = 2048,
+};
+
 typedef struct {
-    const char *path;
-    yaml_document_t document;
     machine_description *description;
     gboolean given[KEY_COUNT];
     GError **error;
 } reader;
-
-G_GNUC_PRINTF(3, 4)
-static gboolean reject(const reader *self, const yaml_node_t *node, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *reason = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return machine_fail(self->error, STREAMOCL_ERROR_INVALID, "%s:%zu: %s", self->path,
-                        node->start_mark.line + 1, reason);
-}
-
-/* Empty for anything but a scalar. */
-static const char *text_of(const yaml_node_t *node)
-{
-    return node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : "";
-}
-
-/* 0 for anything but a mapping. */
-static size_t pair_count(const yaml_node_t *node)
-{
-    return node->type == YAML_MAPPING_NODE
-               ? node->data.mapping.pairs.top - node->data.mapping.pairs.start
-               : 0;
-}
-
-static const yaml_node_t *name_at(reader *self, const yaml_node_t *mapping, size_t index)
-{
-    return yaml_document_get_node(&self->document, mapping->data.mapping.pairs.start[index].key);
-}
-
-static const yaml_node_t *value_at(reader *self, const yaml_node_t *mapping, size_t index)
-{
-    return yaml_document_get_node(&self->document, mapping->data.mapping.pairs.start[index].value);
-}
 
 /* ---- Keys ---- */
 
@@ -206,109 +178,115 @@ static gboolean is_operation_name(const char *name)
 }
 
 /* Binaries know an operation by its text, which must not depend on the editor that saved it. */
-static gboolean store_body(const reader *self, const yaml_node_t *node, const char *text,
+static gboolean store_body(const reader *self, const socl_yaml *node, const char *text,
                            size_t length, streamocl_operation *operation)
 {
     if (length <= (size_t)MAX_BODY_KIB << 10 && g_utf8_validate_len(text, length, NULL))
         operation->body = socl_text_decode(text, length);
     return (operation->body && *operation->body) ||
-           reject(self, node, OPERATIONS ".%s: the body must be UTF-8 text of up to %d KiB",
-                  operation->name, MAX_BODY_KIB);
+           socl_yaml_reject(node, self->error,
+                            OPERATIONS ".%s: the body must be UTF-8 text of up to %d KiB",
+                            operation->name, MAX_BODY_KIB);
 }
 
-static gboolean read_body_file(const reader *self, const yaml_node_t *node,
+static gboolean read_body_file(const reader *self, const socl_yaml *node,
                                streamocl_operation *operation)
 {
-    g_autofree char *description = g_canonicalize_filename(self->path, NULL);
+    g_autofree char *description = g_canonicalize_filename(node->path, NULL);
     g_autofree char *folder = g_path_get_dirname(description);
-    g_autofree char *path = g_canonicalize_filename(text_of(node), folder);
+    g_autofree char *path = g_canonicalize_filename(node->text, folder);
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return reject(self, node, OPERATIONS ".%s.file: '%s' is not a file that can be read",
-                      operation->name, path);
+        return socl_yaml_reject(node, self->error,
+                                OPERATIONS ".%s.file: '%s' is not a file that can be read",
+                                operation->name, path);
     g_autoptr(GError) cause = NULL;
     g_autofree char *text = socl_text_read(path, "the body", MAX_BODY_KIB << 10, &cause);
     return text ? store_body(self, node, text, strlen(text), operation)
-                : reject(self, node, OPERATIONS ".%s.file: %s", operation->name, cause->message);
+                : socl_yaml_reject(node, self->error, OPERATIONS ".%s.file: %s", operation->name,
+                                   cause->message);
 }
 
-static gboolean read_operation_key(const reader *self, const yaml_node_t *name,
-                                   const yaml_node_t *value, streamocl_operation *operation)
+static gboolean read_operation_key(const reader *self, const socl_yaml *name,
+                                   const socl_yaml *value, streamocl_operation *operation)
 {
-    g_autofree char *full = g_strdup_printf(OPERATIONS ".%s.%.40s", operation->name, text_of(name));
-    if (g_str_equal(text_of(name), "latency")) {
+    g_autofree char *full = g_strdup_printf(OPERATIONS ".%s.%.40s", operation->name, name->text);
+    if (g_str_equal(name->text, "latency")) {
         guint64 latency = 0;
         if (operation->latency)
-            return reject(self, name, "%s: given twice", full);
-        if (!g_ascii_string_to_unsigned(text_of(value), 10, 1, MAX_LATENCY, &latency, NULL))
-            return reject(self, name, "%s: '%.40s' is not a whole number from 1 to %d", full,
-                          text_of(value), MAX_LATENCY);
+            return socl_yaml_reject(name, self->error, "%s: given twice", full);
+        if (!g_ascii_string_to_unsigned(value->text, 10, 1, MAX_LATENCY, &latency, NULL))
+            return socl_yaml_reject(name, self->error,
+                                    "%s: '%.40s' is not a whole number from 1 to %d", full,
+                                    value->text, MAX_LATENCY);
         operation->latency = latency;
         return TRUE;
     }
-    gboolean in_file = g_str_equal(text_of(name), "file");
-    if (!in_file && !g_str_equal(text_of(name), "body"))
-        return reject(self, name, "%s: no such key; there are latency, body, file", full);
+    gboolean in_file = g_str_equal(name->text, "file");
+    if (!in_file && !g_str_equal(name->text, "body"))
+        return socl_yaml_reject(name, self->error, "%s: no such key; there are latency, body, file",
+                                full);
     if (operation->body)
-        return reject(self, name, "%s: the operation has a body already", full);
+        return socl_yaml_reject(name, self->error, "%s: the operation has a body already", full);
     if (in_file)
         return read_body_file(self, value, operation);
-    size_t length = value->type == YAML_SCALAR_NODE ? value->data.scalar.length : 0;
-    return store_body(self, name, text_of(value), length, operation);
+    return store_body(self, name, value->text, value->length, operation);
 }
 
 /* Null if the name is refused. */
-static streamocl_operation *add_operation(const reader *self, const yaml_node_t *name)
+static streamocl_operation *add_operation(const reader *self, const socl_yaml *name)
 {
     GArray **all = &self->description->operations;
     uint32_t count = machine_operation_count(self->description);
-    if (!is_operation_name(text_of(name))) {
-        reject(
-            self, name,
+    if (!is_operation_name(name->text)) {
+        socl_yaml_reject(
+            name, self->error,
             OPERATIONS
             ": '%.50s' is not a name: a letter, and then up to %d letters, digits and underscores",
-            text_of(name), MAX_OPERATION_NAME - 1);
+            name->text, MAX_OPERATION_NAME - 1);
         return NULL;
     }
     for (uint32_t i = 0; i < count; i++) {
-        if (g_str_equal(machine_custom_operation(self->description, i)->name, text_of(name))) {
-            reject(self, name, OPERATIONS ".%s: given twice", text_of(name));
+        if (g_str_equal(machine_custom_operation(self->description, i)->name, name->text)) {
+            socl_yaml_reject(name, self->error, OPERATIONS ".%s: given twice", name->text);
             return NULL;
         }
     }
     if (count == MACHINE_MAX_OPERATIONS) {
-        reject(self, name, OPERATIONS ".%s: a machine has at most %d operations", text_of(name),
-               MACHINE_MAX_OPERATIONS);
+        socl_yaml_reject(name, self->error, OPERATIONS ".%s: a machine has at most %d operations",
+                         name->text, MACHINE_MAX_OPERATIONS);
         return NULL;
     }
     if (!*all) {
         *all = g_array_new(FALSE, FALSE, sizeof(streamocl_operation));
         g_array_set_clear_func(*all, clear_operation);
     }
-    streamocl_operation added = {.name = g_strdup(text_of(name)),
+    streamocl_operation added = {.name = g_strdup(name->text),
                                  .encoding = machine_operation_encoding(count)};
     return &g_array_index(g_array_append_val(*all, added), streamocl_operation, count);
 }
 
-static gboolean read_operation(reader *self, const yaml_node_t *name, const yaml_node_t *node)
+static gboolean read_operation(reader *self, const socl_yaml *name, const socl_yaml *node)
 {
     streamocl_operation *operation = add_operation(self, name);
     if (!operation)
         return FALSE;
-    for (size_t i = 0; i < pair_count(node); i++) {
-        if (!read_operation_key(self, name_at(self, node, i), value_at(self, node, i), operation))
+    for (size_t i = 0; node->kind == SOCL_YAML_MAPPING && i < node->count; i++) {
+        if (!read_operation_key(self, node->keys[i], node->values[i], operation))
             return FALSE;
     }
     return (operation->latency && operation->body) ||
-           reject(self, name, OPERATIONS ".%s: expected a mapping with latency, and body or file",
-                  operation->name);
+           socl_yaml_reject(name, self->error,
+                            OPERATIONS ".%s: expected a mapping with latency, and body or file",
+                            operation->name);
 }
 
-static gboolean read_operations(reader *self, const yaml_node_t *node)
+static gboolean read_operations(reader *self, const socl_yaml *node)
 {
-    if (node->type != YAML_MAPPING_NODE)
-        return reject(self, node, OPERATIONS ": expected a mapping from names to operations");
-    for (size_t i = 0; i < pair_count(node); i++) {
-        if (!read_operation(self, name_at(self, node, i), value_at(self, node, i)))
+    if (node->kind != SOCL_YAML_MAPPING)
+        return socl_yaml_reject(node, self->error,
+                                OPERATIONS ": expected a mapping from names to operations");
+    for (size_t i = 0; i < node->count; i++) {
+        if (!read_operation(self, node->keys[i], node->values[i]))
             return FALSE;
     }
     return TRUE;
@@ -316,104 +294,79 @@ static gboolean read_operations(reader *self, const yaml_node_t *node)
 
 /* ---- Reading ---- */
 
-static gboolean read_key(reader *self, const char *section, const yaml_node_t *name,
-                         const yaml_node_t *value)
+static gboolean read_key(reader *self, const char *section, const socl_yaml *name,
+                         const socl_yaml *value)
 {
-    if (!*section && g_str_equal(text_of(name), OPERATIONS))
+    if (!*section && g_str_equal(name->text, OPERATIONS))
         return read_operations(self, value);
 
     g_autoptr(GError) failure = NULL;
-    const key *k = *section ? find_key(section, text_of(name), &failure)
-                            : find_full_key(text_of(name), &failure);
+    const key *k =
+        *section ? find_key(section, name->text, &failure) : find_full_key(name->text, &failure);
     if (!k)
-        return reject(self, name, "%s", failure->message);
+        return socl_yaml_reject(name, self->error, "%s", failure->message);
     g_autofree char *full = full_name(k->section, k->name);
     if (self->given[k - keys])
-        return reject(self, name, "%s: given twice", full);
-    if (value->type == YAML_SEQUENCE_NODE)
-        return reject(self, name, "%s: expected one value; lists are for streamocl sweep", full);
-    if (!store_value(k, text_of(value), self->description, &failure))
-        return reject(self, name, "%s", failure->message);
+        return socl_yaml_reject(name, self->error, "%s: given twice", full);
+    if (value->kind == SOCL_YAML_LIST)
+        return socl_yaml_reject(name, self->error,
+                                "%s: expected one value; lists are for streamocl sweep", full);
+    if (!store_value(k, value->text, self->description, &failure))
+        return socl_yaml_reject(name, self->error, "%s", failure->message);
     self->given[k - keys] = TRUE;
     return TRUE;
 }
 
-static gboolean read_section(reader *self, const char *section, const yaml_node_t *node)
+static gboolean read_section(reader *self, const char *section, const socl_yaml *node)
 {
-    if (node->type != YAML_MAPPING_NODE) {
+    if (node->kind != SOCL_YAML_MAPPING) {
         g_autofree char *allowed = list_keys(section);
-        return reject(self, node, "%s%sexpected a mapping with the keys %s", section,
-                      *section ? ": " : "", allowed);
+        return socl_yaml_reject(node, self->error, "%s%sexpected a mapping with the keys %s",
+                                section, *section ? ": " : "", allowed);
     }
-    for (size_t i = 0; i < pair_count(node); i++) {
-        const yaml_node_t *name = name_at(self, node, i);
-        const yaml_node_t *value = value_at(self, node, i);
-        gboolean nested = !*section && is_section(text_of(name));
-        if (!(nested ? read_section(self, text_of(name), value)
+    for (size_t i = 0; i < node->count; i++) {
+        const socl_yaml *name = node->keys[i];
+        const socl_yaml *value = node->values[i];
+        gboolean nested = !*section && is_section(name->text);
+        if (!(nested ? read_section(self, name->text, value)
                      : read_key(self, section, name, value)))
             return FALSE;
     }
     return TRUE;
 }
 
-static gboolean load_document(reader *self, yaml_parser_t *parser)
+static gboolean read_documents(const socl_yaml *documents, machine_description *description,
+                               GError **error)
 {
-    return yaml_parser_load(parser, &self->document) ||
-           machine_fail(self->error, STREAMOCL_ERROR_INVALID, "%s:%zu: not valid YAML: %s",
-                        self->path, parser->problem_mark.line + 1,
-                        parser->problem ? parser->problem : "out of memory");
-}
-
-static gboolean read_document(reader *self, yaml_parser_t *parser)
-{
-    if (!load_document(self, parser))
+    reader self = {.description = description, .error = error};
+    if (documents->count > 0 && !read_section(&self, "", documents->values[0]))
         return FALSE;
-    const yaml_node_t *root = yaml_document_get_root_node(&self->document);
-    gboolean valid = !root || read_section(self, "", root);
-    yaml_document_delete(&self->document);
-    return valid;
+    /* Its keys would otherwise be lost without a word. */
+    const socl_yaml *extra = socl_yaml_extra_document(documents);
+    return !extra ||
+           socl_yaml_reject(extra, error, "a second document; a file describes one machine");
 }
 
-/* The keys of a second document would otherwise be lost without a word. */
-static gboolean expect_end(reader *self, yaml_parser_t *parser)
+static gboolean read_default(machine_description *description, GError **error)
 {
-    if (!load_document(self, parser))
-        return FALSE;
-    const yaml_node_t *root = yaml_document_get_root_node(&self->document);
-    gboolean valid = !root || (root->type == YAML_SCALAR_NODE && !*text_of(root)) ||
-                     reject(self, root, "a second document; a file describes one machine");
-    yaml_document_delete(&self->document);
-    return valid;
-}
-
-static gboolean read_text(const char *path, const uint8_t *text, size_t length,
-                          machine_description *description, GError **error)
-{
-    reader self = {.path = path, .description = description, .error = error};
-    yaml_parser_t parser;
-    if (!yaml_parser_initialize(&parser))
-        return machine_fail(error, STREAMOCL_ERROR_MEMORY, "out of host memory");
-    yaml_parser_set_input_string(&parser, text, length);
-    gboolean valid = read_document(&self, &parser) && expect_end(&self, &parser);
-    yaml_parser_delete(&parser);
-    return valid;
+    g_autofree char *text = g_strndup((const char *)machine_default_yaml,
+                                      machine_default_yaml_end - machine_default_yaml);
+    g_autoptr(socl_yaml) documents = socl_yaml_parse("default.yaml", text, &limits, error);
+    return documents && read_documents(documents, description, error);
 }
 
 static gboolean read_file(const char *path, machine_description *description, GError **error)
 {
     g_strlcpy(description->name, "unnamed", sizeof description->name);
-    g_autofree char *text = NULL;
-    size_t length = 0;
-    return g_file_get_contents(path, &text, &length, error) &&
-           read_text(path, (const uint8_t *)text, length, description, error);
+    g_autoptr(socl_yaml) documents = socl_yaml_read(path, &limits, error);
+    return documents && read_documents(documents, description, error);
 }
 
 gboolean machine_description_read(const char *path, machine_description *description,
                                   GError **error)
 {
     *description = (machine_description){0};
-    if (!read_text("default.yaml", machine_default_yaml,
-                   machine_default_yaml_end - machine_default_yaml, description, error))
+    if (!read_default(description, error))
         return FALSE;
     if (path && !read_file(path, description, error)) {
         machine_description_clear(description);

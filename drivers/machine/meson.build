@@ -60,7 +60,7 @@ machine_dep = declare_dependency(
     machine_files,
     implicit_include_directories: false,
     include_directories: machine_include,
-    dependencies: [glib, libyaml, text_dep],
+    dependencies: text_dep,
     gnu_symbol_visibility: 'hidden',
   ),
   include_directories: machine_include,

@@ -81,3 +81,14 @@ char *socl_text_read(const char *path, const char *what, size_t max_bytes, GErro
     g_prefix_error(error, "%s: cannot read %s: ", path, what);
     return NULL;
 }
+
+char *socl_text_with_plain_spaces(const char *text)
+{
+    GString *plain = g_string_new(NULL);
+    for (; *text; text++) {
+        gboolean is_no_break = socl_is_no_break_space(text);
+        g_string_append_c(plain, is_no_break ? ' ' : *text);
+        text += is_no_break; /* its second byte */
+    }
+    return g_string_free(plain, FALSE);
+}

@@ -1,5 +1,6 @@
 #include "util/settings_parse.h"
 
+#include "text/file.h"
 #include "util/error.h"
 #include "util/spelling.h"
 
@@ -67,7 +68,7 @@ static double unit_bytes(const char *unit)
 
 gboolean socl_parse_size(const socl_setting_text *text, void *field, GError **error)
 {
-    const char *written = text->items[0];
+    g_autofree char *written = socl_text_with_plain_spaces(text->items[0]);
     char *unit = NULL;
     double number = g_ascii_strtod(written, &unit);
     double scale = unit_bytes(unit + strspn(unit, " \t"));
@@ -101,10 +102,10 @@ gboolean socl_parse_path(const socl_setting_text *text, void *field, GError **er
 }
 
 /* The non-empty pieces of all items. */
-static GPtrArray *split_items(const socl_setting_text *text, const char *separators)
+static GPtrArray *split_items(const char *const *items, const char *separators)
 {
     GPtrArray *pieces = g_ptr_array_new_with_free_func(g_free);
-    for (const char *const *item = text->items; *item; item++) {
+    for (const char *const *item = items; *item; item++) {
         g_auto(GStrv) parts = g_strsplit_set(*item, separators, -1);
         for (char **part = parts; *part; part++)
             if (*g_strstrip(*part))
@@ -121,7 +122,7 @@ static void replace_list(void *field, char **list)
 
 gboolean socl_parse_paths(const socl_setting_text *text, void *field, GError **error G_GNUC_UNUSED)
 {
-    g_autoptr(GPtrArray) pieces = split_items(text, ":");
+    g_autoptr(GPtrArray) pieces = split_items(text->items, ":");
     char **paths = g_new0(char *, pieces->len + 1);
     for (guint i = 0; i < pieces->len; i++)
         paths[i] = resolve_path(pieces->pdata[i], text->folder);
@@ -131,7 +132,9 @@ gboolean socl_parse_paths(const socl_setting_text *text, void *field, GError **e
 
 gboolean socl_parse_names(const socl_setting_text *text, void *field, GError **error)
 {
-    g_autoptr(GPtrArray) pieces = split_items(text, ",;: \t");
+    g_autofree char *written = g_strjoinv(",", (char **)text->items);
+    g_autofree char *plain = socl_text_with_plain_spaces(written);
+    g_autoptr(GPtrArray) pieces = split_items((const char *[]){plain, NULL}, ",;: \t");
     if (pieces->len == 0) {
         g_set_error_literal(error, SOCL_ERROR, SOCL_ERROR_SETTINGS, "expected at least one name");
         return FALSE;

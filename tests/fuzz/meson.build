@@ -28,7 +28,7 @@ fuzzers = {
 if machine_dep.found()
   machine = '../../drivers/machine'
   fuzzers += {
-    'machine_description': [files(machine / 'description.c'), machine_dep],
+    'machine_description': [text_sources + files(machine / 'description.c'), machine_dep],
     'machine_object': [files(machine / 'elf_file.c', machine / 'linker.c'), machine_dep],
   }
 endif

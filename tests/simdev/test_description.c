@@ -40,6 +40,7 @@ static void test_wrong_operation_is_explained(void)
     static const char *const cases[][2] = {
         {"[f]", "*:1: operations: expected a mapping from names to operations"},
         {"{f: 3}", "*operations.f: expected a mapping with latency, and body or file"},
+        {"{f: [x]}", "*operations.f: expected a mapping with latency, and body or file"},
         {"{f: {body: x}}", "*operations.f: expected a mapping with latency, and body or file"},
         {"{f: {latency: 1}}", "*operations.f: expected a mapping with latency, and body or file"},
         {"{f: {latency: 0}}", "*operations.f.latency: '0' is not a whole number from 1 to 255"},
@@ -116,6 +117,14 @@ static void test_second_document_is_refused(void)
     assert_refused("cores: 2\n---\nclusters: 1", "*:3: a second document*");
 }
 
+static void test_description_may_be_in_windows_1252(void)
+{
+    g_auto(machine_description) description = {0};
+    g_assert_true(read_yaml("name:\xa0\x80\xa0z\r\nsrf:\r\n\xa0 kib: 64", &description, NULL));
+    assert_value(&description, "name", "\u20ac\u00a0z");
+    assert_value(&description, "srf.kib", "64");
+}
+
 static void test_written_description_reads_back(void)
 {
     g_auto(machine_description) first = {0};
@@ -147,5 +156,6 @@ int main(int argc, char **argv)
     g_test_add_func("/description/key-may-be-written-in-full", test_key_may_be_written_in_full);
     g_test_add_func("/description/second-document-is-refused", test_second_document_is_refused);
     g_test_add_func("/description/written-one-reads-back", test_written_description_reads_back);
+    g_test_add_func("/description/may-be-in-windows-1252", test_description_may_be_in_windows_1252);
     return g_test_run();
 }

@@ -1,4 +1,4 @@
-foreach name : ['file', 'json']
+foreach name : ['file', 'json', 'yaml_loader']
   test(
     name,
     executable(

@@ -123,6 +123,19 @@ def test_bases_and_alternatives_combine() -> None:
     assert {machine["name"] for machine in machines} == {"slow"}
 
 
+def test_pasted_space_keeps_no_break_spaces_in_names() -> None:
+    machines = listed("name: my chip\nsrf:\n  kib: [32, 64]".replace(" ", "\u00a0"))
+    found = [(machine["name"], machine["values"]["srf.kib"]) for machine in machines]
+    assert found == [("my\u00a0chip", 32), ("my\u00a0chip", 64)]
+
+
+def test_aliases_are_read_until_they_multiply_past_the_limit() -> None:
+    first = f"machines:\n- &all {{clock_mhz: {list(range(1, 5001))}}}\n"
+    assert len(listed(first + "- *all\n" * 20, "--sample", "3")) == 3
+    with workplace(first + "- *all\n" * 100000):
+        assert "more than 1000000 keys and values" in complaint("sweep", "space.yaml", "--list")
+
+
 def test_mistakes_are_placed_before_anything_runs() -> None:
     for space, expected in {
         "clusters: 1\ncores:\n- 1\n- 99\n": "space.yaml:4: cores: '99' is not a whole number",
@@ -144,6 +157,7 @@ def test_mistakes_are_placed_before_anything_runs() -> None:
         "base: [broken.yaml]": "space.yaml:1: base: broken.yaml: the custom operation 'mix'",
         "srf:\n\tkib: 4": "space.yaml:2: not valid YAML: indent with spaces",
         "base: absent.yaml": "absent.yaml",
+        "cores: " + "[" * 100000: "space.yaml:1: more than 8 levels of nesting",
         "# nothing": "space.yaml:1: empty",
     }.items():
         with workplace(space):

@@ -10,7 +10,7 @@ foreach name : ['cache', 'settings']
       include_directories: [internal_include, test_include],
       link_args: '-Wl,--build-id',
       link_language: 'c',
-      dependencies: [glib, libyaml, text_dep, libm],
+      dependencies: [text_dep, libm],
     ),
     env: test_env,
     protocol: 'tap',

@@ -71,6 +71,18 @@ static void test_encoding(const void *encoding)
     assert_full_file_was_read();
 }
 
+static void test_no_break_space_stays_only_in_paths(const void *unused G_GNUC_UNUSED)
+{
+    use_file("pasted.yaml");
+    const socl_settings *settings = socl_settings_get();
+    g_assert_no_error(socl_settings_error());
+    g_assert_cmpint(settings->mode, ==, SOCL_MODE_NORMAL);
+    assert_list(settings->devices, "cpu|other");
+    g_assert_cmpuint(settings->cache_size, ==, 3 << 29);
+    g_assert_cmpstr(settings->stats, ==, "/my\u00a0folder/stats.json");
+    g_assert_cmpstr(socl_settings_driver_value("cpu", "workers"), ==, "7");
+}
+
 static void test_variables_win(const void *unused G_GNUC_UNUSED)
 {
     use_file("full.yaml");
@@ -191,6 +203,8 @@ int main(int argc, char **argv)
     add_isolated_test("/settings/encoding/utf-8", test_encoding, "UTF-8", "");
     add_isolated_test("/settings/encoding/utf-16le", test_encoding, "UTF-16LE", "");
     add_isolated_test("/settings/encoding/utf-16be", test_encoding, "UTF-16BE", "");
+    add_isolated_test("/settings/no-break-space-stays-only-in-paths",
+                      test_no_break_space_stays_only_in_paths, NULL, "");
     add_isolated_test("/settings/variables-win", test_variables_win, NULL, "");
     add_isolated_test("/settings/log-level", test_log_level, NULL, "streamocl: warning: shown 1\n");
     add_isolated_test("/settings/rejects/unknown-driver-key", test_unknown_driver_key, NULL,

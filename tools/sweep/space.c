@@ -4,15 +4,22 @@
 #include "device.h"
 #include "machine/description.h"
 #include "sweep/area.h"
-#include "text/file.h"
+#include "text/yaml_loader.h"
 
 #include <string.h>
-#include <yaml.h>
 
 enum {
-    MOST_DEPTH = 3, /* of sections; an alias can make a mapping contain itself */
     ID_DIGITS = 12,
     TRIES_FOR_EACH = 50, /* machine of a sample, since a draw may repeat an earlier one */
+};
+
+/* There is room to spell out each key of more machines than a sweep takes. */
+static const socl_yaml_limits limits = {
+    .what = "the space",
+    .bytes = 64 << 20,
+    .depth = 8,
+    .aliases = 1000000,
+    .leaves = 1000000,
 };
 
 static const char base_key[] = "base";
@@ -66,35 +73,14 @@ static gboolean has_axis(const grid *axes, const char *key)
 
 typedef struct {
     const char *path;
-    yaml_document_t *document;
     space *result;
     GError **error;
 } reader;
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_parser_t, yaml_parser_delete)
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_document_t, yaml_document_delete)
-
-G_GNUC_PRINTF(3, 4)
-static gboolean reject(const reader *self, const yaml_node_t *node, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *reason = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return fail(self->error, EXIT_USAGE, "%s:%zu: %s", self->path, node->start_mark.line + 1,
-                reason);
-}
-
-static const yaml_node_t *node_at(const reader *self, int index)
-{
-    return yaml_document_get_node(self->document, index);
-}
-
 /* NULL for anything but text. */
-static const char *scalar_of(const yaml_node_t *node)
+static const char *scalar_of(const socl_yaml *node)
 {
-    const char *text = node->type == YAML_SCALAR_NODE ? (char *)node->data.scalar.value : NULL;
-    return text && strlen(text) == node->data.scalar.length ? text : NULL;
+    return node->kind == SOCL_YAML_SCALAR && strlen(node->text) == node->length ? node->text : NULL;
 }
 
 /* A device would compile their bodies only once the program opens it. */
@@ -130,24 +116,25 @@ static gboolean load_base(const reader *self, const char *spelling, GError **err
            machine_description_set(base, "name", NO_NAME, error);
 }
 
-static gboolean add_value(const reader *self, axis *to, const yaml_node_t *node)
+static gboolean add_value(const reader *self, axis *to, GHashTable *seen, const socl_yaml *node)
 {
     const char *text = scalar_of(node);
     if (!text || !*text)
-        return reject(self, node, "%s: expected a value, or a list of values", to->key);
-    if (g_ptr_array_find_with_equal_func(to->values, text, g_str_equal, NULL))
-        return reject(self, node, "%s: '%s' is listed twice", to->key, text);
+        return socl_yaml_reject(node, self->error, "%s: expected a value, or a list of values",
+                                to->key);
+    if (!g_hash_table_add(seen, (char *)text))
+        return socl_yaml_reject(node, self->error, "%s: '%s' is listed twice", to->key, text);
 
     g_autoptr(GError) cause = NULL;
     machine_description trial =
         *(machine_description *)g_hash_table_lookup(self->result->bases, "");
     if (g_str_equal(to->key, base_key)) {
         if (!load_base(self, text, &cause))
-            return reject(self, node, "base: %s", cause->message);
+            return socl_yaml_reject(node, self->error, "base: %s", cause->message);
     } else if (!machine_description_set(&trial, to->key, text, &cause)) {
         gboolean is_several = g_ascii_isdigit(*text) && strpbrk(text, ",- .");
-        return reject(self, node, "%s%s", cause->message,
-                      is_several ? "; a list is written as in [1, 2, 4]" : "");
+        return socl_yaml_reject(node, self->error, "%s%s", cause->message,
+                                is_several ? "; a list is written as in [1, 2, 4]" : "");
     }
     g_ptr_array_add(to->values, g_strdup(text));
     return TRUE;
@@ -162,47 +149,49 @@ static void note_key(json_t *keys, const char *key)
         json_array_append_new(keys, text_value(key));
 }
 
-static gboolean read_axis(const reader *self, const char *key, const yaml_node_t *name,
-                          const yaml_node_t *value, grid *axes)
+static gboolean read_axis(const reader *self, const char *key, const socl_yaml *name,
+                          const socl_yaml *value, grid *axes)
 {
     if (has_axis(axes, key))
-        return reject(self, name, "%s: given twice", key);
+        return socl_yaml_reject(name, self->error, "%s: given twice", key);
     axis *added = g_rc_box_new(axis);
     *added = (axis){g_strdup(key), g_ptr_array_new_with_free_func(g_free)};
     g_ptr_array_add(axes, added);
     note_key(self->result->keys, key);
-    if (value->type != YAML_SEQUENCE_NODE)
-        return add_value(self, added, value);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    if (value->kind != SOCL_YAML_LIST)
+        return add_value(self, added, seen, value);
 
-    for (const yaml_node_item_t *item = value->data.sequence.items.start;
-         item < value->data.sequence.items.top; item++)
-        if (!add_value(self, added, node_at(self, *item)))
+    for (size_t i = 0; i < value->count; i++)
+        if (!add_value(self, added, seen, value->values[i]))
             return FALSE;
-    return added->values->len > 0 || reject(self, name, "%s: the list is empty", key);
+    return added->values->len > 0 ||
+           socl_yaml_reject(name, self->error, "%s: the list is empty", key);
 }
 
 /* `section` is NULL at the top. `machines` gets the value of that key, where it is allowed. */
-static gboolean read_grid(const reader *self, const yaml_node_t *node, const char *section,
-                          int depth, grid *axes, const yaml_node_t **machines)
+static gboolean read_grid(const reader *self, const socl_yaml *node, const char *section,
+                          grid *axes, const socl_yaml **machines)
 {
-    if (node->type != YAML_MAPPING_NODE || depth == MOST_DEPTH)
-        return reject(self, node, "expected keys of a machine, as in 'cores: [1, 2, 4]'");
-    for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
-         pair < node->data.mapping.pairs.top; pair++) {
-        const yaml_node_t *name = node_at(self, pair->key), *value = node_at(self, pair->value);
+    if (node->kind != SOCL_YAML_MAPPING)
+        return socl_yaml_reject(node, self->error,
+                                "expected keys of a machine, as in 'cores: [1, 2, 4]'");
+    for (size_t i = 0; i < node->count; i++) {
+        const socl_yaml *name = node->keys[i], *value = node->values[i];
         if (!scalar_of(name))
-            return reject(self, name, "expected the name of a key");
+            return socl_yaml_reject(name, self->error, "expected the name of a key");
         g_autofree char *key =
             section ? g_strconcat(section, ".", scalar_of(name), NULL) : g_strdup(scalar_of(name));
         if (g_str_equal(key, "operations"))
-            return reject(self, name, "operations: declare them in a machine's file, under base");
+            return socl_yaml_reject(name, self->error,
+                                    "operations: declare them in a machine's file, under base");
         if (g_str_equal(key, "machines")) {
             if (!machines || *machines)
-                return reject(self, name, "machines: a space has only one such list");
+                return socl_yaml_reject(name, self->error,
+                                        "machines: a space has only one such list");
             *machines = value;
-        } else if (value->type == YAML_MAPPING_NODE &&
-                   value->data.mapping.pairs.top > value->data.mapping.pairs.start) {
-            if (!read_grid(self, value, key, depth + 1, axes, NULL))
+        } else if (value->kind == SOCL_YAML_MAPPING && value->count > 0) {
+            if (!read_grid(self, value, key, axes, NULL))
                 return FALSE;
         } else if (!read_axis(self, key, name, value, axes)) {
             return FALSE;
@@ -223,80 +212,57 @@ static void add_grid(space *self, const grid *common, const grid *own)
     g_ptr_array_add(self->grids, axes);
 }
 
-static gboolean read_root(const reader *self, const yaml_node_t *root)
+static gboolean read_root(const reader *self, const socl_yaml *root)
 {
     g_autoptr(GPtrArray) common = grid_new();
-    const yaml_node_t *machines = NULL;
-    if (!read_grid(self, root, NULL, 0, common, &machines))
+    const socl_yaml *machines = NULL;
+    if (!read_grid(self, root, NULL, common, &machines))
         return FALSE;
     if (!machines) {
         g_ptr_array_add(self->result->grids, g_steal_pointer(&common));
         return TRUE;
     }
 
-    if (machines->type != YAML_SEQUENCE_NODE ||
-        machines->data.sequence.items.top == machines->data.sequence.items.start)
-        return reject(self, machines, "machines: expected a list, as in '- {cores: 2}'");
-    for (const yaml_node_item_t *item = machines->data.sequence.items.start;
-         item < machines->data.sequence.items.top; item++) {
+    if (machines->kind != SOCL_YAML_LIST || machines->count == 0)
+        return socl_yaml_reject(machines, self->error,
+                                "machines: expected a list, as in '- {cores: 2}'");
+    for (size_t i = 0; i < machines->count; i++) {
         g_autoptr(GPtrArray) own = grid_new();
-        if (!read_grid(self, node_at(self, *item), NULL, 0, own, NULL))
+        if (!read_grid(self, machines->values[i], NULL, own, NULL))
             return FALSE;
         add_grid(self->result, common, own);
     }
     return TRUE;
 }
 
-static gboolean reject_syntax(const reader *self, const yaml_parser_t *parser, const char *text)
+static gboolean read_file(const reader *self)
 {
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    size_t line = parser->problem_mark.line;
-    const char *problem = parser->problem ? parser->problem : "out of memory";
-    if (line < g_strv_length(lines) && lines[line][strspn(lines[line], " ")] == '\t')
-        problem = "indent with spaces, not with tabs";
-    return fail(self->error, EXIT_USAGE, "%s:%zu: not valid YAML: %s", self->path, line + 1,
-                problem);
-}
-
-static gboolean parse(const reader *self, const char *text)
-{
-    g_auto(yaml_parser_t) parser = {0};
-    g_auto(yaml_document_t) second = {0};
-    if (!yaml_parser_initialize(&parser))
-        return fail(self->error, EXIT_FAILED, "out of memory");
-    yaml_parser_set_input_string(&parser, (const unsigned char *)text, strlen(text));
-    if (!yaml_parser_load(&parser, self->document) || !yaml_parser_load(&parser, &second))
-        return reject_syntax(self, &parser, text);
-
-    const yaml_node_t *root = yaml_document_get_root_node(self->document);
-    const yaml_node_t *extra = yaml_document_get_root_node(&second);
-    if (extra && g_strcmp0(scalar_of(extra), "") != 0)
-        return reject(self, extra, "a second document; list alternatives under 'machines'");
-    if (!root)
-        return fail(self->error, EXIT_USAGE, "%s:1: empty; try 'cores: [1, 2, 4]'", self->path);
-    return read_root(self, root);
+    g_autoptr(socl_yaml) documents = socl_yaml_read(self->path, &limits, self->error);
+    if (!documents)
+        return FALSE;
+    const socl_yaml *extra = socl_yaml_extra_document(documents);
+    if (extra)
+        return socl_yaml_reject(extra, self->error,
+                                "a second document; list alternatives under 'machines'");
+    if (documents->count == 0)
+        return socl_yaml_reject(documents, self->error, "empty; try 'cores: [1, 2, 4]'");
+    return read_root(self, documents->values[0]);
 }
 
 space *space_read(const char *path, GError **error)
 {
-    g_autoptr(GError) cause = NULL;
-    g_autofree char *text = socl_text_read(path, "the space", 64 << 20, &cause);
-    if (!text) {
-        fail(error, EXIT_USAGE, "%s", cause->message);
-        return NULL;
-    }
-    g_autoptr(GString) plain = g_string_new(text);
-    g_string_replace(plain, "\u00a0", " ", 0); /* the no-break spaces of a web page */
-
     g_autoptr(space) self = g_new(space, 1);
     *self = (space){
         .grids = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
         .bases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, base_free),
         .keys = json_array(),
     };
-    g_auto(yaml_document_t) document = {0};
-    const reader from = {path, &document, self, error};
-    return load_base(&from, "", error) && parse(&from, plain->str) ? g_steal_pointer(&self) : NULL;
+    g_autoptr(GError) cause = NULL;
+    const reader from = {path, self, &cause};
+    if (load_base(&from, "", &cause) && read_file(&from))
+        return g_steal_pointer(&self);
+    fail(error, EXIT_USAGE, "%s", cause->message);
+    return NULL;
 }
 
 void space_free(space *self)
