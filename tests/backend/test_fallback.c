@@ -3,32 +3,22 @@
 #include "rig.h"
 
 #include <glib/gstdio.h>
-#include <string.h>
 #include <sys/resource.h>
-
-static rlim_t data_bytes(void)
-{
-    g_autofree char *status = NULL;
-    g_assert_true(g_file_get_contents("/proc/self/status", &status, NULL, NULL));
-    return g_ascii_strtoull(strstr(status, "VmData:") + strlen("VmData:"), NULL, 10) << 10;
-}
 
 /* The child's part. It prints the remark, or the error. */
 static void generate(void)
 {
+    const rlim_t room = g_ascii_strtoull(g_getenv("TEST_ROOM_MIB"), NULL, 10) << 20;
+    if (room != 0) /* the compiler inherits it */
+        g_assert_no_errno(setrlimit(RLIMIT_DATA, &(struct rlimit){room, room}));
     g_autoptr(rig_program) program = rig_build_file("native", "costly.cl", NULL);
     const socl_kernel_ir *ir = rig_kernel(program, "costly");
-    const rlim_t room = g_ascii_strtoull(g_getenv("TEST_ROOM_MIB"), NULL, 10) << 20;
-    if (room != 0) {
-        const rlim_t limit = data_bytes() + room;
-        g_assert_no_errno(setrlimit(RLIMIT_DATA, &(struct rlimit){limit, limit}));
-    }
     g_autoptr(GError) error = NULL;
     g_autoptr(socl_code) code = socl_generate(ir, &(socl_variant){0}, &error);
     g_print("%s\n", code ? code->remark : error->message);
 }
 
-/* `room` is how many more MiB the host grants, or "0" for any number. */
+/* `room` is how many MiB the system grants a process, or "0" for any number. */
 static void attempt(const char *memory, const char *seconds, const char *room, const char *outcome)
 {
     g_setenv("STREAMOCL_COMPILE_MEMORY", memory, TRUE);
@@ -73,15 +63,16 @@ static void time_limit_is_remembered(void)
     attempt("2G", "2", "0", "not optimised: *2 s*compile_seconds\n");
 }
 
-/* The compiler's thread has a stack of 256 MiB. */
+/* The compiler has a stack of 256 MiB. The first attempt leaves the quick code in the cache. */
 static void shortage_is_forgotten(void)
 {
 #if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
     g_test_skip("a sanitizer cannot live within the limit");
     return;
 #endif
-    attempt("64M", "60", "16", "cannot start the compiler's thread*");
-    attempt("64M", "60", "274", "*the compiler ran out of memory\n");
+    attempt("32M", "60", "0", "not optimised: *32 MiB*compile_memory\n");
+    attempt("64M", "60", "128", "not optimised: cannot start the compiler*no room for a stack*");
+    attempt("64M", "60", "280", "not optimised: the compiler ran out of memory\n");
     attempt("64M", "60", "0", "not optimised: *64 MiB*compile_memory\n");
 }
 

@@ -2,7 +2,8 @@
 system_python = find_program('/usr/bin/python3', 'python3')
 
 foreach name : [
-  'cache_faults', 'driver_kit', 'mpi', 'neighbours', 'opencv', 'piglit', 'programs', 'pyopencl',
+  'cache_faults', 'compiler_process', 'driver_kit', 'mpi', 'neighbours', 'opencv', 'piglit',
+  'programs', 'pyopencl',
 ]
   test(
     name,

@@ -141,8 +141,8 @@ def test_slow_analysis_is_cut_short_and_done_once() -> None:
         variables = {"STREAMOCL_CACHE_DIR": str(folder), "STREAMOCL_LOG": "info"}
         first, first_log = call(*words, status=0, **variables)
         second, second_log = call(*words, status=0, **variables)
-    assert "Polly needs more than" in first_log and "relations are in the cache" not in first_log
-    assert "Polly needs more than" not in second_log and "relations are in the cache" in second_log
+    assert "Polly needs more than" in first_log and "remembered in the cache" not in first_log
+    assert re.search("Polly needs more than .*remembered in the cache", second_log)
     assert first == second and "{ [x] -> data[o] : 4*x <= o < 4*x + 4 }" in second
 
 

@@ -1,0 +1,8 @@
+#ifndef FACTOR
+#include "factor.h"
+#endif
+
+kernel void scale(global int *numbers)
+{
+    numbers[get_global_id(0)] *= FACTOR;
+}
