@@ -141,8 +141,11 @@ compiler_id = custom_target(
 )
 
 # What it links is hidden, so that other copies in the process cannot clash with it.
+# A process loads one library of a name, so installations that differ must name it differently.
 compiler_library = shared_library(
-  'streamocl-compiler',
+  'streamocl-compiler-@0@-llvm@1@@2@'.format(
+    meson.project_version(), llvm_version.split('.')[0], get_option('bundle') ? '-bundled' : '',
+  ),
   util_sources + client_sources + analysis_sources + compiler_id,
   include_directories: internal_include,
   link_whole: protocol_library,

@@ -11,7 +11,7 @@ import harness
 from harness import BUILD, LLVM_PROGRAMS, run
 
 LIBRARY = Path((BUILD / "vendors/streamocl.icd").read_text().strip())
-COMPILER = BUILD / "src/libstreamocl-compiler.so"
+COMPILER = next(BUILD.glob("src/libstreamocl-compiler-*.so"))
 DRIVER = BUILD / "drivers/cpu/streamocl-cpu.so"
 
 

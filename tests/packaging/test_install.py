@@ -7,6 +7,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -150,6 +151,17 @@ def test_archive_shares_no_name_with_a_hosts_libraries() -> None:
         assert not theirs.findall(run("nm", "--dynamic", "--just-symbols", file)), file
     licences = " ".join(path.name for path in (root / "share/licenses").iterdir())
     assert all(name in licences for name in ("glib", "yaml", "sleef", "jansson", "llvm"))
+
+
+def test_archive_and_installation_share_a_process() -> None:
+    root = unpacked("both")
+    vendors = root / "vendors"
+    vendors.mkdir()
+    (vendors / "archive.icd").write_text(f"{root}/lib/libstreamocl.so.0\n")
+    shutil.copy(BUILD / "vendors/streamocl.icd", vendors)
+    script = "import pyopencl; pyopencl.get_platforms(); print(open('/proc/self/maps').read())"
+    mapped = run(sys.executable, "-c", script, OCL_ICD_VENDORS=str(vendors))
+    assert len(set(re.findall(r"/.*/libstreamocl-compiler.*", mapped))) == 2
 
 
 def test_archive_serves_a_host_that_has_its_own_glib() -> None:
