@@ -18,12 +18,14 @@ compiler_tests = {
   'images': [],
   'printf': [],
 }
+compiler_programs = {}
 foreach name, extra : compiler_tests
   program = executable(
     'test_' + name,
     'test_@0@.c'.format(name),
     dependencies: [test_support_dep, extra],
   )
+  compiler_programs += {name: program}
   # Without a fused multiply-add, other code computes the maths.
   variants = {name: {}}
   if name in ['builtins', 'maths'] and host_machine.cpu_family() == 'x86_64'

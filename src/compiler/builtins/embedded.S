@@ -19,6 +19,7 @@ socl_embedded_\name\()_size:
     embed maths, maths.bc
     embed wrapped_maths, wrapped_maths.bc
     embed fused_maths, fused_maths.bc
+    embed mended_maths, mended_maths.bc
     embed image, image.bc
     embed libclc, libclc.bc
 

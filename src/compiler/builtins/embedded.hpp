@@ -18,6 +18,7 @@ SOCL_EMBEDDED(prelude, prelude)
 SOCL_EMBEDDED(maths, maths)
 SOCL_EMBEDDED(wrappedMaths, wrapped_maths)
 SOCL_EMBEDDED(fusedMaths, fused_maths)
+SOCL_EMBEDDED(mendedMaths, mended_maths)
 SOCL_EMBEDDED(image, image)
 SOCL_EMBEDDED(libclc, libclc)
 } // namespace socl::embedded

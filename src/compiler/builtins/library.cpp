@@ -18,8 +18,9 @@ Library::~Library() = default;
 Function *Library::import(Part part, StringRef name)
 {
     if (!parts[part]) {
-        const StringRef bitcode[] = {embedded::maths(), embedded::wrappedMaths(),
-                                     embedded::fusedMaths(), embedded::image(), embedded::libclc()};
+        const StringRef bitcode[] = {embedded::maths(),      embedded::wrappedMaths(),
+                                     embedded::fusedMaths(), embedded::mendedMaths(),
+                                     embedded::image(),      embedded::libclc()};
         parts[part] = cantFail(getLazyBitcodeModule({bitcode[part], "library"}, ir.getContext()));
     }
     Function *original = parts[part]->getFunction(name);
@@ -37,7 +38,14 @@ Function *Library::importBasic(StringRef name, StringRef accuracy, FunctionType 
     if (support.sleef)
         return declarePure(ir, ("Sleef_" + name + (isFloat ? "f_" : "_") + accuracy).str(),
                            type->getReturnType(), type->params());
-    const std::string parameters(type->getNumParams(), isFloat ? 'f' : 'd');
+    Function *mended = import(MendedMaths, (name + (isFloat ? "_f32" : "_f64")).str());
+    return mended ? mended : importFromLibclc(name, type);
+}
+
+Function *Library::importFromLibclc(StringRef name, FunctionType *type)
+{
+    const std::string parameters(type->getNumParams(),
+                                 type->getReturnType()->isFloatTy() ? 'f' : 'd');
     return import(Libclc, ("_Z" + Twine(name.size()) + name + parameters).str());
 }
 
@@ -64,6 +72,14 @@ Value *Library::materialize(Value *value)
         const auto [stem, accuracy] = name.split('_').second.split('_');
         return importBasic(stem.drop_back(type->getReturnType()->isFloatTy()), accuracy, type);
     }
+    if (name.starts_with("libclc_"))
+        return importFromLibclc(name.split('_').second.split('_').first, type);
+    // These differ from minnum and maxnum only in what libclc does not need, and would call
+    // functions that few C libraries have.
+    for (const auto &[newer, older] :
+         {std::pair("llvm.minimumnum", "llvm.minnum"), std::pair("llvm.maximumnum", "llvm.maxnum")})
+        if (StringRef types = name; types.consume_front(newer))
+            return ir.getOrInsertFunction((older + types).str(), type).getCallee();
     auto *declaration = cast<Function>(ir.getOrInsertFunction(name, type).getCallee());
     if (!declaration->isIntrinsic())
         declaration->addFnAttr(builtinAttribute);

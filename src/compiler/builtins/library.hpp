@@ -15,20 +15,21 @@ namespace socl {
 
 class Library final : private llvm::ValueMaterializer {
 public:
-    enum Part { Maths, WrappedMaths, FusedMaths, Image, Libclc, PartCount };
+    enum Part { Maths, WrappedMaths, FusedMaths, MendedMaths, Image, Libclc, PartCount };
 
     Library(llvm::Module &into, MathsSupport target);
     ~Library();
 
     // Copies a function, with all that it uses, into the module. Null if `part` has none such.
     llvm::Function *import(Part part, llvm::StringRef name);
-    // SLEEF's function of this name and accuracy, or libclc's on a target without SLEEF.
+    // SLEEF's function of this name and accuracy, or on a target without SLEEF libclc's, mended.
     llvm::Function *importBasic(llvm::StringRef name, llvm::StringRef accuracy,
                                 llvm::FunctionType *type);
 
     const MathsSupport support;
 
 private:
+    llvm::Function *importFromLibclc(llvm::StringRef name, llvm::FunctionType *type);
     llvm::Value *materialize(llvm::Value *value) override;
     void copyDefinition(llvm::GlobalObject &original);
 

@@ -4,7 +4,7 @@ clang_headers = run_command(clang, '-print-resource-dir', check: true).stdout().
 libclc = dependency('libclc', native: true).get_variable('libexecdir') / 'nvptx64--.bc'
 
 builtin_bitcode = []
-foreach name : ['maths', 'wrapped_maths', 'fused_maths', 'image']
+foreach name : ['maths', 'wrapped_maths', 'fused_maths', 'mended_maths', 'image']
   builtin_bitcode += custom_target(
     input: 'library' / name + '.cl',
     output: name + '.bc',
@@ -21,7 +21,7 @@ endforeach
 # What SLEEF provides on the targets that have it.
 from_libclc = [
   'a?(sin|cos|tan)h?', '(sin|cos)pi', 'atan2', 'exp(2|10|m1)?', 'log(2|10|1p)?', 'pow', 'cbrt', 'hypot',
-  'erfc?', '[lt]gamma',
+  'erfc?', 'lgamma',
 ]
 builtin_bitcode += custom_target(
   input: libclc,
