@@ -33,7 +33,7 @@ host *host_open(const char *path)
 
     cl_platform_id platform = NULL;
     if (clGetPlatformIDs(1, &platform, NULL) != CL_SUCCESS)
-        host_fail("there is no OpenCL platform; set OCL_ICD_VENDORS to the folder build/vendors");
+        host_fail("there is no OpenCL platform; start this program with `streamocl run --`");
     host_check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &cl->device, NULL));
 
     cl_int status = CL_SUCCESS;

@@ -105,7 +105,10 @@ install_with_apt() {
 
     echo "Installing with apt-get: ${offered[*]}"
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends \
-        -o DPkg::Lock::Timeout=600 "${offered[@]}"
+        --no-remove -o DPkg::Lock::Timeout=600 "${offered[@]}" && return
+    echo "Nothing was removed to make room. To see any conflict and decide yourself, run as root:" \
+        "apt-get install --no-install-recommends ${offered[*]}" >&2
+    return 1
 }
 
 # ---- Without apt ----

@@ -133,12 +133,13 @@ static gboolean visit(registration *work, const char *loader, const char *folder
 
 /* ---- The system's loader ---- */
 
-/* OCL_ICD_VENDORS hides the system's folder, so the user's has links to the other platforms. */
-static void link_other_platforms(const char *system, const char *folder)
+/* OCL_ICD_VENDORS hides the folder that the loader has read so far, so the user's has links to the
+ * platforms there. */
+static void link_other_platforms(const char *hidden, const char *folder)
 {
-    g_autoptr(GDir) files = g_dir_open(system, 0, NULL);
+    g_autoptr(GDir) files = g_dir_open(hidden, 0, NULL);
     for (const char *name; files && (name = g_dir_read_name(files));) {
-        g_autofree char *target = g_canonicalize_filename(name, system);
+        g_autofree char *target = g_canonicalize_filename(name, hidden);
         g_autofree char *path = g_build_filename(folder, name, NULL);
         if (g_str_has_suffix(name, ".icd") && symlink(target, path) != 0 && errno != EEXIST)
             g_printerr("streamocl: cannot link %s: %s\n", path, g_strerror(errno));
@@ -146,15 +147,15 @@ static void link_other_platforms(const char *system, const char *folder)
 }
 
 /* The links go with the last file of ours, and the folder with them if nothing else is in it. */
-static void remove_user_folder(const char *system, const char *folder)
+static void remove_user_folder(const char *folder)
 {
     g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GDir) files = g_dir_open(folder, 0, NULL);
     for (const char *name; files && (name = g_dir_read_name(files));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         g_autofree char *target = g_file_read_link(path, NULL);
-        g_autofree char *original = g_canonicalize_filename(name, system);
-        if (g_strcmp0(target, original) != 0)
+        g_autofree char *original = target ? g_path_get_basename(target) : NULL;
+        if (g_strcmp0(name, original) != 0)
             return;
         g_ptr_array_add(links, g_steal_pointer(&path));
     }
@@ -173,17 +174,17 @@ static char *visit_system(registration *work)
     gboolean chose_own = g_strcmp0(chosen, own) == 0;
 
     gboolean is_found = visit(work, "system", system, TRUE);
+    gboolean chose_other = chosen && !chose_own && g_file_test(chosen, G_FILE_TEST_IS_DIR);
     if (chosen && !g_str_equal(chosen, system))
-        is_found = !chose_own && g_file_test(chosen, G_FILE_TEST_IS_DIR) &&
-                   visit(work, "OCL_ICD_VENDORS", chosen, TRUE);
+        is_found = chose_other && visit(work, "OCL_ICD_VENDORS", chosen, TRUE);
 
     if (undoes) {
         visit(work, "user", own, FALSE);
-        remove_user_folder(system, own);
+        remove_user_folder(own);
         if (chose_own && !g_file_test(own, G_FILE_TEST_EXISTS))
             record(work, "user", "skipped", NULL, "unset OCL_ICD_VENDORS, as its folder is gone");
     } else if (!is_found && visit(work, "user", own, FALSE)) {
-        link_other_platforms(system, own);
+        link_other_platforms(chose_other ? chosen : system, own);
         /* Some versions of Khronos's loader need the final slash. */
         return chose_own ? NULL : g_strconcat(own, "/", NULL);
     }

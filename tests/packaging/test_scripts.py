@@ -76,6 +76,7 @@ def test_packages_are_installed_once() -> None:
     with system(packages(17, 19, 22)) as debian:
         calls, _ = debian.run("scripts/build")
         assert {"meson", "clang-19", "libpolly-19-dev"} <= debian.installed()
+        assert " --no-remove " in calls
         assert "-Dllvm=19" in calls and "sudo" not in calls
         assert debian.run("scripts/build")[0].split()[0] == "ninja"
 

@@ -90,6 +90,19 @@ def test_folder_that_hides_the_systems_is_served() -> None:
         assert here.platforms() == 1
 
 
+def test_platforms_of_a_locked_folder_stay_visible() -> None:
+    with host() as here:
+        site = here.top / "site"
+        site.mkdir()
+        (site / "site.icd").write_text("libsite.so\n")
+        site.chmod(0o555)
+        here.variables["OCL_ICD_VENDORS"] = str(site)
+        folder = here.variables["OCL_ICD_VENDORS"] = here.register()["ocl_icd_vendors"]
+        assert Path(folder, "site.icd").read_text() == "libsite.so\n"
+        here.register("--undo")
+        assert not Path(folder).exists() and (site / "site.icd").exists()
+
+
 def test_conda_and_wheels_are_served() -> None:
     with host() as here:
         conda, venv = here.top / "conda", here.top / "venv"
