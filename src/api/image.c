@@ -202,7 +202,7 @@ cl_int clGetSupportedImageFormats(cl_context context, cl_mem_flags flags,
 {
     ENTER();
     REQUIRE_VALID(CONTEXT, context);
-    TRY(socl_check_mem_flags(flags & ~(cl_mem_flags)CL_MEM_KERNEL_READ_AND_WRITE));
+    TRY(socl_check_mem_flags(flags));
     REQUIRE(socl_find_image_kind(image_type), CL_INVALID_VALUE, "0x%x is not a type of image",
             image_type);
     REQUIRE(num_entries > 0 || !image_formats, CL_INVALID_VALUE, "there is no room for an answer");

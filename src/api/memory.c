@@ -13,8 +13,10 @@ static gboolean at_most_one(cl_bitfield bits)
 
 cl_int socl_check_mem_flags(cl_mem_flags flags)
 {
-    REQUIRE(!(flags & ~(cl_mem_flags)(DEVICE_ACCESS | HOST_ACCESS | HOST_POINTER)),
-            CL_INVALID_VALUE, "flags 0x%lx include unknown ones", flags);
+    /* The last matters only to clGetSupportedImageFormats, but programs pass it elsewhere too. */
+    const cl_mem_flags known =
+        DEVICE_ACCESS | HOST_ACCESS | HOST_POINTER | CL_MEM_KERNEL_READ_AND_WRITE;
+    REQUIRE(!(flags & ~known), CL_INVALID_VALUE, "flags 0x%lx include unknown ones", flags);
     REQUIRE(at_most_one(flags & DEVICE_ACCESS) && at_most_one(flags & HOST_ACCESS) &&
                 (!(flags & CL_MEM_USE_HOST_PTR) || at_most_one(flags & HOST_POINTER)),
             CL_INVALID_VALUE, "flags 0x%lx exclude each other", flags);

@@ -14,9 +14,11 @@ SIDE, STEPS = 611, 24
 
 # Local processes that talk through shared memory, however few processors there are.
 MPIRUN = (
-    "mpirun --oversubscribe --bind-to none --mca plm isolated --mca oob_tcp_if_include lo "
-    "--mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none"
+    "mpirun --oversubscribe --bind-to none --mca pml ob1 --mca btl self,vader "
+    "--mca btl_vader_single_copy_mechanism none"
 ).split() + ["--allow-run-as-root"] * (os.geteuid() == 0)
+if ") 4." in harness.run("mpirun", "--version"):
+    MPIRUN += "--mca plm isolated --mca oob_tcp_if_include lo".split()
 
 
 @functools.cache

@@ -204,12 +204,18 @@ static uint32_t *run_on_qemu(const GArray *code)
     g_autofree char *path = g_build_filename(folder, "program", NULL);
     write_executable(path, code);
 
-    const char *command[] = {"qemu-riscv32", "-cpu", "rv32,f=false,d=false,zfinx=true", path, NULL};
+    /* Only newer versions know Zfa, and they refuse it without the F extension. */
+    static const char *const cores[] = {"rv32,f=false,d=false,zfinx=true,zfa=false",
+                                        "rv32,f=false,d=false,zfinx=true"};
     g_autoptr(GError) error = NULL;
     char *output = NULL;
-    int status = 0;
-    g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &output, NULL,
-                 &status, &error);
+    int status = 1;
+    for (size_t i = 0; i < G_N_ELEMENTS(cores) && status != 0 && !error; i++) {
+        const char *command[] = {"qemu-riscv32", "-cpu", cores[i], path, NULL};
+        g_clear_pointer(&output, g_free);
+        g_spawn_sync(NULL, (char **)command, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &output, NULL,
+                     &status, &error);
+    }
     g_remove(path);
     g_rmdir(folder);
     g_assert_no_error(error);
