@@ -7,6 +7,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/Function.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/VirtualFileSystem.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Triple.h>
@@ -76,6 +77,18 @@ inline void peelFirstIteration(llvm::Loop &loop, llvm::LoopInfo &loops,
     llvm::peelLoop(&loop, 1, false, &loops, &evolution, dominators, &assumptions, true, copies);
 #else
     llvm::peelLoop(&loop, 1, &loops, &evolution, dominators, &assumptions, true, copies);
+#endif
+}
+
+// LLVM's bitcode reader verifies a module that has debug information, and ends the process if that
+// fails. Newer verifiers forbid a call to a kernel, which older program binaries have.
+inline void acceptOlderBitcode()
+{
+#if LLVM_VERSION_MAJOR >= 21
+    constexpr llvm::StringLiteral name = "disable-auto-upgrade-debug-info";
+    llvm::cl::Option &option = *llvm::cl::getRegisteredOptions()[name];
+    if (option.getNumOccurrences() == 0)
+        option.addOccurrence(0, name, "true");
 #endif
 }
 

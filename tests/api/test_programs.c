@@ -257,11 +257,10 @@ static void test_punning_survives_linking(void)
     g_assert_cmpint(result_of(cl, whole, "pun"), ==, 0x11113334);
 }
 
-static void test_punning_in_a_stored_binary(void)
+static void check_stored_binary(const char *file, const char *kernel, cl_int expected)
 {
     g_autoptr(test_cl) cl = test_cl_open(0);
-    g_autofree char *path =
-        g_test_build_filename(G_TEST_DIST, "compiler/programs/pun.format1.bin", NULL);
+    g_autofree char *path = g_test_build_filename(G_TEST_DIST, "compiler/programs", file, NULL);
     g_autofree char *binary = NULL;
     size_t size = 0;
     g_assert_true(g_file_get_contents(path, &binary, &size, NULL));
@@ -271,7 +270,17 @@ static void test_punning_in_a_stored_binary(void)
     }
     g_auto(cl_program) program = load(cl, binary, size, CL_SUCCESS);
     assert_cl(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
-    g_assert_cmpint(result_of(cl, program, "pun"), ==, 0x11113334);
+    g_assert_cmpint(result_of(cl, program, kernel), ==, expected);
+}
+
+static void test_punning_in_a_stored_binary(void)
+{
+    check_stored_binary("pun.format1.bin", "pun", 0x11113334);
+}
+
+static void test_stored_kernel_calls_a_kernel(void)
+{
+    check_stored_binary("nested.format1.bin", "outer", 42);
 }
 
 static void test_arguments_of_another_context(void)
@@ -313,6 +322,7 @@ int main(int argc, char **argv)
                     test_required_group_size_is_enforced);
     g_test_add_func("/programs/empty-assembly-restrains-relaxed-maths",
                     test_empty_assembly_restrains_relaxed_maths);
+    g_test_add_func("/programs/stored-kernel-calls-a-kernel", test_stored_kernel_calls_a_kernel);
     g_test_add_func("/programs/inline-definitions-serve", test_inline_definitions_serve);
     g_test_add_func("/programs/linked-units-keep-their-inline-definitions",
                     test_linked_units_keep_their_inline_definitions);

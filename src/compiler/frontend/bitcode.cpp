@@ -1,4 +1,5 @@
 // Reading and writing LLVM's bitcode.
+#include "compiler/compatibility.hpp"
 #include "compiler/frontend/module.hpp"
 #include "compiler/kernel_ir.hpp"
 #include "util/error.h"
@@ -38,12 +39,14 @@ std::string writeBitcode(const llvm::Module &ir)
 std::unique_ptr<llvm::Module> readBitcode(StringRef bitcode, llvm::LLVMContext &context,
                                           GError **error)
 {
+    compatible::acceptOlderBitcode();
     return unwrap(llvm::parseBitcodeFile({bitcode, "program"}, context), error);
 }
 
 std::unique_ptr<llvm::Module> readBitcodeLazily(StringRef bitcode, llvm::LLVMContext &context,
                                                 GError **error)
 {
+    compatible::acceptOlderBitcode();
     return unwrap(llvm::getLazyBitcodeModule({bitcode, "program"}, context), error);
 }
 

@@ -44,7 +44,7 @@ constexpr llvm::StringLiteral fixedArguments =
     // The target is only a stand-in, so its rules for kernels do not apply.
     "-Wno-cuda-compat "
     // Programs written for older compilers rely on these being only warnings.
-    "-Wno-error=int-conversion -Wno-error=implicit-int";
+    "-Wno-error=int-conversion -Wno-error=implicit-int -Wno-error=incompatible-pointer-types";
 
 // How the builtins are declared. On demand is thirty times as fast, but a program's own function
 // then hides all the builtins of its name.

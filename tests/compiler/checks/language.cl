@@ -60,3 +60,14 @@ TEST(traps_end_only_the_work_item)
         __builtin_trap();
     CHECK(get_global_id(0) != 3);
 }
+
+uint first_word(const uint *words)
+{
+    return words[0];
+}
+
+TEST(incompatible_pointers_are_only_a_warning)
+{
+    uint4 words = (uint4)(HIDE(uint, 7), 1, 2, 3);
+    CHECK(first_word(&words) == 7);
+}
