@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pyopencl as cl
 
 SOURCE = Path(__file__).with_name("compiling_host.cl").read_text()
 context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+warnings.filterwarnings("ignore", "Pre-build attribute access")  # PyOpenCL's, on its own cache
 signals: list[int] = []
 signal.signal(signal.SIGCHLD, lambda number, _: signals.append(number))
 

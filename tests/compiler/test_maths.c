@@ -84,9 +84,18 @@ static double error_in_ulps(const format *type, long double result, long double 
     return (double)ldexpl(fabsl(result - exact), type->digits - 1 - exponent);
 }
 
+/* The other devices are simulated, and slow. */
+static size_t count_samples(const test_cl *cl)
+{
+    cl_device_type type = 0;
+    clGetDeviceInfo(cl->device, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+    const size_t count = type & CL_DEVICE_TYPE_CPU ? 1 << 14 : 1 << 11;
+    return g_test_thorough() ? 256 * count : count;
+}
+
 static void check_accuracy(const test_cl *cl, const function *f, const format *type)
 {
-    const size_t count = g_test_thorough() ? 1 << 22 : 1 << 14;
+    const size_t count = count_samples(cl);
     g_autofree void *x = make_operands(type, count, FALSE);
     g_autofree void *y = make_operands(type, count, TRUE);
     g_autofree char *options =

@@ -28,16 +28,18 @@ KEEP_SIGN_OF_ZERO(erf)
 KEEP_SIGN_OF_ZERO(sin)
 KEEP_SIGN_OF_ZERO(tan)
 #else
-/* The asymptotic series, where the result is subnormal or nearly so. */
+/* Laplace's continued fraction, where libclc rounds the exponent or flushes the result. */
 float erfc_f32(float x)
 {
-    if (!(x > 9))
+    if (!(x > 3))
         return LIBCLC(erfc)(x);
     x = fmin(x, 11);
-    const float square = x * x, rest = fma(x, x, -square), t = 0.5f / square;
-    const float series = 1 - t * (1 - 3 * t * (1 - 5 * t * (1 - 7 * t)));
+    float fraction = x;
+    for (int i = 14; i > 0; i--)
+        fraction = x + 0.5f * i / fraction;
+    const float square = x * x, rest = fma(x, x, -square);
     const float root = exp(-square / 2);
-    return root * (1 - rest) * series * (M_2_SQRTPI_F / 2) / x * root;
+    return root * (1 - rest) * (M_2_SQRTPI_F / 2) / fraction * root;
 }
 #endif
 
