@@ -153,7 +153,7 @@ bool compileBody(const std::string &wrapped, const socl_target &target,
 {
     g_autoptr(GString) log = g_string_new(nullptr);
     Storage storage;
-    const Options options = *parseOptions(nullptr, Stage::Compile, nullptr);
+    const Options options;
     const auto compiled = compileProgram({target, wrapped.c_str(), options, {}},
                                          SOCL_MODULE_EXECUTABLE, storage, log);
     if (!compiled)
