@@ -37,7 +37,7 @@ int main(int argc, char **argv)
         return analysis::deriveRelations(inputs..., request.error);
     });
     server.offer(generateService, [](const Request &request, const auto &...inputs) {
-        return compileKernel(inputs..., request.error);
+        return compileKernel(inputs..., request.log, request.error);
     });
     server.offer(operationService, [](const Request &request, const auto &...inputs) {
         return compileOperation(inputs..., request.error);

@@ -28,7 +28,9 @@ typedef struct {
     socl_log_level log;
     uint64_t tile_size; /* bytes that a tile touches; 0 derives it from the device's caches */
     gboolean vectorize; /* false compiles one work-item at a time */
-    char *compiler;     /* NULL: the one beside the library */
+    char **print_after; /* NULL if unset */
+    gboolean verify_each;
+    char *compiler; /* NULL: the one beside the library */
     /* For each step of a compilation; 0: no limit. */
     uint64_t compile_memory;
     uint64_t compile_seconds;

@@ -143,6 +143,8 @@ gboolean socl_parse_names(const socl_setting_text *text, void *field, GError **e
     g_auto(GStrv) names = g_new0(char *, pieces->len + 1);
     for (guint i = 0, count = 0; i < pieces->len; i++) {
         const char *name = pieces->pdata[i];
+        if (text->choices && find_word(name, text->choices) < 0)
+            return reject_word(name, text->choices, error);
         /* A driver's name becomes part of a file name, so it must not be able to hold a path. */
         if (name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-")]) {
             g_set_error(error, SOCL_ERROR, SOCL_ERROR_SETTINGS,

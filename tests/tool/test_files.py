@@ -95,6 +95,18 @@ def test_binary_loads() -> None:
     assert cl.Program(context, context.devices, [binary]).build().kernel_names == "my_plus"
 
 
+def test_ir_is_printed_after_the_passes_named() -> None:
+    def printed(passes: str) -> list[str]:
+        errors = call("compile", STENCIL, STREAMOCL_PRINT_AFTER=passes)[1]
+        return re.findall(r"^; \*\*\* IR of kernel \w+ after (\w+) \*\*\*$", errors, re.MULTILINE)
+
+    call("compile", STENCIL)  # a warm cache must not hide the passes
+    assert printed("rows, bind") == ["bind", "rows"]
+    refusal = complaint("compile", STENCIL, STREAMOCL_PRINT_AFTER="rose")
+    assert "'rose'" in refusal
+    assert ", ".join(["all", *printed("all")]) + ";" in refusal
+
+
 def test_failed_compilation_names_the_file() -> None:
     with scratch() as folder:
         source = folder / "broken.cl"

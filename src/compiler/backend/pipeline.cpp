@@ -1,11 +1,14 @@
 #include "compiler/backend/pipeline.hpp"
 
-#include "compiler/backend/maths.hpp"
-#include "compiler/backend/passes.hpp"
-#include "compiler/backend/positions.hpp"
-#include "compiler/backend/rows.hpp"
-#include "compiler/backend/schedule/pass.hpp"
-#include "compiler/backend/unroll_limit.hpp"
+#include "compiler/backend/groups/passes.hpp"
+#include "compiler/backend/inspector.hpp"
+#include "compiler/backend/loops/rows.hpp"
+#include "compiler/backend/machine/passes.hpp"
+#include "compiler/backend/machine/schedule/pass.hpp"
+#include "compiler/backend/scalar/maths.hpp"
+#include "compiler/backend/scalar/passes.hpp"
+#include "compiler/backend/scalar/positions.hpp"
+#include "compiler/backend/scalar/unroll_limit.hpp"
 #include "compiler/check/instrument.hpp"
 #include "compiler/kernel_ir.hpp"
 #include "compiler/operations.hpp"
@@ -72,24 +75,32 @@ std::string summarise(ArrayRef<std::string> remarks)
 }
 
 // Leaves the entry point as the module's only function, and fills in `code` except for the object.
-void transform(Module &module, Compilation &compilation, Code &code)
+void transform(Module &module, Compilation &compilation, const Inspector &inspect, Code &code)
 {
     const bool quick = compilation.assumes(SOCL_VARIANT_QUICK);
     Optimiser optimiser(*compilation.machine.llvm);
     chooseMathsFunctions(module, compilation.machine);
+    inspect.after("maths");
     Function &item = bindPrimitives(module, compilation);
+    inspect.after("bind");
     guardDivisions(item);
+    inspect.after("division");
     pinArithmetic(item, compilation.machine);
+    inspect.after("arithmetic");
     if (!quick) {
         limitUnrolling(item);
         optimiser.simplify(item);
     }
+    inspect.after("optimise");
     if (!compilation.wholeGroups())
         recogniseGlobalIds(item, compilation.variant);
+    inspect.after("positions");
     returnFromDeadEnds(item);
     placeLocalVariables(item, compilation);
+    inspect.after("scratch");
 
     const Regions regions = splitAtBarriers(item, compilation);
+    inspect.after("barriers");
     std::vector<RowCode> rows;
     SmallVector<std::string> remarks;
     code.lanes = 1;
@@ -104,8 +115,10 @@ void transform(Module &module, Compilation &compilation, Code &code)
             code.lanes = std::max(code.lanes, body.lanes);
         }
     }
+    inspect.after("rows");
 
     Function &entry = buildEntryPoint(regions, rows, compilation);
+    inspect.after("nest");
     relaxLocalAtomics(entry);
     if (!quick) {
         optimiser.finish(entry);
@@ -116,6 +129,7 @@ void transform(Module &module, Compilation &compilation, Code &code)
     distrustBufferAlignment(entry);
     if (compilation.traits.flushes_subnormals)
         flushSubnormals(entry, compilation.machine);
+    inspect.after("machine");
 
     code.remark = summarise(remarks);
     code.scratchBytes = fixedScratchBytes(compilation);
@@ -144,7 +158,7 @@ bool emitObject(Module &module, TargetMachine &machine, const socl_target &targe
 } // namespace
 
 std::optional<Code> compileKernel(const socl_kernel_ir &ir, const socl_variant &variant,
-                                  GError **error)
+                                  const Inspection &inspection, GString *log, GError **error)
 {
     LLVMContext context;
     context.setDiscardValueNames(true);
@@ -166,7 +180,9 @@ std::optional<Code> compileKernel(const socl_kernel_ir &ir, const socl_variant &
         instrumentAccesses(*module, ir);
     StripDebugInfo(*module);
     Code code = {};
-    transform(*module, compilation, code);
+    const Inspector inspect(inspection, *module, compilation.info.name, log);
+    inspect.after("frontend");
+    transform(*module, compilation, inspect, code);
     lowerOperations(*module, ir.target);
     if (!emitObject(*module, *machine, ir.target, code, error))
         return std::nullopt;

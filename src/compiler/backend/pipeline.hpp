@@ -6,6 +6,6 @@
 namespace socl {
 
 std::optional<Code> compileKernel(const socl_kernel_ir &ir, const socl_variant &variant,
-                                  GError **error);
+                                  const Inspection &inspection, GString *log, GError **error);
 
 } // namespace socl

@@ -4,20 +4,37 @@
 #include "compiler/client/kernel.hpp"
 #include "util/clock.h"
 #include "util/log.h"
+#include "util/settings.h"
 
 #include <cstdio>
 
 namespace {
 
+socl::Inspection readInspection()
+{
+    const socl_settings &settings = *socl_settings_get();
+    socl::Inspection inspection = {{}, settings.verify_each != FALSE};
+    for (char **pass = settings.print_after; pass && *pass; pass++)
+        inspection.printAfter.emplace_back(*pass);
+    return inspection;
+}
+
 socl_code *loadOrCompile(const socl_kernel_ir &ir, const socl_variant &variant, bool &cached,
                          GError **error)
 {
     socl::Storage storage;
+    const socl::Inspection inspection = readInspection();
+    g_autoptr(GString) printed = g_string_new(nullptr);
     auto compile = [&](GError **failure) {
-        return socl::ask(socl::generateService, {storage, failure}, ir, variant);
+        return socl::ask(socl::generateService, {storage, failure, printed}, ir, variant,
+                         inspection);
     };
     socl::CacheEntry entry("object", {socl::kernelIdentity(ir), socl::encode(variant)});
-    const std::optional<socl::Code> made = entry.loadOr(compile, storage, error);
+    const bool inspects = inspection.verifyEach || !inspection.printAfter.empty();
+    const std::optional<socl::Code> made =
+        inspects ? compile(error) : entry.loadOr(compile, storage, error);
+    if (printed->len != 0)
+        std::fputs(printed->str, stderr);
     cached = entry.wasFound;
     if (!made)
         return nullptr;

@@ -9,8 +9,8 @@
 //     words[0] = as_uint(scale(as_float(words[0]), words[1]));
 #include "compiler/operations/bodies.hpp"
 
-#include "compiler/backend/optimise.hpp"
-#include "compiler/backend/passes.hpp"
+#include "compiler/backend/scalar/optimise.hpp"
+#include "compiler/backend/scalar/passes.hpp"
 #include "compiler/frontend/build.hpp"
 #include "compiler/frontend/canonicalise.hpp"
 #include "compiler/kernel_ir.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/backend.h"
-#include "compiler/backend/survey.hpp"
+#include "compiler/backend/analyses/survey.hpp"
 #include "compiler/frontend/dependencies.hpp"
 #include "compiler/frontend/options.hpp"
 #include "compiler/kernel_ir.hpp"
@@ -30,6 +30,12 @@ struct Code {
     uint32_t lanes;
 };
 
+// The settings print_after and verify_each.
+struct Inspection {
+    std::vector<std::string> printAfter;
+    bool verifyEach;
+};
+
 struct CompiledOperation {
     std::string object; // for the device
     std::string offer;  // OpenCL C, for programs
@@ -50,7 +56,8 @@ inline constexpr Service<std::string, llvm::StringRef, llvm::ArrayRef<socl_kerne
 inline constexpr Service<CanonicalKernel, socl_target, llvm::StringRef, socl_kernel_info>
     canonicaliseService{"canonicalise"};
 inline constexpr Service<Survey, socl_kernel_ir> surveyService{"survey"};
-inline constexpr Service<Code, socl_kernel_ir, socl_variant> generateService{"generate"};
+inline constexpr Service<Code, socl_kernel_ir, socl_variant, Inspection> generateService{
+    "generate"};
 inline constexpr Service<CompiledOperation, socl_target, streamocl_operation> operationService{
     "operation"};
 
@@ -58,6 +65,7 @@ SOCL_ARCHIVE_MEMBERS(CanonicalKernel, bitcode, traits, printfTable, optimise)
 SOCL_ARCHIVE_MEMBERS(Code, object, remark, scratchBytes, scratchBytesPerItem, wholeGroups, lanes)
 SOCL_ARCHIVE_MEMBERS(CompiledOperation, object, offer)
 SOCL_ARCHIVE_MEMBERS(Dependencies, files, readsClock)
+SOCL_ARCHIVE_MEMBERS(Inspection, printAfter, verifyEach)
 SOCL_ARCHIVE_MEMBERS(Options, clangArguments, recorded, createLibrary)
 SOCL_ARCHIVE_MEMBERS(PrintfTable, sites, strings)
 SOCL_ARCHIVE_MEMBERS(Program, bitcode, kernels)

@@ -1,8 +1,8 @@
 // How a load or store is widened. The widener acts on this, and the cost model prices it.
 #pragma once
 
+#include "compiler/backend/analyses/shapes.hpp"
 #include "compiler/backend/item.hpp"
-#include "compiler/backend/shapes.hpp"
 
 namespace socl {
 

@@ -4,7 +4,7 @@
 //
 //     for (k = 0; k < n; k++) sum += a[i * n + k];   ->   v = vload4(0, a + i * n + k); sum += v.x
 //     ...
-#include "compiler/backend/passes.hpp"
+#include "compiler/backend/scalar/unroll.hpp"
 #include "compiler/backend/vectoriser/access.hpp"
 #include "compiler/backend/vectoriser/address.hpp"
 #include "compiler/backend/vectoriser/widen.hpp"

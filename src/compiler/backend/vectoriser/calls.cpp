@@ -1,5 +1,5 @@
 // Calls and atomics, and the last resort for anything without a vector form: a loop over the lanes.
-#include "compiler/backend/maths.hpp"
+#include "compiler/backend/scalar/maths.hpp"
 #include "compiler/backend/vectoriser/widener.hpp"
 #include "compiler/compatibility.hpp"
 

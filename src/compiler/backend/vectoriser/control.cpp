@@ -6,7 +6,7 @@
 // A branch on a uniform value sets a scalar flag in place of a mask, and the lanes stay together.
 // A loop repeats while any lane has taken its back edge. No block runs with an empty mask, so
 // uniform loads, divisions and loops need no further care.
-#include "compiler/backend/privates.hpp"
+#include "compiler/backend/groups/privates.hpp"
 #include "compiler/backend/vectoriser/widen.hpp"
 #include "compiler/backend/vectoriser/widener.hpp"
 

@@ -1,6 +1,6 @@
 #include "compiler/backend/vectoriser/cost.hpp"
 
-#include "compiler/backend/maths.hpp"
+#include "compiler/backend/scalar/maths.hpp"
 #include "compiler/backend/vectoriser/access.hpp"
 #include "compiler/backend/vectoriser/widener.hpp"
 

@@ -2,7 +2,7 @@
 // between the lanes; together they widen into one contiguous store.
 //
 //     p[3 * i] = r;  p[3 * i + 1] = g;  p[3 * i + 2] = b;   ->   vstore3((r, g, b), i, p);
-#include "compiler/backend/shapes.hpp"
+#include "compiler/backend/analyses/shapes.hpp"
 #include "compiler/backend/vectoriser/address.hpp"
 #include "compiler/backend/vectoriser/widen.hpp"
 

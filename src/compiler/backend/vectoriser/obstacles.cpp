@@ -1,5 +1,5 @@
 // What keeps a region from being widened.
-#include "compiler/backend/flow.hpp"
+#include "compiler/backend/analyses/flow.hpp"
 #include "compiler/backend/vectoriser/widen.hpp"
 
 #include <llvm/IR/InstIterator.h>

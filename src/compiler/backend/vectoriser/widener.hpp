@@ -1,8 +1,8 @@
 // The state of one call of widen(). Its methods are spread over files by subject.
 #pragma once
 
+#include "compiler/backend/analyses/shapes.hpp"
 #include "compiler/backend/item.hpp"
-#include "compiler/backend/shapes.hpp"
 
 #include <llvm/IR/IRBuilder.h>
 

@@ -1,0 +1,306 @@
+// A region gets a general body, one register wide, that copes with borders and with the end of the
+// row. If it pays, it also gets an interior body that has neither and is several registers wide,
+// which interleaves independent chains of instructions.
+//
+// A core without vectors keeps the region as its general body, and gets a chain of work-items as
+// its interior body if it asks for one.
+#include "compiler/backend/loops/rows.hpp"
+
+#include "compiler/backend/analyses/flow.hpp"
+#include "compiler/backend/analyses/repeats.hpp"
+#include "compiler/backend/loops/chain.hpp"
+#include "compiler/backend/loops/interior.hpp"
+#include "compiler/backend/scalar/passes.hpp"
+#include "compiler/backend/vectoriser/cost.hpp"
+#include "compiler/backend/vectoriser/widen.hpp"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Support/FormatVariadic.h>
+
+using namespace llvm;
+
+namespace socl {
+namespace {
+
+constexpr unsigned mostLanes = 64;
+constexpr double toleratedNarrowingCost = 1.25;
+// Beyond this many instructions, a second body costs more to compile than it saves.
+constexpr unsigned largestRepeatedBody = 1500;
+constexpr unsigned largestInterleavedBody = 600;
+constexpr unsigned largestPairedBody = 40;
+constexpr unsigned largestTinyBody = 8; // beside which the loop's own instructions count
+constexpr uint64_t largestWidenedPrivateData = 128 << 10;    // bytes, of one work-item
+constexpr uint64_t largestInterleavedPrivateData = 16 << 10; // bytes, of all lanes
+constexpr unsigned largestChain = 40000;                     // instructions
+
+bool usesVectorTypes(const Function &function)
+{
+    return any_of(instructions(function),
+                  [](const Instruction &i) { return i.getType()->isVectorTy(); });
+}
+
+class Planner {
+public:
+    Planner(Function &region, Compilation &compilation, Optimiser &optimiser)
+        : region(region), compilation(compilation), optimiser(optimiser)
+    {
+    }
+    RowCode run(std::string &remark);
+
+private:
+    // A function to widen, in the form that is cheapest to.
+    struct Candidate {
+        Function *function;
+        unsigned lanes; // of the general body
+        Estimate cost;
+        bool hasNarrowData;
+    };
+
+    bool seesGroups() const;
+    unsigned rowLength() const;
+    uint64_t privateBytes() const;
+    const char *findReasonAgainst(unsigned lanes);
+    Candidate prepare(Function &original, unsigned lanes);
+    Candidate prepareWithinRegisters(Function &original, unsigned lanes);
+    unsigned interleaving(const Candidate &candidate) const;
+    Body makeBody(const Candidate &candidate, unsigned lanes, bool partial);
+    RowCode makeScalarCode(const Interior &interior);
+    RowCode makeVectorCode(const Interior &interior, const Candidate &usual);
+    RowCode makeChainedCode(const Interior &interior, std::string &remark);
+
+    Function &region;
+    Compilation &compilation;
+    Optimiser &optimiser;
+};
+
+// Whether a row ends with its group.
+bool Planner::seesGroups() const
+{
+    const unsigned axis = compilation.variant.axis;
+    return compilation.wholeGroups() || !param(region, LocalId, axis)->use_empty() ||
+           !param(region, GroupId, axis)->use_empty();
+}
+
+// 0 if rows may have any length.
+unsigned Planner::rowLength() const
+{
+    return seesGroups() ? compilation.variant.local_size[compilation.variant.axis] : 0;
+}
+
+uint64_t Planner::privateBytes() const
+{
+    const bool hasArrays =
+        any_of(instructions(region), [](const Instruction &i) { return isa<AllocaInst>(i); });
+    return hasArrays ? compilation.traits.private_bytes : 0;
+}
+
+const char *Planner::findReasonAgainst(unsigned lanes)
+{
+    if (compilation.machine.vectorBits < 128 && compilation.machine.core.chaining < 2)
+        return "the target has no vectors";
+    if (compilation.assumes(SOCL_VARIANT_SCALAR))
+        return "vectorisation is turned off, or the launch is too narrow";
+    if (compilation.variant.checked)
+        return "accesses are being checked";
+    if (compilation.traits.uses_printf)
+        return "it calls printf";
+    if (lanes < 2)
+        return "its groups are one work-item wide";
+    if (privateBytes() > largestWidenedPrivateData)
+        return "its private arrays are too large to repeat for each lane";
+    return findObstacle(region);
+}
+
+// Works on a copy, since what helps vector code would hinder scalar code.
+Planner::Candidate Planner::prepare(Function &original, unsigned lanes)
+{
+    Function &function = duplicate(original);
+    normaliseFlow(function);
+    if (markLoopsAlongOwnRows(function, lanes, compilation)) {
+        optimiser.unrollMarkedLoops(function);
+        normaliseFlow(function);
+    }
+    bundleGathers(function, lanes, compilation);
+    mergeRecordStores(function, lanes, compilation);
+    const bool narrowed = narrowArithmetic(function);
+    Candidate best{&function, lanes, estimate(function, lanes, compilation), narrowed};
+
+    // The components of vector types either stay together or get a register each.
+    if (usesVectorTypes(function)) {
+        Function &split = duplicate(function);
+        optimiser.scalarise(split);
+        normaliseFlow(split);
+        if (const Estimate cost = estimate(split, lanes, compilation);
+            cost.vector < best.cost.vector) {
+            const double scalarCost = best.cost.scalar;
+            best = {&split, lanes, cost, narrowed};
+            best.cost.scalar = scalarCost;
+        }
+    }
+    return best;
+}
+
+unsigned Planner::interleaving(const Candidate &candidate) const
+{
+    const unsigned lanes = candidate.lanes;
+    const Estimate &cost = candidate.cost;
+    // Without a loop the processor overlaps successive vectors by itself.
+    const bool tiny = cost.instructions <= largestTinyBody && !seesGroups() &&
+                      !compilation.assumes(SOCL_VARIANT_CROSSWISE);
+    unsigned factor = cost.hasLoop || candidate.hasNarrowData || tiny ? 4 : 2;
+    if (cost.callsLibrary)
+        factor = cost.hasDivergentLoop ? 1 : 2;
+    // Each lane would be one more stream through the cache.
+    if (cost.gathersInLoop && !cost.hasDivergentLoop)
+        factor = 1;
+    const unsigned row = rowLength();
+    while (factor > 1 && (factor * lanes > (row ? std::min(row, mostLanes) : mostLanes) ||
+                          factor * cost.registers > compilation.machine.vectorRegisters ||
+                          factor * cost.instructions > largestInterleavedBody ||
+                          privateBytes() * factor * lanes > largestInterleavedPrivateData))
+        factor /= 2;
+    return factor;
+}
+
+Body Planner::makeBody(const Candidate &candidate, unsigned lanes, bool partial)
+{
+    Function &wide = widen(*candidate.function, lanes, partial, compilation);
+    optimiser.tidy(wide);
+    return {&wide, lanes};
+}
+
+// Kernels that compute on float16 and the like fill the registers with fewer lanes.
+Planner::Candidate Planner::prepareWithinRegisters(Function &original, unsigned lanes)
+{
+    Candidate best = prepare(original, lanes);
+    while (best.lanes > 2 && best.cost.registers > compilation.machine.vectorRegisters) {
+        const Estimate narrower = estimate(*best.function, best.lanes / 2, compilation);
+        if (narrower.vector > best.cost.vector * toleratedNarrowingCost)
+            break;
+        best.lanes /= 2;
+        best.cost.vector = narrower.vector;
+        best.cost.registers = narrower.registers;
+    }
+    return best;
+}
+
+RowCode Planner::makeScalarCode(const Interior &interior)
+{
+    Function &usual = interior.body ? *interior.body : region;
+    widenSubscripts(usual);
+    if (compilation.machine.vectorBits >= 128 && !compilation.variant.checked)
+        optimiser.vectoriseInnerLoops(usual);
+    return {{&region, 1}, {interior.body, 1}, interior.bounds};
+}
+
+RowCode Planner::makeVectorCode(const Interior &interior, const Candidate &usual)
+{
+    const unsigned row = rowLength();
+    const unsigned lanes = usual.lanes;
+    const unsigned widest = lanes * interleaving(usual);
+    auto fillsRows = [&](unsigned width) {
+        return compilation.wholeGroups() && row != 0 && row % width == 0;
+    };
+    if (!interior.bounds && fillsRows(widest))
+        return {makeBody(usual, widest, false), {}, nullptr};
+
+    RowCode code;
+    code.bounds = interior.bounds;
+    code.general =
+        makeBody(interior.body ? prepare(region, lanes) : usual, lanes, !fillsRows(lanes));
+    // Where rows are one vector long, the general body does as well as any.
+    const bool gains = widest > lanes || (interior.body && row != lanes) ||
+                       (!fillsRows(lanes) && !compilation.machine.maskRegisters);
+    if (!gains || region.getInstructionCount() > largestRepeatedBody || (row && row < lanes))
+        return code;
+    const bool plain = !usual.cost.hasLoop && !seesGroups();
+    if (plain)
+        widenMovingSubscripts(*usual.function, {compilation.variant.axis, widest});
+    code.interior = makeBody(usual, widest, false);
+    // Dear work-items are better masked than repeated, and hardly wait for memory.
+    const bool cheap = plain && !usual.cost.callsLibrary;
+    code.overlaps = cheap && mayRunTwice(region, compilation);
+    code.pairs = compilation.assumes(SOCL_VARIANT_LONG_ROWS | SOCL_VARIANT_LARGE_PLANES) && cheap &&
+                 usual.cost.instructions <= largestPairedBody;
+    return code;
+}
+
+RowCode Planner::makeChainedCode(const Interior &interior, std::string &remark)
+{
+    const unsigned row = rowLength();
+    const unsigned lanes = std::min(compilation.machine.core.chaining, row ? row : UINT_MAX);
+    Function &usual = interior.body ? *interior.body : region;
+    const char *reason = findReasonAgainst(lanes);
+    if (!reason && (usual.getInstructionCount() * lanes > largestChain || !normaliseFlow(usual)))
+        reason = "it is too long to repeat";
+    if (reason) {
+        remark = formatv("not chained: {0}", reason);
+        return makeScalarCode(interior);
+    }
+    remark = formatv("chained, {0} work-items at a time", lanes);
+    const Body chained{&chain(usual, lanes, compilation), lanes};
+    optimiser.tidy(*chained.function);
+    if (!interior.bounds && compilation.wholeGroups() && row != 0 && row % lanes == 0)
+        return {chained, {}, nullptr};
+    return {{&region, 1}, chained, interior.bounds};
+}
+
+RowCode Planner::run(std::string &remark)
+{
+    const unsigned row = rowLength();
+    unsigned lanes = compilation.machine.vectorBits / 32;
+    if (row != 0)
+        lanes = std::min(lanes, bit_ceil(row));
+    const bool chains = compilation.machine.core.chaining > 1;
+    const char *reason = chains ? nullptr : findReasonAgainst(lanes);
+
+    const bool aligns = !chains && !reason && !compilation.wholeGroups() && row == 0;
+    Interior interior = findInterior(region, compilation.variant.axis, aligns ? lanes : 1);
+    if (region.getInstructionCount() > largestRepeatedBody)
+        interior.body = nullptr;
+    if (interior.body)
+        optimiser.tidy(*interior.body);
+
+    if (chains)
+        return makeChainedCode(interior, remark);
+    if (!reason) {
+        const Candidate usual =
+            prepareWithinRegisters(interior.body ? *interior.body : region, lanes);
+        // Scalar code skips the work-items outside the live range, but vectors overhang it.
+        const double idleness = interior.wanders && row != 0
+                                    ? 1 + (static_cast<double>(lanes) / std::max(row, lanes))
+                                    : 1;
+        if (usual.cost.vector * idleness < usual.cost.scalar ||
+            compilation.assumes(SOCL_VARIANT_ALWAYS_VECTORISE)) {
+            const RowCode code = makeVectorCode(interior, usual);
+            remark = formatv("vectorised, {0} work-items at a time{1}{2}",
+                             std::max(code.general.lanes, code.interior.lanes),
+                             code.overlaps ? ", overlapping at the ends of rows" : "",
+                             code.pairs ? ", two rows side by side" : "");
+            return code;
+        }
+        reason = "gathers, scatters or atomics would make it slower";
+    }
+    remark = formatv("not vectorised: {0}", reason);
+    return makeScalarCode(interior);
+}
+
+} // namespace
+
+RowCode planRows(Function &region, Compilation &compilation, Optimiser &optimiser,
+                 std::string &remark)
+{
+    if (!compilation.assumes(SOCL_VARIANT_QUICK)) {
+        optimiser.tidy(region);
+        const RowCode code = Planner(region, compilation, optimiser).run(remark);
+        // Only the body that does most of the work is worth the room.
+        if (const unsigned budget = compilation.machine.core.unroll_budget)
+            optimiser.unrollInnermostLoops(
+                *(code.interior.function ? code.interior : code.general).function, budget);
+        return code;
+    }
+    remark = "not vectorised: compiled quickly, for small launches";
+    return {{&region, 1}, {}, nullptr};
+}
+
+} // namespace socl

@@ -1,0 +1,21 @@
+// The last adjustments for the processor, which LLVM's own passes would undo. Each has a file of
+// its own, which describes it.
+#pragma once
+
+#include "compiler/backend/item.hpp"
+
+namespace socl {
+
+// alignment.cpp
+void distrustBufferAlignment(llvm::Function &function);
+
+// masks.cpp
+void carryMasksInRegisters(llvm::Function &entry, const Machine &machine);
+
+// selects.cpp
+void computeSelects(llvm::Function &entry);
+
+// subnormals.cpp
+void flushSubnormals(llvm::Function &entry, const Machine &machine);
+
+} // namespace socl

@@ -1,0 +1,110 @@
+#include "compiler/backend/scalar/optimise.hpp"
+
+#include "compiler/backend/scalar/unroll.hpp"
+
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Passes/PassBuilder.h>
+
+using namespace llvm;
+
+namespace socl {
+namespace {
+
+bool hasLoops(const Function &function)
+{
+    SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> edges;
+    FindFunctionBackedges(function, edges);
+    return !edges.empty();
+}
+
+} // namespace
+
+struct Optimiser::Managers {
+    explicit Managers(TargetMachine &machine) : builder(&machine)
+    {
+        builder.registerModuleAnalyses(modules);
+        builder.registerFunctionAnalyses(functions);
+        builder.registerLoopAnalyses(loops);
+        builder.crossRegisterProxies(loops, functions, graphs, modules);
+    }
+
+    PassBuilder builder;
+    LoopAnalysisManager loops;
+    FunctionAnalysisManager functions;
+    CGSCCAnalysisManager graphs;
+    ModuleAnalysisManager modules;
+};
+
+Optimiser::Optimiser(TargetMachine &machine) : managers(std::make_unique<Managers>(machine)) {}
+
+Optimiser::~Optimiser() = default;
+
+void Optimiser::run(Function &function, const char *pipeline)
+{
+    FunctionPassManager passes;
+    if (Error error = managers->builder.parsePassPipeline(passes, pipeline))
+        report_fatal_error(std::move(error));
+    passes.run(function, managers->functions);
+    // Our own passes change functions without telling the managers.
+    managers->functions.clear();
+}
+
+void Optimiser::simplify(Function &item)
+{
+    run(item, "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg");
+    if (!hasLoops(item))
+        return;
+    run(item, "loop-mssa(loop-rotate,licm),instcombine<no-verify-fixpoint>,loop-simplify");
+    markLoopsOverPrivateArrays(managers->functions.getResult<LoopAnalysis>(item),
+                               managers->functions.getResult<ScalarEvolutionAnalysis>(item));
+    run(item, "loop(loop-deletion,loop-unroll-full),sroa,gvn,instcombine<no-verify-fixpoint>,adce,"
+              "simplifycfg");
+    const bool asked =
+        settleUnrollHints(managers->functions.getResult<LoopAnalysis>(item),
+                          managers->functions.getResult<ScalarEvolutionAnalysis>(item));
+    managers->functions.clear();
+    if (asked) {
+        unrollMarkedLoops(item);
+        run(item, "sroa,instcombine<no-verify-fixpoint>");
+    }
+}
+
+void Optimiser::scalarise(Function &item)
+{
+    run(item, "scalarizer,early-cse,instsimplify,adce");
+}
+
+void Optimiser::unrollMarkedLoops(Function &item)
+{
+    run(item, "loop-unroll<no-partial;no-peeling;no-runtime;no-upperbound>,early-cse,simplifycfg");
+}
+
+void Optimiser::unrollInnermostLoops(Function &body, unsigned budget)
+{
+    if (!hasLoops(body))
+        return;
+    run(body, "loop-simplify");
+    markInnermostLoops(managers->functions.getResult<LoopAnalysis>(body),
+                       managers->functions.getResult<ScalarEvolutionAnalysis>(body), budget);
+    unrollMarkedLoops(body);
+}
+
+void Optimiser::vectoriseInnerLoops(Function &body)
+{
+    if (hasLoops(body))
+        run(body, "loop(indvars),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg");
+}
+
+void Optimiser::tidy(Function &function)
+{
+    run(function, "early-cse,simplifycfg,adce");
+}
+
+void Optimiser::finish(Function &entry)
+{
+    run(entry, "sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm),adce,"
+               "simplifycfg");
+}
+
+} // namespace socl

@@ -1,0 +1,23 @@
+// Passes over the code of one work-item. Each has a file of its own, which describes it.
+#pragma once
+
+#include "compiler/backend/analyses/shapes.hpp"
+#include "compiler/backend/item.hpp"
+
+namespace socl {
+
+// bind.cpp. Replaces the canonical kernel of `module` with its work-item function.
+llvm::Function &bindPrimitives(llvm::Module &module, const Compilation &compilation);
+
+// division.cpp
+void guardDivisions(llvm::Function &item);
+
+// arithmetic.cpp
+void pinArithmetic(llvm::Function &item, const Machine &machine);
+
+// subscripts.cpp
+void widenSubscripts(llvm::Function &body);
+// For a normalised body that will be widened: only those that follow the id in exact steps.
+void widenMovingSubscripts(llvm::Function &body, Lanes lanes);
+
+} // namespace socl
