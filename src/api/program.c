@@ -1,6 +1,7 @@
 #include "api/api.h"
 
 #include "core/program.h"
+#include "util/error.h"
 
 #include <string.h>
 
@@ -45,9 +46,10 @@ static cl_int load_binary(cl_program program, cl_device_id device, const unsigne
     REQUIRE(binary && size > 0, CL_INVALID_VALUE, "the binary for %s is empty", device->name);
     g_autoptr(GError) error = NULL;
     cl_uint index = (cl_uint)socl_device_list_find(&program->devices, device);
-    REQUIRE(socl_program_load(program, index, binary, size, &error), CL_INVALID_BINARY, "%s",
-            error->message);
-    return CL_SUCCESS;
+    if (socl_program_load(program, index, binary, size, &error))
+        return CL_SUCCESS;
+    REQUIRE(error->code != SOCL_ERROR_NO_COMPILER, CL_OUT_OF_RESOURCES, "%s", error->message);
+    return REJECT(CL_INVALID_BINARY, "%s", error->message);
 }
 
 static cl_int create_from_binaries(cl_context context, cl_uint count, const cl_device_id *devices,

@@ -11,7 +11,7 @@ compiler_sources = files(
   'waits.cpp',
 ) + builtin_sources + frontend_sources + backend_sources
 
-server_sources = files('server/limits.cpp', 'server/server.cpp')
+server_sources = files('server/host.cpp', 'server/limits.cpp', 'server/server.cpp')
 # What server/limits.cpp defines.
 server_link_args = ['-Wl,--wrap=__assert_fail', '-Wl,--wrap=_ZN5clang22isStackNearlyExhaustedEv']
 

@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <fenv.h>
 #include <locale.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,6 +56,31 @@ static void test_exit_handler_can_still_wait(void)
     g_assert_cmpint(atexit(check_work), ==, 0);
     start_work();
     exit(0);
+}
+
+static void *build_while_cancelled(void *program)
+{
+    pthread_cancel(pthread_self());
+    clBuildProgram(program, 0, NULL, NULL, NULL, NULL);
+    pthread_testcancel();
+    return NULL;
+}
+
+static void test_cancelled_threads_hold_no_build_up(void)
+{
+    if (!in_child_with((const char *const[]){"STREAMOCL_CACHE_SIZE=0", NULL}))
+        return;
+    busy = test_cl_open(0);
+    for (guint i = 0; i < g_get_num_processors() + 4; i++) {
+        pthread_t thread;
+        void *result = NULL;
+        cl_program program = test_cl_program(busy, "backend/kernels/host.cl");
+        g_assert_cmpint(pthread_create(&thread, NULL, build_while_cancelled, program), ==, 0);
+        pthread_join(thread, &result);
+        g_assert_true(result == PTHREAD_CANCELED);
+    }
+    start_work();
+    check_work();
 }
 
 static void run_forked(void (*function)(void))
@@ -216,6 +242,8 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/process/exit-with-work-in-flight", test_exit_with_work_in_flight);
     g_test_add_func("/process/exit-handler-can-still-wait", test_exit_handler_can_still_wait);
+    g_test_add_func("/process/cancelled-threads-hold-no-build-up",
+                    test_cancelled_threads_hold_no_build_up);
     g_test_add_func("/process/child-forked-before-first-context-works",
                     test_child_forked_before_first_context_works);
     g_test_add_func("/process/child-forked-later-gets-errors", test_child_forked_later_gets_errors);

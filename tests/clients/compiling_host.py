@@ -1,10 +1,12 @@
 """A host for test_compiler_process.py. Its arguments are the steps that it takes, in order."""
 
+import ctypes
 import os
+import resource
 import signal
 import sys
-import warnings
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,6 @@ import pyopencl as cl
 
 SOURCE = Path(__file__).with_name("compiling_host.cl").read_text()
 context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
-warnings.filterwarnings("ignore", "Pre-build attribute access")  # PyOpenCL's, on its own cache
 signals: list[int] = []
 signal.signal(signal.SIGCHLD, lambda number, _: signals.append(number))
 
@@ -36,9 +37,13 @@ def link() -> None:
     check(cl.link_program(context, [unit]), 4)
 
 
-def reload() -> None:
-    binaries = cl.Program(context, SOURCE).build("-DFACTOR=5").binaries
-    check(cl.Program(context, context.devices, binaries).build(), 5)
+def reload(factor: int = 5) -> None:
+    binaries = cl.Program(context, SOURCE).build(f"-DFACTOR={factor}").binaries
+    check(cl.Program(context, context.devices, binaries).build(), factor)
+
+
+def reload_first() -> None:
+    reload(3)
 
 
 def threads() -> None:
@@ -48,8 +53,46 @@ def threads() -> None:
 
 def include() -> None:
     for factor in 6, 7:
-        os.chdir(Path(os.environ["FOLDER"], str(factor)))
+        os.chdir(Path(os.environ["TMPDIR"], str(factor)))
         check(cl.Program(context, SOURCE).build(), factor)
+
+
+def include_through_descriptor() -> None:
+    folder = os.open("../6", os.O_RDONLY)
+    for prefix in "/dev/fd", "/proc/self/fd":
+        check(cl.Program(context, SOURCE.replace('"factor.h"', "<factor.h>")).build(
+            f"-I{prefix}/{folder} -I../7"), 6)
+
+
+def include_without_descriptors() -> None:
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    program = cl.Program(context, SOURCE.replace('"factor.h"', "<factor.h>"))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1, limits[1]))
+    program.build(f"-I../6 -I{os.getcwd()}")
+    resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    check(program, 6)
+
+
+def remove_folder() -> None:
+    folder = Path(os.environ["TMPDIR"], "removed")
+    folder.mkdir()
+    os.chdir(folder)
+    folder.rmdir()
+
+
+def swell_environment() -> None:
+    os.environ.update(LD_DEBUG="all", LARGE="x" * 200_000)
+
+
+def adopt_orphans() -> None:
+    set_child_subreaper = 36
+    assert ctypes.CDLL(None).prctl(set_child_subreaper, ctypes.c_ulong(1)) == 0
+
+
+def wait_for_children() -> None:
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
 
 
 def run_away() -> None:
@@ -66,7 +109,7 @@ def fork() -> None:
 
 
 def reuse_descriptors() -> None:
-    with open(Path(os.environ["FOLDER"], "own"), "w") as own:
+    with open(Path(os.environ["TMPDIR"], "own"), "w") as own:
         for descriptor in range(3, 64):
             if Path(f"/proc/self/fd/{descriptor}").is_socket():
                 os.dup2(own.fileno(), descriptor)

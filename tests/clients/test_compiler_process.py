@@ -13,7 +13,7 @@ from pathlib import Path
 
 import harness
 
-HOST = sys.executable, "-B", str(Path(__file__).with_name("compiling_host.py"))
+HOST = sys.executable, "-B", "-Wignore", str(Path(__file__).with_name("compiling_host.py"))
 COMPILER = harness.BUILD / "src/streamocl-compiler"
 
 
@@ -22,7 +22,7 @@ class Trial:
 
     def __init__(self, folder: str) -> None:
         self.folder = Path(folder)
-        self.variables = {"FOLDER": folder, "STREAMOCL_CACHE_DIR": f"{folder}/cache"}
+        self.variables = {"TMPDIR": folder, "STREAMOCL_CACHE_DIR": f"{folder}/cache"}
 
     def run(self, *steps: str, **variables: str) -> str:
         return harness.run(*HOST, *steps, **(self.variables | variables))
@@ -38,7 +38,7 @@ class Trial:
         for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
                 if (process / "exe").samefile(COMPILER) and (
-                    f"FOLDER={self.folder}\0".encode() in (process / "environ").read_bytes()
+                    f"TMPDIR={self.folder}\0".encode() in (process / "environ").read_bytes()
                 ):
                     found.append(int(process.name))
         return found
@@ -92,6 +92,8 @@ def test_build_log_says_why_it_cannot_start() -> None:
             _, errors = here.start("build", STREAMOCL_COMPILER=str(path)).communicate()
             assert f"error: cannot start the compiler {path}: {reason}" in errors, errors
         here.run("build")  # none of those failures was remembered
+        _, errors = here.start("reload_first", STREAMOCL_COMPILER="/nonexistent").communicate()
+        assert "clCreateProgramWithBinary failed: OUT_OF_RESOURCES" in errors, errors
 
 
 def test_killing_it_at_random_moments_harms_nothing() -> None:
@@ -124,7 +126,19 @@ def test_includes_follow_the_hosts_folder() -> None:
         for factor in "6", "7":
             (here.folder / factor).mkdir()
             (here.folder / factor / "factor.h").write_text(f"#define FACTOR {factor}\n")
-        here.run("build", "include")
+        here.run("build", "include", "include_through_descriptor", "include_without_descriptors",
+                 STREAMOCL_CACHE_SIZE="0")
+        here.run("remove_folder", "build")
+
+
+def test_hosts_environment_is_not_the_compilers() -> None:
+    with trial() as here:
+        here.run("swell_environment", "build")
+
+
+def test_subreaper_can_wait_for_all_its_children() -> None:
+    with trial() as here:
+        here.run("adopt_orphans", "build", "wait_for_children", "link")
 
 
 def test_descriptor_that_the_host_took_over_is_left_alone() -> None:

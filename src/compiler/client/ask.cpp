@@ -6,6 +6,7 @@
 #include "util/settings.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -73,7 +74,11 @@ std::optional<Answer> findAnswer(const char *service, llvm::StringRef inputs, GE
 std::optional<std::string> exchange(const char *service, llvm::StringRef inputs, GString *log,
                                     GError **error)
 {
+    // A thread that is cancelled here would keep its lease, and its callers' locks.
+    int cancellation = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     std::optional<Answer> answer = findAnswer(service, inputs, error);
+    pthread_setcancelstate(cancellation, nullptr);
     if (!answer)
         return std::nullopt;
     if (log)

@@ -53,6 +53,20 @@ const char *compilerPath()
     return path;
 }
 
+// The rest of the environment is meant for the host. It is read once, since other threads may be
+// changing it.
+char *const *compilerEnvironment()
+{
+    static char **const environment = [] {
+        char **kept = g_new0(char *, 1);
+        for (const char *name : {"LD_LIBRARY_PATH", "TMPDIR", "TZ", "ASAN_OPTIONS"})
+            if (const char *value = secure_getenv(name))
+                kept = g_environ_setenv(kept, name, value, TRUE);
+        return kept;
+    }();
+    return environment;
+}
+
 bool fail(GError **error, llvm::StringRef reason)
 {
     g_set_error(error, SOCL_ERROR, SOCL_ERROR_NO_COMPILER, "cannot start the compiler %s: %.*s",
@@ -66,8 +80,7 @@ public:
     Spawn(int theirSocket, bool isSpare)
         : socket(theirSocket),
           arguments{compilerPath(), isSpare ? spareArgument : nullptr, nullptr},
-          // What is preloaded is meant for the host.
-          environment(g_environ_unsetenv(g_get_environ(), "LD_PRELOAD"))
+          environment(compilerEnvironment())
     {
         posix_spawn_file_actions_init(&files);
         posix_spawn_file_actions_adddup2(&files, socket, STDIN_FILENO);
@@ -88,7 +101,6 @@ public:
     {
         posix_spawnattr_destroy(&attributes);
         posix_spawn_file_actions_destroy(&files);
-        g_strfreev(environment);
     }
 
     // A failure is written to the socket, in place of the greeting.
@@ -125,7 +137,7 @@ private:
 
     int socket;
     const char *arguments[3];
-    char **environment;
+    char *const *environment;
     posix_spawn_file_actions_t files = {};
     posix_spawnattr_t attributes = {};
 };
@@ -156,9 +168,11 @@ std::unique_ptr<CompilerProcess> CompilerProcess::start(bool isSpare, GError **e
         process->socketInode = status.st_ino;
         process->user = geteuid();
         process->group = getegid();
-        Spawn spawn(ends[1], isSpare);
+        // Such a host may wait for all its children to end.
+        const bool isAdopted = hostAdoptsOrphans();
+        Spawn spawn(ends[1], isSpare || isAdopted);
         spawn.runInChild();
-        process->adopted = hostAdoptsOrphans() ? spawn.compiler : 0;
+        process->adopted = isAdopted ? spawn.compiler : 0;
         socl_log(SOCL_LOG_DEBUG, "the compiler starts, as process %d", spawn.compiler);
     }
     for (const int end : ends)

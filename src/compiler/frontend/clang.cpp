@@ -5,6 +5,7 @@
 #include "compiler/builtins/embedded.hpp"
 #include "compiler/compatibility.hpp"
 #include "compiler/frontend/limits.hpp"
+#include "compiler/host.hpp"
 
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
@@ -50,7 +51,7 @@ constexpr llvm::StringLiteral fixedArguments =
 // then hides all the builtins of its name.
 enum class Declarations { OnDemand, FullHeader };
 
-// The disk, noting each file that Clang looks for.
+// The disk as the host sees it, noting each file that Clang looks for.
 class RecordingFileSystem : public vfs::ProxyFileSystem {
 public:
     explicit RecordingFileSystem(Dependencies &out)
@@ -61,21 +62,30 @@ public:
     llvm::ErrorOr<vfs::Status> status(const llvm::Twine &path) override
     {
         record(path.str());
-        return ProxyFileSystem::status(path);
+        const auto file = ProxyFileSystem::status(pathInHost(path.str()));
+        return file ? vfs::Status::copyWithNewName(*file, path) : file;
     }
 
     llvm::ErrorOr<std::unique_ptr<vfs::File>> openFileForRead(const llvm::Twine &path) override
     {
         refuseUnlessText(path);
         record(path.str());
-        return ProxyFileSystem::openFileForRead(path);
+        return vfs::File::getWithPath(ProxyFileSystem::openFileForRead(pathInHost(path.str())),
+                                      path);
+    }
+
+    // LLVM's overlay takes the result unchecked, but the folder may have been removed.
+    llvm::ErrorOr<std::string> getCurrentWorkingDirectory() const override
+    {
+        const auto folder = ProxyFileSystem::getCurrentWorkingDirectory();
+        return folder ? *folder : "/<removed>";
     }
 
 private:
     // A pipe or a device may block, or never end.
     void refuseUnlessText(const llvm::Twine &path)
     {
-        const llvm::ErrorOr<vfs::Status> file = ProxyFileSystem::status(path);
+        const llvm::ErrorOr<vfs::Status> file = ProxyFileSystem::status(pathInHost(path.str()));
         if (file && !file->isDirectory() && !file->isRegularFile())
             abandon("cannot include '%s': it is not a regular file", path.str().c_str());
         if (file && file->getSize() > maxSourceBytes)
@@ -86,7 +96,7 @@ private:
     void record(const std::string &path)
     {
         if (!StringRef(path).starts_with("/<") && !dependencies.files.count(path))
-            dependencies.files[path] = fingerprintFile(path.c_str());
+            dependencies.files[path] = fingerprintFile(pathInHost(path).c_str());
     }
 
     Dependencies &dependencies;

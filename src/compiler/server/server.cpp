@@ -2,6 +2,7 @@
 // to close, so that the process never outlives its host, whatever it is doing.
 #include "compiler/server/server.hpp"
 
+#include "compiler/host.hpp"
 #include "compiler/server/limits.hpp"
 #include "util/build_id.h"
 #include "util/error.h"
@@ -44,7 +45,8 @@ class WorkingFolder {
 public:
     explicit WorkingFolder(int folder)
     {
-        std::ignore = fchdir(folder);
+        if (fchdir(folder) != 0) // the host had no descriptor to spare
+            std::ignore = chdir(pathInHost("/proc/self/cwd").c_str());
         close(folder);
     }
     WorkingFolder(const WorkingFolder &) = delete;
