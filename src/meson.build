@@ -60,11 +60,14 @@ llvm_link_args += run_command(
   llvm_config, '--link-static', '--libs', llvm_components, check: true,
 ).stdout().split()
 
+# The archive by name, and after its users, since Meson ends with a plain -lstdc++.
+static_cpp_library = ['-l:libstdc++.a']
+
 llvm_headers = declare_dependency(
   compile_args: ['-isystem' + llvm_includedir, '-isystem' + llvm_includedir / 'polly'],
 )
 llvm = declare_dependency(
-  link_args: llvm_link_args,
+  link_args: llvm_link_args + static_cpp_library,
   dependencies: [
     dependency('zlib', static: get_option('bundle')),
     dependency('libzstd', static: get_option('bundle')),
@@ -77,7 +80,7 @@ llvm = declare_dependency(
 llvm_support = declare_dependency(
   link_args: ['-L' + llvm_libdir, '-l:libPollyISL.a'] + run_command(
     llvm_config, '--link-static', '--libs', 'support', 'targetparser', check: true,
-  ).stdout().split(),
+  ).stdout().split() + static_cpp_library,
   dependencies: [llvm_headers, threads, libm],
 )
 
@@ -108,8 +111,7 @@ subdir('util')
 subdir('compiler')
 subdir('analysis')
 
-# The archive by name, since Meson adds a plain -lstdc++ to a target that mixes C and C++.
-private_link_args = ['-l:libstdc++.a', '-static-libgcc', '-Wl,--gc-sections', '-Wl,--build-id']
+private_link_args = ['-static-libgcc', '-Wl,--gc-sections', '-Wl,--build-id']
 
 protocol_library = static_library(
   'protocol',

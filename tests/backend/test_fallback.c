@@ -66,7 +66,7 @@ static void time_limit_is_remembered(void)
 /* The compiler has a stack of 256 MiB. The first attempt leaves the quick code in the cache. */
 static void shortage_is_forgotten(void)
 {
-#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#if g_macro__has_feature(address_sanitizer) || g_macro__has_feature(thread_sanitizer)
     g_test_skip("a sanitizer cannot live within the limit");
     return;
 #endif

@@ -78,7 +78,8 @@ public:
         } else if (auto *call = dyn_cast<CallInst>(&instruction); call && touchesMemory(*call)) {
             for (Value *operand : call->args())
                 if (operand->getType()->isPtrOrPtrVectorTy())
-                    add(*call, operand, nullptr, call->onlyReadsMemory() ? SOCL_READ : both);
+                    add(*call, operand, nullptr,
+                        call->onlyReadsMemory() ? uint32_t{SOCL_READ} : both);
         }
     }
 

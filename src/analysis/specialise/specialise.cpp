@@ -89,7 +89,8 @@ private:
             const Linear offset = path.integer(access.offset, true);
             return std::pair(offset, path.integer(access.size, false));
         };
-        auto paths = fuel > 0 ? explore(domainOf(access), locate) : std::vector<Path>();
+        const auto evaluate = [&](Path &path) { locate(path); };
+        auto paths = fuel > 0 ? explore(domainOf(access), evaluate) : std::vector<Path>();
         // Once the fuel has run out, evaluation gives nonsense.
         if (fuel <= 0) {
             wholeModes[access.arg] |= access.mode;

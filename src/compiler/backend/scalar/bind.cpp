@@ -47,7 +47,7 @@ void boundParameters(Function &item, const Compilation &compilation)
     };
     for (unsigned d = 0; d < 3; d++) {
         const uint32_t size = compilation.variant.local_size[d];
-        bound(LocalId, d, 0, size ? size : SOCL_NARROW_LIMIT);
+        bound(LocalId, d, 0, size ? size : uint32_t{SOCL_NARROW_LIMIT});
         bound(LocalSize, d, 1, SOCL_NARROW_LIMIT);
         if (!compilation.assumes(SOCL_VARIANT_NARROW_IDS))
             continue;
