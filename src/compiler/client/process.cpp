@@ -17,6 +17,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <vector>
@@ -132,7 +133,9 @@ private:
                 posix_spawn(&self.compiler, self.arguments[0], &self.files, &self.attributes,
                             const_cast<char **>(self.arguments), self.environment))
             sendBytes(self.socket, strerrordesc_np(status));
-        return 0;
+        // A return would be the exit of a thread, for which QEMU takes a lock that it may have
+        // copied while another thread held it. Sanitizers intercept _exit().
+        return static_cast<int>(syscall(SYS_exit_group, 0));
     }
 
     int socket;
