@@ -18,8 +18,8 @@ static const setup setups[] = {
     {"tiny-tiles-one-worker", 16, {"STREAMOCL_CPU_WORKERS=1", "STREAMOCL_TILE_SIZE=64"}},
     {"tiny-tiles", 16, {"STREAMOCL_CPU_WORKERS=4", "STREAMOCL_TILE_SIZE=64"}},
     {"many-workers", 16, {"STREAMOCL_CPU_WORKERS=64", "STREAMOCL_TILE_SIZE=1K"}},
-    {"simdev", 4, {"STREAMOCL_DEVICES=simdev"}},
-    {"simdev-tiny-tiles", 4, {"STREAMOCL_DEVICES=simdev", "STREAMOCL_TILE_SIZE=1K"}},
+    {"simdev", 4, {NULL}},
+    {"simdev-tiny-tiles", 4, {"STREAMOCL_TILE_SIZE=1K"}},
 };
 
 typedef struct {
@@ -112,7 +112,10 @@ static void test_setup(const void *data)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    const gboolean on_simdev = g_strcmp0(g_getenv("STREAMOCL_DEVICES"), "simdev") == 0;
     for (size_t i = 0; i < G_N_ELEMENTS(setups); i++) {
+        if (g_str_has_prefix(setups[i].name, "simdev") != on_simdev)
+            continue;
         g_autofree char *path = g_strconcat("/ordered/", setups[i].name, NULL);
         g_test_add_data_func(path, &setups[i], test_setup);
     }

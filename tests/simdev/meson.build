@@ -69,6 +69,7 @@ foreach name : [
 endforeach
 
 simdev_runs = [['sequences', scheduler_tests['sequences'], [], 'stream']]
+simdev_runs += [['ordered', scheduler_tests['ordered'], [], 'stream']]
 simdev_runs += [['maths-accuracy', compiler_programs['maths'], ['-p', '/accuracy'], 'stream']]
 foreach name : ['errors', 'process', 'random', 'streaming', 'stress']
   simdev_runs += [['api-' + name, api_programs[name], [], 'stream']]
