@@ -10,7 +10,7 @@ typedef struct {
     const char *settings[4];
 } setup;
 
-static const setup setups[] = {
+static const setup cpu_setups[] = {
     {"one-worker", 64, {"STREAMOCL_CPU_WORKERS=1"}},
     {"two-workers", 1024, {"STREAMOCL_CPU_WORKERS=2"}},
     {"normal-mode", 64, {"STREAMOCL_CPU_WORKERS=3", "STREAMOCL_MODE=normal"}},
@@ -18,6 +18,9 @@ static const setup setups[] = {
     {"tiny-tiles-one-worker", 16, {"STREAMOCL_CPU_WORKERS=1", "STREAMOCL_TILE_SIZE=64"}},
     {"tiny-tiles", 16, {"STREAMOCL_CPU_WORKERS=4", "STREAMOCL_TILE_SIZE=64"}},
     {"many-workers", 16, {"STREAMOCL_CPU_WORKERS=64", "STREAMOCL_TILE_SIZE=1K"}},
+};
+
+static const setup simdev_setups[] = {
     {"simdev", 4, {NULL}},
     {"simdev-tiny-tiles", 4, {"STREAMOCL_TILE_SIZE=1K"}},
 };
@@ -109,15 +112,20 @@ static void test_setup(const void *data)
     scan_in_all_ways(how->rows);
 }
 
-int main(int argc, char **argv)
+static void add_tests(const setup *setups, size_t count)
 {
-    g_test_init(&argc, &argv, NULL);
-    const gboolean on_simdev = g_strcmp0(g_getenv("STREAMOCL_DEVICES"), "simdev") == 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(setups); i++) {
-        if (g_str_has_prefix(setups[i].name, "simdev") != on_simdev)
-            continue;
+    for (size_t i = 0; i < count; i++) {
         g_autofree char *path = g_strconcat("/ordered/", setups[i].name, NULL);
         g_test_add_data_func(path, &setups[i], test_setup);
     }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    if (g_strcmp0(g_getenv("STREAMOCL_DEVICES"), "simdev") == 0)
+        add_tests(simdev_setups, G_N_ELEMENTS(simdev_setups));
+    else
+        add_tests(cpu_setups, G_N_ELEMENTS(cpu_setups));
     return g_test_run();
 }
