@@ -32,7 +32,7 @@ MAY_USE = {
     "drivers/": ("text/",),
     "tools/": ("text/", "util/", *COMPILER_INTERFACE, "lldg/drawing/", "core/"),
     "examples/": (),
-    "benchmarks/replay/": ("util/", "scheduler/"),
+    "benchmarks/replay/": ("util/", "scheduler/", "core/"),
     "benchmarks/": (),
     "tests/": GUARDED,
 }

@@ -1,8 +1,8 @@
 """Simulates the chain benchmarks on more clusters than the machine has.
 
-A real run records its tiles' times. The real scheduler then runs on virtual clocks that advance by
-those times; see crew.c. Prints the share of the time that the clusters were busy, and in brackets
-the share for which the scheduler's lock was held, in the median run.
+A real run records its tiles' times. The whole runtime then runs on simulated threads, whose clocks
+advance by those times; see threads.c. Prints the share of the time, from a run's first issue to
+the end of its wait, for which the clusters were running tiles, in the median run.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from statistics import median
 
 # A tile that took this much longer than usual, and three times as long, had lost its processor.
 INTERRUPTED_NS = 100_000
-WAIT = re.compile(r"^replay launches=(\d+) busy_ns=(\d+) locked_ns=(\d+) span_ns=(\d+)$", re.M)
+WAIT = re.compile(r"^replay launches=(\d+) busy_ns=(\d+) span_ns=(\d+)$", re.M)
 
 
 def run(command: list[str], **settings: str) -> str:
@@ -49,18 +49,15 @@ def record(build: Path, command: list[str], mode: str, times: Path) -> None:
             )
 
 
-def replay(build: Path, command: list[str], mode: str, times: Path, clusters: int) -> str:
+def replay(
+    build: Path, command: list[str], mode: str, times: Path, clusters: int, wake_us: int
+) -> float:
     report = run(command, OCL_ICD_VENDORS=str(build / "benchmarks/replay"), STREAMOCL_MODE=mode,
-                 STREAMOCL_CPU_WORKERS=str(clusters), REPLAY_TIMES=str(times))
+                 STREAMOCL_CPU_WORKERS=str(clusters), REPLAY_TIMES=str(times),
+                 REPLAY_WAKE_NS=str(1000 * wake_us))
     waits = [[int(number) for number in wait] for wait in WAIT.findall(report)]
     most = max(launches for launches, *_ in waits)
-    shares = [
-        (busy / (span * clusters), locked / span)
-        for launches, busy, locked, span in waits
-        if launches == most
-    ]
-    busy, locked = sorted(shares)[len(shares) // 2]
-    return f"{busy:.0%} ({locked:.0%})"
+    return median(busy / (span * clusters) for launches, busy, span in waits if launches == most)
 
 
 def main() -> None:
@@ -68,6 +65,7 @@ def main() -> None:
     parser.add_argument("only", nargs="*", metavar="NAME[:SIZE]", help="default: the chains")
     parser.add_argument("--clusters", type=int, action="append", help="default: 16 and 64")
     parser.add_argument("--mode", choices=("stream", "normal"), default="stream")
+    parser.add_argument("--wake-us", type=int, default=5, help="until a woken thread runs")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[2] / "build")
     arguments = parser.parse_args()
@@ -80,7 +78,7 @@ def main() -> None:
     names = arguments.only or [name for group, name in listing if group == "chain"]
     columns = arguments.clusters or [16, 64]
 
-    print("Simulated: the share of the time that so many clusters are busy (and the lock is held)")
+    print("Simulated: the share of the time that so many clusters are busy")
     print(f"{'':16}" + "".join(f"{clusters:>12}" for clusters in columns))
     for name in names:
         workload, _, size = name.partition(":")
@@ -89,8 +87,10 @@ def main() -> None:
             times = Path(folder, "times")
             record(build, command, arguments.mode, times)
             command.append(f"--runs={arguments.runs}")
-            cells = [replay(build, command, arguments.mode, times, n) for n in columns]
-        print(f"{name:16}" + "".join(f"{cell:>12}" for cell in cells), flush=True)
+            cells = [
+                replay(build, command, arguments.mode, times, n, arguments.wake_us) for n in columns
+            ]
+        print(f"{name:16}" + "".join(f"{cell:>12.0%}" for cell in cells), flush=True)
 
 
 if __name__ == "__main__":

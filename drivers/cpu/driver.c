@@ -23,6 +23,7 @@ enum {
 struct streamocl_device {
     cpu_topology topology;
     uint32_t clusters;
+    streamocl_cluster_info *places;
     streamocl_memory scratch[]; /* for each cluster; grows to the most that a job has needed */
 };
 
@@ -43,13 +44,6 @@ static streamocl_status out_of_memory(streamocl_error *error)
 }
 
 /* ---- Discovery ---- */
-
-static cpu_topology probe_host(void)
-{
-    cpu_set_t allowed[MAX_PROCESSORS / CPU_SETSIZE] = {0};
-    sched_getaffinity(0, sizeof allowed, allowed); /* an empty mask counts as one processor */
-    return cpu_topology_probe("/", allowed, sizeof allowed);
-}
 
 static streamocl_status count_clusters(const char *workers, const cpu_topology *topology,
                                        uint32_t *clusters, streamocl_error *error)
@@ -89,7 +83,9 @@ static streamocl_status open_device(const streamocl_host *host, streamocl_device
 {
     const char *workers = host->setting(DRIVER_NAME, "workers");
     const char *isa = host->setting(DRIVER_NAME, "isa");
-    cpu_topology topology = probe_host();
+    cpu_set_t allowed[MAX_PROCESSORS / CPU_SETSIZE] = {0};
+    sched_getaffinity(0, sizeof allowed, allowed); /* an empty mask counts as one processor */
+    cpu_topology topology = cpu_topology_probe("/", allowed, sizeof allowed);
     uint32_t clusters = 0;
     streamocl_status status = count_clusters(workers, &topology, &clusters, error);
     if (status == STREAMOCL_OK)
@@ -102,6 +98,7 @@ static streamocl_status open_device(const streamocl_host *host, streamocl_device
         return out_of_memory(error);
     device->topology = topology;
     device->clusters = clusters;
+    device->places = cpu_topology_place("/", allowed, sizeof allowed, clusters);
     describe(device, info);
     *result = device;
     return STREAMOCL_OK;
@@ -111,7 +108,14 @@ static void close_device(streamocl_device *device)
 {
     for (uint32_t i = 0; i < device->clusters; i++)
         cpu_memory_release(&device->scratch[i]);
+    g_free(device->places);
     free(device);
+}
+
+static void describe_cluster(streamocl_device *device, uint32_t cluster,
+                             streamocl_cluster_info *info)
+{
+    *info = device->places[cluster];
 }
 
 /* ---- Memory ---- */
@@ -253,4 +257,5 @@ STREAMOCL_DRIVER_EXPORT const streamocl_driver streamocl_driver_table = {
     .destroy_launch = destroy_launch,
     .run = run,
     .run_several = run_several,
+    .describe_cluster = describe_cluster,
 };

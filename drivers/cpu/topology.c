@@ -1,6 +1,7 @@
 #include "topology.h"
 
 #include <glib.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -117,6 +118,101 @@ static void probe_caches(const char *processor, const cpu_set_t *allowed, size_t
     }
 }
 
+/* ---- Places ---- */
+
+static char *processor_folder(const char *root, size_t processor)
+{
+    return g_strdup_printf("%s/sys/devices/system/cpu/cpu%zu", root, processor);
+}
+
+static uint32_t node_of(const char *processor)
+{
+    g_autoptr(GDir) folder = g_dir_open(processor, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        if (g_str_has_prefix(name, "node"))
+            return (uint32_t)g_ascii_strtoull(name + strlen("node"), NULL, 10);
+    return 0;
+}
+
+/* Arm hosts, and hybrid x86 ones under a recent Linux, rate their cores. On other hybrids, the
+ * highest clock tells the two kinds apart. */
+static uint32_t capacity_of(const char *root, const char *processor)
+{
+    g_autofree char *small_cores = read_text(root, "sys/devices/cpu_atom/cpus");
+    uint64_t rated = read_number(processor, "cpu_capacity");
+    uint64_t khz = *small_cores ? read_number(processor, "cpufreq/cpuinfo_max_freq") : 0;
+    return (uint32_t)MAX(khz ? khz : rated, 1);
+}
+
+/* A core or a cache is named after the first processor that has it. */
+static streamocl_cluster_info place_of(const char *root, size_t number)
+{
+    g_autofree char *processor = processor_folder(root, number);
+    g_autofree char *siblings = read_text(processor, "topology/thread_siblings_list");
+    streamocl_cluster_info place = {
+        .size = sizeof place,
+        .processor = (int32_t)number,
+        .core = (uint32_t)(*siblings ? g_ascii_strtoull(siblings, NULL, 10) : number),
+        .node = node_of(processor),
+        .capacity = capacity_of(root, processor),
+    };
+    for (int index = 0;; index++) {
+        g_autofree char *cache = g_strdup_printf("%s/cache/index%d", processor, index);
+        uint64_t level = read_number(cache, "level");
+        if (level == 0)
+            return place;
+        if (level > 2)
+            place.cache_domain = (uint32_t)read_number(cache, "shared_cpu_list");
+    }
+}
+
+static int by_place(const void *first, const void *second)
+{
+    const streamocl_cluster_info *a = first;
+    const streamocl_cluster_info *b = second;
+    const int64_t differences[] = {(int64_t)a->node - b->node,
+                                   (int64_t)a->cache_domain - b->cache_domain,
+                                   (int64_t)a->core - b->core, a->processor - b->processor};
+    for (size_t d = 0; d < G_N_ELEMENTS(differences); d++)
+        if (differences[d] != 0)
+            return differences[d] < 0 ? -1 : 1;
+    return 0;
+}
+
+/* Two threads of a core together do about a quarter more than one alone. */
+static void slow_down_siblings(streamocl_cluster_info *places, uint32_t count)
+{
+    for (uint32_t p = 0; p < count; p++)
+        if ((p > 0 && places[p - 1].core == places[p].core) ||
+            (p + 1 < count && places[p + 1].core == places[p].core))
+            places[p].capacity *= 5;
+        else
+            places[p].capacity *= 8;
+}
+
+streamocl_cluster_info *cpu_topology_place(const char *root, const cpu_set_t *allowed,
+                                           size_t allowed_bytes, uint32_t clusters)
+{
+    uint32_t count = (uint32_t)CPU_COUNT_S(allowed_bytes, allowed);
+    streamocl_cluster_info *places = g_new(streamocl_cluster_info, MAX(count, clusters));
+    for (size_t number = 0, found = 0; found < count; number++)
+        if (CPU_ISSET_S(number, allowed_bytes, allowed))
+            places[found++] = place_of(root, number);
+    qsort(places, count, sizeof *places, by_place);
+    if (count > clusters) {
+        uint32_t cores = 0;
+        for (uint32_t p = 0; p < count; p++)
+            if (cores == 0 || places[cores - 1].core != places[p].core)
+                places[cores++] = places[p];
+        count = cores;
+    }
+    if (count == clusters)
+        slow_down_siblings(places, count);
+    for (uint32_t c = 0; c < clusters && count != clusters; c++)
+        places[c] = (streamocl_cluster_info){sizeof *places, -1, .core = c, .capacity = 1};
+    return places;
+}
+
 /* ---- Identity ---- */
 
 /* The first value of `key` in the text of /proc/cpuinfo, or a copy of `fallback`. */
@@ -176,7 +272,7 @@ cpu_topology cpu_topology_probe(const char *root, const cpu_set_t *allowed, size
     size_t first = 0;
     while (first + 1 < allowed_bytes * CHAR_BIT && !CPU_ISSET_S(first, allowed_bytes, allowed))
         first++;
-    g_autofree char *processor = g_strdup_printf("%s/sys/devices/system/cpu/cpu%zu", root, first);
+    g_autofree char *processor = processor_folder(root, first);
     probe_caches(processor, allowed, allowed_bytes, &topology);
     probe_identity(root, processor, &topology);
     return topology;

@@ -179,6 +179,17 @@ typedef struct streamocl_job {
     uint64_t ahead_bytes;
 } streamocl_job;
 
+/* Where one of the host's clusters lies. Clusters that share a cache or a node get neighbouring
+ * parts of each launch, so those should have neighbouring numbers. */
+typedef struct streamocl_cluster_info {
+    size_t size;
+    int32_t processor;     /* as Linux numbers them, or -1 if its jobs may run on any */
+    uint32_t core;         /* these three are equal for the clusters that share one */
+    uint32_t cache_domain; /* an instance of the last cache */
+    uint32_t node;         /* of memory */
+    uint32_t capacity;     /* its speed, in a unit that all clusters share */
+} streamocl_cluster_info;
+
 typedef void streamocl_counter_fn(void *data, const char *name, uint64_t value);
 
 typedef struct streamocl_driver {
@@ -243,6 +254,10 @@ typedef struct streamocl_driver {
     streamocl_status (*run_several)(streamocl_device *device, uint32_t cluster,
                                     const streamocl_job *const *jobs, uint32_t count,
                                     streamocl_error *error);
+
+    /* Optional, beside `run`. `info` starts out with no processor, and with all clusters alike. */
+    void (*describe_cluster)(streamocl_device *device, uint32_t cluster,
+                             streamocl_cluster_info *info);
 } streamocl_driver;
 
 #endif

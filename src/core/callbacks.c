@@ -40,7 +40,7 @@ static void *run_callbacks(G_GNUC_UNUSED void *unused)
 {
     on_callback_thread = TRUE;
     callbacks.thread_id = gettid();
-    socl_widen_affinity();
+    socl_use_all_processors();
     g_mutex_lock(&callbacks.lock);
     while (!callbacks.stopped) {
         g_autofree callback *next = g_queue_pop_head(&callbacks.waiting);

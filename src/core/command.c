@@ -69,7 +69,7 @@ static void review(progress *changes, socl_event *event)
         socl_event_set_status(event, CL_RUNNING);
 }
 
-static void unblock(progress *changes, socl_edge *edge)
+static void unblock(progress *changes, socl_wait_edge *edge)
 {
     if (edge->blocks && --edge->waiter->blockers == 0) {
         push(&changes->context->ready, edge->waiter);
@@ -117,7 +117,7 @@ static void complete(progress *changes, socl_event *event)
     if (event->queue)
         leave_queue(event);
 
-    for (socl_edge *edge = event->first_dependant; edge; edge = edge->next) {
+    for (socl_wait_edge *edge = event->first_dependant; edge; edge = edge->next) {
         socl_event *waiter = edge->waiter;
         if (event->error && edge->passes_failure)
             waiter->error = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
@@ -138,7 +138,7 @@ static void mark_submitted(progress *changes, socl_event *event, socl_ticket tic
         PUBLISH(queue->submitted, event->sequence);
     socl_event_set_status(event, CL_SUBMITTED);
 
-    for (socl_edge *edge = event->first_dependant; edge; edge = edge->next) {
+    for (socl_wait_edge *edge = event->first_dependant; edge; edge = edge->next) {
         if (share_scheduler(event, edge->waiter))
             unblock(changes, edge);
     }
@@ -198,7 +198,7 @@ static void advance_and_unlock(progress *changes)
             start(changes, event);
     } while (event);
     if (changes->wanted)
-        socl_context_nudge(context);
+        socl_context_flush(context);
     g_mutex_unlock(&context->lock);
 
     socl_destroy_all(&changes->unreferenced);
@@ -252,11 +252,11 @@ void socl_command_done(void *data, const socl_outcome *outcome)
     advance_and_unlock(&changes);
 }
 
-static socl_edge *follow(socl_event *waiter, socl_event *event)
+static socl_wait_edge *follow(socl_event *waiter, socl_event *event)
 {
-    socl_edge *edge = &waiter->edges[waiter->awaited++];
+    socl_wait_edge *edge = &waiter->edges[waiter->awaited++];
     gboolean blocks = event->status == CL_QUEUED || !share_scheduler(event, waiter);
-    *edge = (socl_edge){.waiter = waiter, .blocks = blocks};
+    *edge = (socl_wait_edge){.waiter = waiter, .blocks = blocks};
     waiter->blockers += blocks;
     *(event->first_dependant ? &event->last_dependant->next : &event->first_dependant) = edge;
     event->last_dependant = edge;
@@ -310,8 +310,8 @@ static void add_waits(socl_event *event, const socl_request *request)
     size_t most = (event->follows_all ? newest : 1) + request->wait_count;
     if (queue->context->promisers)
         most += g_slist_length(queue->context->promisers);
-    event->edges =
-        most <= G_N_ELEMENTS(event->inline_edges) ? event->inline_edges : g_new(socl_edge, most);
+    event->edges = most <= G_N_ELEMENTS(event->inline_edges) ? event->inline_edges
+                                                             : g_new(socl_wait_edge, most);
 
     for (const GList *link = queue->pending.events.tail; newest > 0; link = link->prev, newest--)
         wait_for(event, link->data);

@@ -55,10 +55,10 @@ gboolean socl_context_can(const socl_context *context, uint32_t capability)
     return FALSE;
 }
 
-void socl_context_nudge(const socl_context *context)
+void socl_context_flush(const socl_context *context)
 {
     for (cl_uint i = 0; i < context->devices.count; i++)
-        socl_scheduler_nudge(context->devices.items[i]->scheduler);
+        socl_scheduler_flush(context->devices.items[i]->scheduler);
 }
 
 typedef struct {

@@ -46,7 +46,7 @@ gboolean socl_context_can(const socl_context *context, uint32_t capability);
 
 /* Somebody wants results and will not help, so no device may keep work back for more to come.
  * The context's lock may be held. */
-void socl_context_nudge(const socl_context *context);
+void socl_context_flush(const socl_context *context);
 
 /* Logs an error that no call can return, and passes it to the application's callback. */
 void socl_context_report(socl_context *context, const char *message);

@@ -86,7 +86,7 @@ void socl_event_add_callback(socl_event *event, cl_int trigger, socl_event_fn *f
         if (!event->callbacks)
             event->callbacks = g_new0(GQueue, CL_SUBMITTED + 1);
         g_queue_push_tail(&event->callbacks[trigger], callback);
-        socl_context_nudge(event->context);
+        socl_context_flush(event->context);
     }
     g_mutex_unlock(&event->context->lock);
     if (status > trigger)

@@ -6,12 +6,12 @@
 typedef struct socl_command socl_command;
 
 /* `waiter` waits for the event in whose list this is. Stored in the waiter. */
-typedef struct socl_edge {
+typedef struct socl_wait_edge {
     socl_event *waiter;
-    struct socl_edge *next;
+    struct socl_wait_edge *next;
     gboolean blocks; /* counted in the waiter's `blockers` */
     gboolean passes_failure;
-} socl_edge;
+} socl_wait_edge;
 
 /* For how long the host could tell that a command has not run. */
 typedef enum {
@@ -40,10 +40,10 @@ struct _cl_event {
     unsigned blockers;     /* events that keep it from being submitted */
     unsigned awaited;      /* events that keep it from completing */
     unsigned steps;        /* of its own that are left: being submitted, and being done */
-    socl_edge *first_dependant;
-    socl_edge *last_dependant;
-    socl_edge *edges; /* the storage for its own waits */
-    socl_edge inline_edges[2];
+    socl_wait_edge *first_dependant;
+    socl_wait_edge *last_dependant;
+    socl_wait_edge *edges; /* the storage for its own waits */
+    socl_wait_edge inline_edges[2];
     socl_event *next; /* in a list of events about to advance */
     GList pending_link;
     GList visible_link;

@@ -19,8 +19,8 @@ typedef struct {
     socl_routine *routine;
     streamocl_range range;
     socl_kernel_work work;
-    streamocl_launch *handle;
-    const socl_code *code;
+    socl_launch_memory memory;
+    const socl_code *code; /* NULL until the launch has been prepared */
     socl_block *printf_buffer;
     socl_migration *migration; /* NULL if the device reaches all arguments in place */
     socl_checker *checker;
@@ -35,15 +35,17 @@ static uint64_t align(uint64_t value)
     return (value + STREAMOCL_ALIGNMENT - 1) & ~(uint64_t)(STREAMOCL_ALIGNMENT - 1);
 }
 
+static socl_prepare_fn prepare;
+
 static socl_ticket submit_launch(socl_command *command, socl_scheduler *scheduler)
 {
     launch *self = (launch *)command;
     socl_cost *cost = &self->routine->cost;
+    socl_prepare_fn *later = self->code ? NULL : prepare;
     if (self->migration)
-        return socl_migration_submit(self->migration, scheduler, &self->work, self->handle, cost,
-                                     command);
-    return socl_scheduler_submit_kernel(scheduler, &self->work, self->handle, cost,
-                                        socl_command_done, command);
+        return socl_migration_submit(self->migration, scheduler, &self->work, cost, later, command);
+    return socl_scheduler_submit_kernel(scheduler, &self->work, cost, later, socl_command_done,
+                                        command);
 }
 
 static GString *take_output(const launch *self)
@@ -74,8 +76,13 @@ static GString *finish_launch(socl_command *command)
     GString *output = self->printf_buffer ? take_output(self) : NULL;
     if (self->checker)
         report_faults(self);
-    if (self->handle)
-        device->driver->destroy_launch(device->handle, self->handle);
+    if (self->work.launch)
+        device->driver->destroy_launch(device->handle, self->work.launch);
+    if (command->posting && self->code)
+        socl_ledger_note_code(command->posting, self->code);
+    for (uint32_t b = 0; command->event && b < self->work.binding_count; b++)
+        if (self->bindings[b].mode & SOCL_WRITE)
+            socl_outdate_other_replicas(command, command->mems[b]);
     g_clear_pointer(&self->migration, socl_migration_free);
     socl_routine_unref(self->routine);
     g_free(command->posting);
@@ -103,6 +110,7 @@ static launch *launch_new(const socl_kernel *kernel, socl_routine *routine,
         .work.arguments = arguments,
         .work.relations = routine->relations,
         .work.bindings = self->bindings,
+        .work.ordered = routine->traits->may_wait,
         .arguments = arguments,
     };
     memcpy(arguments, kernel->values, info->argument_bytes);
@@ -148,11 +156,12 @@ static gboolean bind_memory(launch *self, uint32_t index, socl_mem *mem, cl_uint
         .size = mem->desc.size,
         .device_address = address,
         .name = self->routine->info->args[index].name,
+        .allocation = socl_mem_allocation(mem),
     };
     if (location.host != mem->data) {
         if (!self->migration)
             self->migration = socl_migration_new();
-        socl_migration_add(self->migration, mem->data, binding);
+        socl_migration_add(self->migration, mem, binding);
     }
     if (socl_mem_is_exposed(mem))
         self->command.visibility = SOCL_VISIBLE_UNTIL_DONE;
@@ -172,9 +181,24 @@ static socl_launch_memory survey_memory(const launch *self)
     return memory;
 }
 
+/* Until the launch is prepared, the slot of each local argument holds its size. Returns their sum.
+ */
+static uint64_t note_local_arguments(launch *self, const socl_kernel *kernel)
+{
+    const socl_kernel_info *info = self->routine->info;
+    uint64_t sum = 0;
+    for (uint32_t i = 0; i < info->arg_count; i++) {
+        if (info->args[i].kind == SOCL_ARG_LOCAL) {
+            uint64_t size = kernel->args[i].local_size;
+            memcpy(self->arguments + info->args[i].offset, &size, sizeof size);
+            sum += size;
+        }
+    }
+    return sum;
+}
+
 /* Places the local arguments behind the code's own scratch memory, and returns the total. */
-static uint64_t place_local_arguments(launch *self, const socl_kernel *kernel,
-                                      const socl_code *code)
+static uint64_t place_local_arguments(launch *self, const socl_code *code)
 {
     const uint64_t *local = self->range.local_size;
     const socl_kernel_info *info = self->routine->info;
@@ -182,9 +206,12 @@ static uint64_t place_local_arguments(launch *self, const socl_kernel *kernel,
         code->scratch_bytes + (code->scratch_bytes_per_item * local[0] * local[1] * local[2]);
     for (uint32_t i = 0; i < info->arg_count; i++) {
         if (info->args[i].kind == SOCL_ARG_LOCAL) {
+            char *slot = self->arguments + info->args[i].offset;
             uint64_t offset = align(end);
-            memcpy(self->arguments + info->args[i].offset, &offset, sizeof offset);
-            end = offset + kernel->args[i].local_size;
+            uint64_t size;
+            memcpy(&size, slot, sizeof size);
+            memcpy(slot, &offset, sizeof offset);
+            end = offset + size;
         }
     }
     return end;
@@ -216,33 +243,17 @@ static void attach_checker(launch *self)
     ((socl_hidden_args *)self->arguments)->checker = (uintptr_t)self->checker;
 }
 
-static gboolean prepare(launch *self, const socl_kernel *kernel, cl_uint device_index,
-                        GError **error)
+/* Chooses the code, and has the driver set the launch up. */
+static gboolean prepare(void *data, GError **error)
 {
+    launch *self = data;
     socl_routine *routine = self->routine;
-    for (uint32_t i = 0; i < routine->info->arg_count; i++) {
-        socl_mem *mem = kernel->args[i].mem;
-        if (mem && !bind_memory(self, i, mem, device_index, error))
-            return FALSE;
-    }
-    if (routine->traits->uses_printf && !attach_printf_buffer(self, error))
-        return FALSE;
-
-    socl_launch_memory memory = survey_memory(self);
-    /* Reports and exact drawings speak of the work-items that the program asked for. */
-    const socl_settings *settings = socl_settings_get();
-    if (settings->check)
-        attach_checker(self);
-    else if (!socl_drawing_is_on() || settings->lldg_width != 0)
-        socl_relations_widen(routine->relations, &self->range, self->arguments, memory.overlapping);
-
     const socl_loaded_code *loaded =
-        socl_routine_code(routine, &self->range, self->arguments, &memory, error);
+        socl_routine_code(routine, &self->range, self->arguments, &self->memory, error);
     if (!loaded)
         return FALSE;
     self->code = loaded->code;
     self->work.whole_groups = loaded->code->whole_groups;
-    self->work.ordered = routine->traits->may_wait;
     self->work.lanes = loaded->code->lanes;
     self->work.lane_axis = loaded->variant.axis;
 
@@ -253,13 +264,52 @@ static gboolean prepare(launch *self, const socl_kernel *kernel, cl_uint device_
         .range = &self->range,
         .arguments = self->arguments,
         .argument_bytes = routine->info->argument_bytes,
-        .scratch_bytes = place_local_arguments(self, kernel, loaded->code),
+        .scratch_bytes = place_local_arguments(self, loaded->code),
         .whole_groups = loaded->code->whole_groups,
     };
     streamocl_error failure;
     streamocl_status status =
-        device->driver->create_launch(device->handle, &info, &self->handle, &failure);
+        device->driver->create_launch(device->handle, &info, &self->work.launch, &failure);
     return socl_driver_check_status(device->driver, status, &failure, error);
+}
+
+/* A launch is normally prepared when it leaves the retained graph. But a program must learn from
+ * the call if a kernel cannot be compiled, or if its work-groups do not fit the device. So a launch
+ * is prepared at once unless the one before has shown that they do. */
+static gboolean prepare_if_unproven(launch *self, const socl_kernel *kernel, GError **error)
+{
+    const uint64_t *local = self->range.local_size;
+    uint64_t demands =
+        (note_local_arguments(self, kernel) << 24) + (local[0] * local[1] * local[2]);
+    if (self->routine->proven_demands == demands)
+        return TRUE;
+    if (!prepare(self, error))
+        return FALSE;
+    self->routine->proven_demands = demands;
+    return TRUE;
+}
+
+static gboolean bind_arguments(launch *self, const socl_kernel *kernel, cl_uint device_index,
+                               GError **error)
+{
+    socl_routine *routine = self->routine;
+    for (uint32_t i = 0; i < routine->info->arg_count; i++) {
+        socl_mem *mem = kernel->args[i].mem;
+        if (mem && !bind_memory(self, i, mem, device_index, error))
+            return FALSE;
+    }
+    if (routine->traits->uses_printf && !attach_printf_buffer(self, error))
+        return FALSE;
+
+    self->memory = survey_memory(self);
+    /* Reports and exact drawings speak of the work-items that the program asked for. */
+    const socl_settings *settings = socl_settings_get();
+    if (settings->check)
+        attach_checker(self);
+    else if (!socl_drawing_is_on() || settings->lldg_width != 0)
+        socl_relations_widen(routine->relations, &self->range, self->arguments,
+                             self->memory.overlapping);
+    return TRUE;
 }
 
 static gboolean enqueue_empty(const socl_request *request, const socl_kernel *kernel)
@@ -291,14 +341,14 @@ gboolean socl_enqueue_launch(const socl_request *request, const socl_kernel *ker
     }
 
     launch *self = launch_new(kernel, routine, &range);
-    if (!prepare(self, kernel, queue->device_index, error)) {
+    if (!bind_arguments(self, kernel, queue->device_index, error) ||
+        !prepare_if_unproven(self, kernel, error)) {
         socl_command_discard(&self->command);
         return FALSE;
     }
     self->work.number = launch_count++;
     self->work.order = socl_queue_order(queue);
     if (socl_ledger_is_on())
-        self->command.posting =
-            socl_ledger_post(kernel, routine, self->code, &self->work, self->command.mems);
+        self->command.posting = socl_ledger_post(kernel, routine, &self->work, self->command.mems);
     return socl_enqueue(request, &self->command);
 }

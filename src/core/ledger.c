@@ -110,7 +110,7 @@ static GArray *list_fallbacks(const socl_routine *routine, const char *source)
     GArray *fallbacks = g_array_new(FALSE, FALSE, sizeof(fallback));
     g_autoptr(GArray) accesses = socl_relations_explain(routine->relations);
     for (guint i = 0; i < accesses->len; i++) {
-        const socl_access *access = &g_array_index(accesses, socl_access, i);
+        const socl_source_access *access = &g_array_index(accesses, socl_source_access, i);
         if (!access->fallback)
             continue;
         gboolean is_included = *access->file && !g_str_equal(access->file, own_source_name);
@@ -131,6 +131,7 @@ static account *open_account(const socl_routine *routine, const char *source)
 {
     account *opened = g_new0(account, 1);
     opened->kernel = g_intern_string(routine->info->name);
+    opened->code = "";
     opened->device = routine->device->driver->name;
     g_autofree char *digest =
         source ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, source, -1) : NULL;
@@ -156,13 +157,11 @@ static producer *producer_of(const socl_mem *root)
 }
 
 socl_posting *socl_ledger_post(const socl_kernel *kernel, socl_routine *routine,
-                               const socl_code *code, const socl_kernel_work *work,
-                               socl_mem *const *mems)
+                               const socl_kernel_work *work, socl_mem *const *mems)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ledger.lock);
     if (!routine->account)
         routine->account = open_account(routine, kernel->program->source);
-    routine->account->code = g_intern_string(code->remark);
 
     socl_posting *posting = g_malloc0(sizeof *posting + (work->binding_count * sizeof(use)));
     *posting = (socl_posting){routine->account, work->number, work->binding_count};
@@ -262,6 +261,12 @@ void socl_ledger_settle(const socl_posting *posting, const socl_outcome *outcome
         if (last && last->launch == posting->launch)
             g_hash_table_add(ledger.finished, last);
     }
+}
+
+void socl_ledger_note_code(const socl_posting *posting, const socl_code *code)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ledger.lock);
+    posting->account->code = g_intern_string(code->remark);
 }
 
 void socl_ledger_note_fault(const socl_posting *posting)

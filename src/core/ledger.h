@@ -20,8 +20,8 @@ static inline gboolean socl_ledger_is_on(void)
 
 /* `mems` has the memory object of each of the work's bindings. */
 socl_posting *socl_ledger_post(const socl_kernel *kernel, socl_routine *routine,
-                               const socl_code *code, const socl_kernel_work *work,
-                               socl_mem *const *mems);
+                               const socl_kernel_work *work, socl_mem *const *mems);
+void socl_ledger_note_code(const socl_posting *posting, const socl_code *code);
 void socl_ledger_settle(const socl_posting *posting, const socl_outcome *outcome);
 
 /* STREAMOCL_CHECK has found a faulty access in the launch. */

@@ -4,8 +4,6 @@
 #include "core/mapping.h"
 #include "util/log.h"
 
-#include <string.h>
-
 static void release_memory(socl_mem *root)
 {
     const socl_device_list *devices = &root->context->devices;
@@ -16,7 +14,7 @@ static void release_memory(socl_mem *root)
         if (view->replica)
             socl_block_free(view->replica);
     }
-    if (root->disowned)
+    if (root->allocation.released)
         socl_block_leave(root->block);
     else if (root->block)
         socl_block_free(root->block);
@@ -81,7 +79,8 @@ static gboolean take_block(socl_mem *mem, GError **error)
         mem->data = mem->block->memory.host;
         socl_scheduler_note_allocation(mem->data, mem->desc.size);
         if (contents)
-            memcpy(mem->data, contents, host_bytes(mem));
+            socl_scheduler_fill_new(devices->items[i]->scheduler, mem->data, contents,
+                                    host_bytes(mem));
         return TRUE;
     }
     return FALSE;
@@ -172,15 +171,15 @@ socl_location socl_mem_locate(const socl_mem *mem, cl_uint device_index, GError 
 static gboolean is_last_use(const socl_mem *mem)
 {
     const socl_context *context = mem->context;
-    return mem->block && !mem->disowned && mem->object.handles == 1 && mem->descendants == 0 &&
-           !mem->object.destructors && !mem->desc.host_ptr && !mem->was_mapped &&
-           context->devices.count == 1 && context->held_commands == 0;
+    return mem->block && !mem->allocation.released && mem->object.handles == 1 &&
+           mem->descendants == 0 && !mem->object.destructors && !mem->desc.host_ptr &&
+           !mem->was_mapped && context->devices.count == 1 && context->held_commands == 0;
 }
 
 gboolean socl_mem_release(socl_mem *mem)
 {
     if (is_last_use(mem)) {
-        mem->disowned = TRUE;
+        mem->allocation.released = TRUE;
         socl_block_disown(mem->block);
     }
     return socl_release(mem);

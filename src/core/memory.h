@@ -39,6 +39,7 @@ typedef struct {
     streamocl_memory memory; /* `host` is NULL if it cannot */
     gboolean is_imported;
     _Atomic(socl_block *) replica; /* in that case, made on first use */
+    socl_interval valid;           /* the replica's offsets that are not stale; see migration.h */
 } socl_view;
 
 struct _cl_mem {
@@ -52,9 +53,9 @@ struct _cl_mem {
     atomic_uint map_count;
 
     /* Of a root. */
-    socl_block *block; /* NULL if the application's memory is used in place */
-    gboolean disowned;
-    atomic_bool was_mapped; /* the application has had pointers into the block */
+    socl_block *block;          /* NULL if the application's memory is used in place */
+    socl_allocation allocation; /* if it is released, the block has been given up */
+    atomic_bool was_mapped;     /* the application has had pointers into the block */
     atomic_uint descendants;
     atomic_uint mapped;                /* its own and its descendants' mappings */
     socl_view views[SOCL_MAX_DEVICES]; /* by the context's devices */
@@ -69,7 +70,7 @@ gboolean socl_mem_release(socl_mem *mem);
 /* Whether the application has let go of it, and it only lives on for pending commands. */
 static inline gboolean socl_mem_is_released(const socl_mem *mem)
 {
-    return mem->disowned || (mem->object.handles == 0 && mem->descendants == 0);
+    return mem->allocation.released || (mem->object.handles == 0 && mem->descendants == 0);
 }
 
 static inline gboolean socl_mem_is_image(const socl_mem *mem)
@@ -89,4 +90,10 @@ socl_location socl_mem_locate(const socl_mem *mem, cl_uint device_index, GError 
 static inline gboolean socl_mem_is_exposed(const socl_mem *mem)
 {
     return mem->root->desc.host_ptr || mem->root->mapped;
+}
+
+/* NULL if the application has ever had a pointer to the contents. */
+static inline const socl_allocation *socl_mem_allocation(const socl_mem *mem)
+{
+    return mem->root->desc.host_ptr || mem->root->was_mapped ? NULL : &mem->root->allocation;
 }

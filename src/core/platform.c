@@ -51,7 +51,7 @@ static void open_devices(void)
         socl_ledger_start();
 
     /* Drivers and schedulers take this thread's mask for the process's. */
-    socl_affinity own = socl_widen_affinity();
+    socl_affinity own = socl_use_all_processors();
     for (char **name = socl_settings_get()->devices; *name; name++) {
         if (devices.count == SOCL_MAX_DEVICES) {
             fprintf(stderr, "streamocl: driver %s: at most %d devices can be open\n", *name,

@@ -100,8 +100,9 @@ static void drain(socl_pool *pool, uint64_t max_bytes)
 {
     drainage goal = {&pool->busy, max_bytes};
     g_mutex_unlock(&pool->lock);
-    socl_scheduler_help(pool->device.scheduler, UINT64_MAX, has_drained, &goal);
-    socl_scheduler_nudge(pool->device.scheduler);
+    socl_scheduler_help(pool->device.scheduler,
+                        &(socl_wait){UINT64_MAX, FALSE, has_drained, &goal});
+    socl_scheduler_flush(pool->device.scheduler);
     g_mutex_lock(&pool->lock);
     while (!has_drained(&goal))
         g_cond_wait(&pool->drained, &pool->lock);

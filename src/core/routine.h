@@ -21,7 +21,8 @@ typedef struct {
     const socl_kernel_traits *traits;
     socl_relations *relations;
     socl_cost cost;
-    struct socl_account *account; /* the ledger's */
+    _Atomic uint64_t proven_demands; /* see launch.c */
+    struct socl_account *account;    /* the ledger's */
 
     GMutex lock;
     socl_specialiser *specialiser;

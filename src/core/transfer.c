@@ -1,6 +1,7 @@
 #include "core/transfer.h"
 
 #include "core/mapping.h"
+#include "core/migration.h"
 #include "core/wait.h"
 
 #include <string.h>
@@ -13,6 +14,7 @@ typedef struct {
     socl_command command;
     socl_transfer_work work;
     socl_mem *mems[2];
+    const socl_mem *written; /* NULL if it only writes the application's memory, or nothing */
     _Alignas(16) char bytes[];
 } transfer;
 
@@ -62,7 +64,17 @@ static socl_ticket submit_transfer(socl_command *command, socl_scheduler *schedu
 {
     transfer *self = (transfer *)command;
     place_alias(&self->work.alias, command->event->queue);
+    if (self->written)
+        socl_outdate_own_replica(command, self->written);
     return socl_scheduler_submit_transfer(scheduler, &self->work, socl_command_done, command);
+}
+
+static GString *finish_transfer(socl_command *command)
+{
+    const transfer *self = (transfer *)command;
+    if (self->written)
+        socl_outdate_other_replicas(command, self->written);
+    return NULL;
 }
 
 static void use_place(transfer *self, const socl_place *place, socl_access_mode mode)
@@ -75,6 +87,11 @@ static void use_place(transfer *self, const socl_place *place, socl_access_mode 
     socl_mem *mem = place->mem ? socl_ref(place->mem) : socl_mapping_find_root(first_byte(place));
     if (mem)
         command->mems[command->mem_count++] = mem;
+    if (mode == SOCL_WRITE)
+        self->written = mem;
+    if (place->mem)
+        *(mode == SOCL_WRITE ? &self->work.target_allocation : &self->work.source_allocation) =
+            socl_mem_allocation(mem);
     if (!place->mem && (!mem || mem->desc.host_ptr))
         self->work.alias.mode = mode;
 }
@@ -86,7 +103,7 @@ static transfer *transfer_new(const char *name, const socl_place *target, const 
     const socl_rect *rect = &target->rect;
     transfer *self = g_malloc(sizeof *self + size);
     *self = (transfer){
-        .command = {.submit = submit_transfer, .mems = self->mems},
+        .command = {.submit = submit_transfer, .finish = finish_transfer, .mems = self->mems},
         .work.name = name,
         .work.size = {rect->size[0], rect->size[1], rect->size[2]},
         .work.target = first_byte(target),
@@ -131,8 +148,10 @@ static gboolean enqueue_between(const socl_request *request, const char *name,
         self->work.source = first_byte(source);
         use_place(self, source, SOCL_READ);
     }
-    if (self->work.source == self->work.target)
+    if (self->work.source == self->work.target) {
         self->work.alias.mode = 0;
+        self->written = target->mem;
+    }
     return enqueue_transfer(request, self);
 }
 
@@ -173,7 +192,8 @@ gboolean socl_enqueue_unmap(const socl_request *request, socl_mem *mem, const vo
     if (!socl_mapping_take(mem, pointer, &ended))
         return FALSE;
     socl_place host = {.host = socl_mapping_base(mem), .rect = ended.rect};
-    if (host.host == mem->data || ended.flags == CL_MAP_READ)
+    /* Even where it moves nothing, it tells replicas that the application has written. */
+    if ((host.host == mem->data && mem->context->devices.count == 1) || ended.flags == CL_MAP_READ)
         return socl_enqueue_touch(request, &mem, 1);
     return enqueue_between(request, "unmap", &(socl_place){.mem = mem, .rect = ended.rect}, &host);
 }

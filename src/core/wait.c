@@ -53,7 +53,7 @@ static void sleep_until(socl_context *context, condition_fn *condition, void *da
     g_mutex_lock(&context->lock);
     g_queue_push_tail_link(&context->sleepers, &link);
     if (!condition(data))
-        socl_context_nudge(context);
+        socl_context_flush(context);
     while (!condition(data) && !socl_exiting)
         g_cond_wait(&self.woken, &context->lock);
     g_queue_unlink(&context->sleepers, &link);
@@ -72,15 +72,15 @@ static void settle_callbacks(socl_context *context)
     socl_callbacks_settle();
 }
 
-/* `ticket` names the one task that matters most, or is 0. */
-static void wait_on_queue(socl_queue *queue, socl_ticket ticket, condition_fn *condition,
-                          void *data)
+/* `ticket` names the last command that matters, or is 0. If it matters `alone`, the others that it
+ * does not need probably do not. */
+static void wait_on_queue(socl_queue *queue, socl_ticket ticket, gboolean alone,
+                          condition_fn *condition, void *data)
 {
     socl_scheduler *scheduler = queue->device->scheduler;
     if (!condition(data) && !socl_exiting) {
-        if (ticket)
-            socl_scheduler_hurry(scheduler, ticket);
-        socl_scheduler_help(scheduler, ticket ? ticket : queue->last_ticket, condition, data);
+        socl_wait wait = {ticket ? ticket : queue->last_ticket, alone && ticket, condition, data};
+        socl_scheduler_help(scheduler, &wait);
         if (!condition(data))
             sleep_until(queue->context, condition, data);
     }
@@ -90,7 +90,7 @@ static void wait_on_queue(socl_queue *queue, socl_ticket ticket, condition_fn *c
 void socl_wait_for_event(socl_event *event)
 {
     if (event->queue) {
-        wait_on_queue(event->queue, event->ticket, event_is_over, event);
+        wait_on_queue(event->queue, event->ticket, !event->follows_all, event_is_over, event);
     } else {
         sleep_until(event->context, event_is_over, event);
         settle_callbacks(event->context);
@@ -99,7 +99,7 @@ void socl_wait_for_event(socl_event *event)
 
 void socl_wait_for_queue(socl_queue *queue)
 {
-    wait_on_queue(queue, 0, prefix_is_complete, &(prefix){queue, queue->enqueued});
+    wait_on_queue(queue, 0, FALSE, prefix_is_complete, &(prefix){queue, queue->enqueued});
 }
 
 void socl_queue_catch_up(socl_queue *queue)
@@ -107,7 +107,7 @@ void socl_queue_catch_up(socl_queue *queue)
     g_mutex_lock(&queue->context->lock);
     prefix commands = {queue, queue->context->held_commands ? 0 : queue->enqueued};
     g_mutex_unlock(&queue->context->lock);
-    wait_on_queue(queue, 0, prefix_is_complete, &commands);
+    wait_on_queue(queue, 0, FALSE, prefix_is_complete, &commands);
 }
 
 /* Has later commands on other devices wait for these. Fails if some command is held, since that
@@ -135,9 +135,9 @@ static gboolean tell_other_devices(prefix commands)
 static void wait_and_promise(prefix commands, socl_ticket ticket)
 {
     socl_queue *queue = commands.queue;
-    wait_on_queue(queue, ticket, prefix_seems_complete, &commands);
+    wait_on_queue(queue, ticket, TRUE, prefix_seems_complete, &commands);
     if (queue->context->devices.count > 1 && !tell_other_devices(commands))
-        wait_on_queue(queue, 0, prefix_is_complete, &commands);
+        wait_on_queue(queue, 0, FALSE, prefix_is_complete, &commands);
 
     uint64_t promised = queue->promised;
     while (promised < commands.sequence &&
@@ -183,7 +183,7 @@ cl_int socl_event_observe(socl_event *event)
         if (event->sequence <= event->queue->promised)
             socl_wait_for_event(event);
         else
-            socl_context_nudge(event->context);
+            socl_context_flush(event->context);
     }
     if (socl_event_is_over(event))
         return event->status;

@@ -1,9 +1,9 @@
-/* The low-level dependence graph, in closed form.
+/* Dependences between commands, in closed form.
  *
  * A command's work is cut into a sequence of slices (a sweep). Each region of its footprint becomes
- * a window of memory that moves linearly with the slice (an envelope). Two envelopes that conflict
- * give a linear relation between the slices of their commands (a band). So the graph's size depends
- * on the number of commands, and not on the number of work-groups. */
+ * a window of memory that moves linearly with the slice (an access). Two accesses that conflict
+ * give a linear relation between the slices of their commands (a dependence). So the graph's size
+ * depends on the number of commands, and not on the number of work-groups. */
 #pragma once
 
 #include "lldg/interval.h"
@@ -20,7 +20,8 @@ typedef struct {
     uint64_t granule[3];
     int64_t grid[3];
     uint32_t axis;
-    int64_t count;
+    int64_t count;         /* at most 2^30 */
+    uint8_t dimensions[3]; /* which of the command's each of the above is; its own inverse */
 } socl_sweep;
 
 /* Takes the outermost axis that gives at least `wanted` slices. The sweep's granule is `granule` or
@@ -28,10 +29,16 @@ typedef struct {
 void socl_sweep_init(socl_sweep *sweep, const uint64_t size[3], const uint64_t granule[3],
                      int64_t wanted);
 
+/* The items in the first so many granules of dimension `d`. */
+static inline uint64_t socl_sweep_items(const socl_sweep *sweep, uint32_t d, int64_t granules)
+{
+    return granules == sweep->grid[d] ? sweep->size[d] : (uint64_t)granules * sweep->granule[d];
+}
+
 /* Sets `box` to the items of as many leading `slices` as form a box, and returns how many. */
 int64_t socl_sweep_box(const socl_sweep *sweep, socl_interval slices, streamocl_box *box);
 
-/* ---- Envelopes ---- */
+/* ---- Accesses ---- */
 
 /* Index i of `domain` touches at most the `width` bytes at start + slope * (i - domain.begin). */
 typedef struct {
@@ -39,18 +46,18 @@ typedef struct {
     int64_t start;
     int64_t width;
     int64_t slope;
-} socl_track;
+} socl_affine_bound;
 
 /* The hull of the bytes that `indices` touch, and the indices that touch any of `bytes`. */
-socl_interval socl_track_bytes(const socl_track *track, socl_interval indices);
-socl_interval socl_track_indices(const socl_track *track, socl_interval bytes);
+socl_interval socl_bound_bytes(const socl_affine_bound *bound, socl_interval indices);
+socl_interval socl_bound_indices(const socl_affine_bound *bound, socl_interval bytes);
 
 typedef struct {
     uint32_t arg;
-    uint32_t mode;         /* socl_access_mode bits */
-    socl_interval binding; /* the addresses of the argument's memory */
-    socl_interval window;  /* the part of it outside which nothing is touched */
-    socl_track slices;     /* in addresses */
+    uint32_t mode;            /* socl_access_mode bits */
+    socl_interval binding;    /* the addresses of the argument's memory */
+    socl_interval window;     /* the part of it outside which nothing is touched */
+    socl_affine_bound slices; /* in addresses */
     /* If not 0, each slice touches several planes this far apart, as in a loop over z or a
      * structure of arrays, and `slices` describes them all as if they lay in the binding's first.
      */
@@ -60,21 +67,21 @@ typedef struct {
     /* A column is one granule thick along the dimension just inside the sweep's axis. If pitch is
      * not 0, `columns` bounds (address - binding.begin) modulo pitch, whatever the slice. */
     int64_t pitch;
-    socl_track columns;
-} socl_envelope;
+    socl_affine_bound columns;
+} socl_access;
 
-typedef SOCL_SMALL_ARRAY(socl_envelope, 4) socl_envelopes;
+typedef SOCL_SMALL_ARRAY(socl_access, 4) socl_accesses;
 
-/* Each of these appends to `envelopes`. The sweep's granule must be a
+/* Each of these appends to `accesses`. The sweep's granule must be a
  * whole number of the footprint's cells. */
-void socl_envelop_footprint(const socl_sweep *sweep, const socl_kernel_work *work,
-                            const socl_footprint *footprint, socl_envelopes *envelopes);
-void socl_envelop_bindings(const socl_sweep *sweep, const socl_kernel_work *work,
-                           socl_envelopes *envelopes);
-void socl_envelop_transfer(const socl_sweep *sweep, const socl_transfer_work *work,
-                           socl_envelopes *envelopes);
+void socl_add_footprint_accesses(const socl_sweep *sweep, const socl_kernel_work *work,
+                                 const socl_footprint *footprint, socl_accesses *accesses);
+void socl_add_binding_accesses(const socl_sweep *sweep, const socl_binding *bindings,
+                               uint32_t count, socl_accesses *accesses);
+void socl_add_transfer_accesses(const socl_sweep *sweep, const socl_transfer_work *work,
+                                socl_accesses *accesses);
 
-/* ---- Bands ---- */
+/* ---- Dependences ---- */
 
 /* Slice c of `consumers` waits for slice p of `producers` if
  * low <= p_step * (p - producers.begin) - c_step * (c - consumers.begin) <= high.
@@ -86,75 +93,60 @@ typedef struct {
     int64_t c_step;
     int64_t low;
     int64_t high;
-} socl_band;
+} socl_dependence;
 
-static inline gboolean socl_band_is_total(const socl_band *band)
+static inline gboolean socl_dependence_is_total(const socl_dependence *dependence)
 {
-    return band->p_step == 0 && band->c_step == 0;
+    return dependence->p_step == 0 && dependence->c_step == 0;
 }
 
 /* The hull of the slices that wait for any of `producers`, and of those that `consumers` need. */
-socl_interval socl_band_consumers(const socl_band *band, socl_interval producers);
-socl_interval socl_band_producers(const socl_band *band, socl_interval consumers);
+socl_interval socl_dependence_consumers(const socl_dependence *dependence, socl_interval producers);
+socl_interval socl_dependence_producers(const socl_dependence *dependence, socl_interval consumers);
 
-/* No slice before this one waits for `producer` or a later one. It is quicker to find than the
- * hull, and as good if both commands run the same way through memory. */
-static inline int64_t socl_band_frontier(const socl_band *band, int64_t producer)
+/* ---- Edges between commands ---- */
+
+typedef enum { SOCL_HAZARD_RAW = 1, SOCL_HAZARD_WAR = 2, SOCL_HAZARD_WAW = 4 } socl_hazard_bit;
+
+/* The socl_hazard_bit of each reason why an access of mode `later` must stay behind one of mode
+ * `earlier` to the same byte. */
+uint32_t socl_hazards(uint32_t earlier, uint32_t later);
+
+/* Names a command. Tickets rise from 1 in the order of submission. */
+typedef uint64_t socl_ticket;
+
+/* A command's record starts with its ticket. The owner changes that when the command finishes, and
+ * keeps the memory for reuse, so a stale reference can always be looked at. */
+typedef struct {
+    socl_ticket *record;
+    socl_ticket ticket;
+} socl_command_ref;
+
+/* The record, or NULL once the command has finished. */
+static inline void *socl_command_record(socl_command_ref ref)
 {
-    if (producer >= band->producers.end)
-        return INT64_MAX;
-    if (band->p_step <= 0 || band->c_step <= 0 || producer < band->producers.begin)
-        return band->consumers.begin;
-    int64_t reached = (band->p_step * (producer - band->producers.begin)) - band->high;
-    return band->consumers.begin + socl_ceil_div(reached, band->c_step);
-}
-
-/* Slices from `next` on are still to run, `pace` of them in each round. */
-typedef struct {
-    int64_t next;
-    int64_t pace;
-} socl_motion;
-
-/* For how many rounds the consumer is sure to find what it needs, if the producer goes first in
- * each. */
-int64_t socl_band_rounds_behind(const socl_band *band, socl_motion producer, socl_motion consumer);
-
-/* ---- Dependences between commands ---- */
-
-/* Whether an access of mode `later` must stay behind one of mode `earlier` to the same byte. */
-gboolean socl_is_hazard(uint32_t earlier, uint32_t later);
-
-/* A command. Its owner changes `ticket` when it finishes, and keeps the memory for reuse. */
-typedef struct {
-    uint64_t ticket;
-} socl_node;
-
-typedef struct {
-    socl_node *node;
-    uint64_t ticket;
-} socl_node_ref;
-
-/* NULL once the command has finished. */
-static inline socl_node *socl_node_get(socl_node_ref ref)
-{
-    return ref.node != NULL && ref.node->ticket == ref.ticket ? ref.node : NULL;
+    return *ref.record == ref.ticket ? ref.record : NULL;
 }
 
 typedef struct {
-    socl_node_ref producer;
-    socl_band band;
-    uint32_t arg; /* the consumer's */
+    socl_command_ref producer;
+    socl_dependence dependence;
+    uint32_t hazards; /* socl_hazard_bit */
+    uint32_t arg;     /* the consumer's */
 } socl_edge;
 
 typedef SOCL_SMALL_ARRAY(socl_edge, 2) socl_edges;
 
 /* The accesses of unfinished commands that no later write stands in for. Not thread-safe. */
-typedef struct socl_shadow socl_shadow;
+typedef struct socl_access_table socl_access_table;
 
-socl_shadow *socl_shadow_new(void);
+socl_access_table *socl_access_table_new(void);
+void socl_access_table_free(socl_access_table *table);
 
-/* Adds a command, and appends the edges that lead to it to `edges`. `envelopes` may be
- * widened, and must then stay unchanged until it finishes. All commands with tickets below `oldest`
- * have finished. */
-void socl_shadow_add(socl_shadow *shadow, socl_node *node, socl_envelopes *envelopes,
-                     uint64_t oldest, socl_edges *edges);
+/* Adds a command, and appends the edges that lead to it to `edges`. `accesses` may be enlarged, and
+ * must then stay unchanged until it finishes. All commands with tickets below `oldest` have
+ * finished. */
+void socl_access_table_add(socl_access_table *table, socl_ticket *record, socl_accesses *accesses,
+                           socl_ticket oldest, socl_edges *edges);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(socl_access_table, socl_access_table_free)

@@ -2,15 +2,21 @@
 footprint_sources = files('drawing/runs.c', 'region.c')
 
 lldg_sources = footprint_sources + files(
-  'band.c',
+  'access.c',
+  'access_table.c',
+  'affine_bound.c',
+  'dependence.c',
   'drawing/byte_map.c',
   'drawing/dot.c',
   'drawing/expand.c',
   'drawing/record.c',
   'drawing/reduce.c',
-  'envelope.c',
+  'graph.c',
   'hazard.c',
-  'shadow.c',
+  'interval_set.c',
+  'passes/dead_transfers.c',
+  'plan_cache.c',
+  'slicing.c',
   'sweep.c',
-  'track.c',
+  'windows.c',
 )

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-socl_bounds socl_term_bounds(const socl_term *term, int64_t first, int64_t last)
+socl_extremes socl_term_bounds(const socl_term *term, int64_t first, int64_t last)
 {
     int64_t a = term->stride * socl_floor_div(first + term->shift, term->divisor);
     int64_t b = term->stride * socl_floor_div(last + term->shift, term->divisor);
-    return (socl_bounds){MIN(a, b), MAX(a, b)};
+    return (socl_extremes){MIN(a, b), MAX(a, b)};
 }
 
 static int by_stride(const void *a, const void *b)
@@ -27,7 +27,7 @@ uint32_t socl_region_spans(const socl_region *region, const streamocl_box *cells
         uint32_t d = term->dimension;
         if (!(dimensions & (1U << d)))
             continue;
-        socl_bounds bounds =
+        socl_extremes bounds =
             socl_term_bounds(term, (int64_t)cells->begin[d], (int64_t)cells->end[d] - 1);
         int64_t stride = ABS(term->stride);
         *base += bounds.least;
@@ -43,8 +43,8 @@ socl_interval socl_region_hull(const socl_region *region, const streamocl_box *c
     socl_interval hull = {region->base, region->base + region->width};
     for (uint32_t t = 0; t < region->term_count; t++) {
         const socl_term *term = &region->terms[t];
-        socl_bounds bounds = socl_term_bounds(term, (int64_t)cells->begin[term->dimension],
-                                              (int64_t)cells->end[term->dimension] - 1);
+        socl_extremes bounds = socl_term_bounds(term, (int64_t)cells->begin[term->dimension],
+                                                (int64_t)cells->end[term->dimension] - 1);
         hull.begin += bounds.least;
         hull.end += bounds.most;
     }
@@ -94,10 +94,12 @@ uint32_t socl_transfer_regions(const socl_transfer_work *work, socl_region regio
 {
     describe_side(work->size, work->target, work->target_pitch, SOCL_WRITE, &regions[0],
                   &bindings[0]);
+    bindings[0].allocation = work->target_allocation;
     if (work->pattern_size != 0)
         return 1;
     describe_side(work->size, work->source, work->source_pitch, SOCL_READ, &regions[1],
                   &bindings[1]);
+    bindings[1].allocation = work->source_allocation;
     regions[1].arg = bindings[1].arg = 1;
     return 2;
 }

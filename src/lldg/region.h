@@ -1,4 +1,4 @@
-/* What the envelopes and the drawing both need to know about regions. */
+/* What the accesses and the drawing both need to know about regions. */
 #pragma once
 
 #include "lldg/lldg.h"
@@ -7,10 +7,10 @@
 typedef struct {
     int64_t least;
     int64_t most;
-} socl_bounds;
+} socl_extremes;
 
 /* Of one term over the cells from `first` to `last`. */
-socl_bounds socl_term_bounds(const socl_term *term, int64_t first, int64_t last);
+socl_extremes socl_term_bounds(const socl_term *term, int64_t first, int64_t last);
 
 enum { SOCL_ALL_DIMENSIONS = 7, SOCL_MAX_REGION_SPANS = SOCL_MAX_SPANS + SOCL_MAX_TERMS };
 

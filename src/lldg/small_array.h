@@ -1,5 +1,5 @@
-/* A growing array that keeps its first few items inside itself. A task has five arrays, and two
- * cores take turns on them: as GArrays, their scattered blocks were a third of all planning time.
+/* A growing array that keeps its first few items inside itself. A command has several, and as
+ * GArrays their scattered blocks would take a third of all planning time.
  *
  * It must not move once it is initialised. Arguments may be evaluated more than once. */
 #pragma once

@@ -2,38 +2,48 @@
 #include "lldg/lldg.h"
 
 /* Keeps the number of slices far from overflow, whatever the range. */
-#define MAX_GRID (UINT64_C(1) << 30)
+#define MAX_SLICES (UINT64_C(1) << 30)
 
 static uint64_t granules_in(uint64_t size, uint64_t granule)
 {
     return granule == 1 ? size : ((size - 1) / granule) + 1;
 }
 
+/* Thickens the granule along `d` until there are at most `most`. */
+static void limit_grid(socl_sweep *sweep, uint32_t d, uint64_t most)
+{
+    uint64_t grid = granules_in(sweep->size[d], sweep->granule[d]);
+    if (grid > most) {
+        sweep->granule[d] *= granules_in(grid, most);
+        grid = granules_in(sweep->size[d], sweep->granule[d]);
+    }
+    sweep->grid[d] = (int64_t)grid;
+}
+
 void socl_sweep_init(socl_sweep *sweep, const uint64_t size[3], const uint64_t granule[3],
                      int64_t wanted)
 {
-    for (int d = 0; d < 3; d++) {
-        uint64_t step = granule[d];
-        uint64_t grid = granules_in(size[d], step);
-        if (grid > MAX_GRID) {
-            step *= granules_in(grid, MAX_GRID);
-            grid = granules_in(size[d], step);
-        }
+    for (uint32_t d = 0; d < 3; d++) {
         sweep->size[d] = size[d];
-        sweep->granule[d] = step;
-        sweep->grid[d] = (int64_t)grid;
+        sweep->granule[d] = granule[d];
+        sweep->dimensions[d] = (uint8_t)d;
+        limit_grid(sweep, d, MAX_SLICES);
     }
     sweep->axis = 2;
     sweep->count = sweep->grid[2];
-    while (sweep->axis > 0 && sweep->count < wanted)
-        sweep->count *= sweep->grid[--sweep->axis];
+    while (sweep->axis > 0 && sweep->count < wanted) {
+        sweep->axis--;
+        if ((uint64_t)(sweep->count * sweep->grid[sweep->axis]) > MAX_SLICES)
+            limit_grid(sweep, sweep->axis, MAX_SLICES / (uint64_t)sweep->count);
+        sweep->count *= sweep->grid[sweep->axis];
+    }
 }
 
 static void set_extent(const socl_sweep *sweep, uint32_t d, int64_t begin, int64_t end,
                        streamocl_box *box)
 {
     box->begin[d] = (uint64_t)begin * sweep->granule[d];
-    box->end[d] = end == sweep->grid[d] ? sweep->size[d] : (uint64_t)end * sweep->granule[d];
+    box->end[d] = socl_sweep_items(sweep, d, end);
 }
 
 int64_t socl_sweep_box(const socl_sweep *sweep, socl_interval slices, streamocl_box *box)

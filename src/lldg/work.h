@@ -4,9 +4,17 @@
 
 #include "analysis/analysis.h"
 
+#include <stdatomic.h>
 #include <stddef.h>
 
 typedef enum { SOCL_ORDER_STREAMED, SOCL_ORDER_SERIAL } socl_order;
+
+/* The memory of one buffer or image, with its sub-buffers. Its addresses may pass to another
+ * allocation while its commands are still pending. */
+typedef struct {
+    /* All of its commands have been submitted, and nothing else can see its bytes any more. */
+    atomic_bool released;
+} socl_allocation;
 
 /* The memory behind one buffer or image argument. A null buffer has no binding. */
 typedef struct {
@@ -14,8 +22,9 @@ typedef struct {
     uint32_t mode; /* socl_access_mode bits: all that the kernel may do to it */
     uintptr_t address;
     size_t size;
-    uint64_t device_address; /* what the kernel calls its first byte */
-    const char *name;        /* of the argument; may be NULL */
+    uint64_t device_address;           /* what the kernel calls its first byte */
+    const char *name;                  /* of the argument; may be NULL */
+    const socl_allocation *allocation; /* NULL if the application can reach the memory itself */
 } socl_binding;
 
 typedef struct {
@@ -23,17 +32,20 @@ typedef struct {
     uint64_t number; /* of the launch in the process, from 0 */
     const streamocl_range *range;
     const void *arguments;
-    socl_relations *relations; /* NULL: every work-item may touch all of each binding */
+    socl_relations *relations;
     const socl_binding *bindings;
     uint32_t binding_count;
-    gboolean whole_groups; /* tiles must consist of whole work-groups */
-    uint32_t lanes;        /* tiles run best when they are a multiple of this wide, */
-    uint32_t lane_axis;    /* along this dimension */
     /* A group may wait for those with lower linear ids. Needs whole_groups and a lane_axis of 0. */
     gboolean ordered;
     socl_order order;
     uint64_t printf_address; /* on the device */
     uint64_t printf_bytes;   /* 0 if it does not print */
+
+    /* These depend on the code, and so are known only once the command has left the graph. */
+    struct streamocl_launch *launch;
+    gboolean whole_groups; /* tiles must consist of whole work-groups */
+    uint32_t lanes;        /* tiles run best when they are a multiple of this wide, */
+    uint32_t lane_axis;    /* along this dimension */
 } socl_kernel_work;
 
 /* A read, write, copy or fill of size[2] slices of size[1] rows of size[0] bytes; none is 0. */
@@ -41,9 +53,11 @@ typedef struct {
     const char *name; /* static: "read", "copy" and so on */
     size_t size[3];
     void *target;
-    size_t target_pitch[2]; /* of rows, then of slices */
-    const void *source;     /* for a fill, the pattern */
+    size_t target_pitch[2];                   /* of rows, then of slices */
+    const socl_allocation *target_allocation; /* as in a binding */
+    const void *source;                       /* for a fill, the pattern */
     size_t source_pitch[2];
+    const socl_allocation *source_allocation;
     size_t pattern_size; /* 0 unless this is a fill; divides size[0] */
     /* Unless its mode is 0: addresses that stand for memory which may have others besides `target`
      * or `source`. Every part of the transfer is ordered as if it touched all of them. */

@@ -19,6 +19,11 @@ static socl_affinity mask_of(pid_t thread)
     return mask;
 }
 
+socl_affinity socl_get_affinity(void)
+{
+    return mask_of(CALLING_THREAD);
+}
+
 static void add_thread(socl_affinity *mask, pid_t thread)
 {
     socl_affinity more = mask_of(thread);
@@ -100,7 +105,7 @@ static void survey_process(void)
     add_runtimes(&of_process);
 }
 
-socl_affinity socl_widen_affinity(void)
+socl_affinity socl_use_all_processors(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, survey_process);

@@ -1,23 +1,21 @@
-# The threads. benchmarks/replay puts simulated ones in their place.
-crew_sources = files('crew.c', 'idle.c')
-scheduler_sources = crew_sources + files(
+builder_sources = files(
+  'builder/build.c',
+  'builder/chains.c',
+  'builder/columns.c',
+  'builder/steps.c',
+  'builder/tasks.c',
+)
+scheduler_sources = builder_sources + files(
   'affinity.c',
-  'claim.c',
-  'columns.c',
-  'cruise.c',
-  'finish.c',
-  'graph.c',
-  'job.c',
-  'machine.c',
-  'ordered.c',
-  'plan.c',
-  'reach.c',
-  'rounds.c',
+  'host_executor.c',
+  'interpreter.c',
+  'issue.c',
+  'jobs.c',
+  'queue_executor.c',
   'scheduler.c',
-  'seed.c',
-  'slice_set.c',
+  'task_queues.c',
   'thread.c',
+  'thread_pool.c',
   'trace.c',
   'transfer.c',
-  'weave.c',
 )

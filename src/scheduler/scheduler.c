@@ -1,35 +1,27 @@
-/* The scheduler's interface: plans a command outside the lock, and adds it to the graph. */
-#include "scheduler/scheduler.h"
-
+/* The scheduler's interface. A submission only appends to the retained graph. */
 #include "lldg/drawn.h"
-#include "scheduler/crew.h"
-#include "scheduler/plan.h"
+#include "scheduler/submission.h"
+#include "scheduler/thread.h"
 #include "scheduler/trace.h"
+#include "scheduler/tuning.h"
 #include "util/clock.h"
 #include "util/settings.h"
-
-enum {
-    MAX_PENDING = 1024,
-    TINY_BATCH = 32, /* tasks that are best run by their submitter, while they are in its cache */
-    THROTTLE_POLL_US = 100,
-};
-
-struct socl_scheduler {
-    socl_machine machine;
-    socl_graph graph;
-    socl_crew *crew;
-    socl_cost copy_cost;
-    socl_cost fill_cost;
-    socl_cost order_cost; /* of a transfer onto itself, which moves nothing */
-};
 
 socl_scheduler *socl_scheduler_new(const streamocl_driver *driver, streamocl_device *device,
                                    const streamocl_device_info *info)
 {
-    socl_scheduler *scheduler = g_new0(socl_scheduler, 1);
-    socl_machine_init(&scheduler->machine, driver, device, info);
-    socl_graph_init(&scheduler->graph, &scheduler->machine);
-    scheduler->crew = socl_crew_new(&scheduler->graph);
+    socl_scheduler *scheduler = g_aligned_alloc0(1, sizeof *scheduler, _Alignof(socl_scheduler));
+    scheduler->driver = driver;
+    scheduler->device = device;
+    scheduler->info = *info;
+    scheduler->plans = socl_plan_cache_new((size_t)SOCL_PLAN_CACHE_BYTES * (info->clusters + 4),
+                                           socl_schedule_unref);
+    scheduler->traced = socl_settings_get()->trace != NULL;
+    socl_graph_init(&scheduler->graph);
+    scheduler->executor =
+        (driver->run != NULL ? socl_host_executor_new : socl_queue_executor_new)(scheduler);
+    if (scheduler->traced)
+        socl_trace_start();
     if (socl_settings_get()->lldg != NULL)
         socl_drawing_start();
     return scheduler;
@@ -37,113 +29,170 @@ socl_scheduler *socl_scheduler_new(const streamocl_driver *driver, streamocl_dev
 
 void socl_scheduler_stop(socl_scheduler *scheduler)
 {
-    socl_crew_stop(scheduler->crew);
+    scheduler->executor->stop(scheduler->executor);
 }
 
-static void begin_plan(const socl_scheduler *scheduler, socl_plan *plan, socl_order order,
-                       const char *name)
+/* ---- Submitting ---- */
+
+/* Locks the scheduler. */
+static socl_submission *begin_submission(socl_scheduler *scheduler, const char *name)
 {
-    plan->serial = order == SOCL_ORDER_SERIAL;
-    plan->alone = scheduler->graph.pending == 0;
-    plan->spec.name = scheduler->machine.traced ? g_intern_string(name) : name;
+    if (scheduler->traced)
+        name = g_intern_string(name);
+    socl_lock(&scheduler->lock);
+    socl_submission *command = scheduler->spare;
+    if (command != NULL) {
+        scheduler->spare = command->spare;
+    } else {
+        command = g_aligned_alloc0(1, sizeof *command, _Alignof(socl_submission));
+        socl_node_init(&command->node);
+    }
+    command->name = name;
+    return command;
 }
 
-static socl_ticket submit(socl_scheduler *scheduler, socl_plan *plan)
+static socl_ticket end_submission(socl_scheduler *scheduler, socl_submission *command,
+                                  socl_done_fn *done, void *data)
 {
-    socl_graph *graph = &scheduler->graph;
-    gboolean planned = plan->envelopes != NULL;
-    gboolean tiny = plan->expected_ns > 0 && plan->expected_ns < scheduler->machine.small_ns;
+    double ns = socl_expected_ns(command);
     uint64_t now = socl_now_ns();
-    uint64_t planning_ns = planned ? now - plan->start_ns : 0;
-    plan->spec.limit = plan->serial ? SOCL_LIMIT_SERIAL
-                       : planned    ? SOCL_LIMIT_NONE
-                                    : SOCL_LIMIT_SMALL;
-    if (planned) /* later, the task may have run and its kernel may be gone */
-        socl_plan_charge(plan, planning_ns);
-
-    socl_crew_lock(scheduler->crew);
-    /* In a run of tiny commands, even finding their hazards would cost more than it gains. */
-    gboolean fence = (plan->serial || (tiny && !planned)) && socl_graph_ends_in_fence(graph);
-    const socl_envelopes *envelopes = NULL;
-    if (!fence)
-        envelopes = planned && !plan->serial ? plan->envelopes : socl_plan_roughly(plan);
-    socl_ticket ticket = socl_graph_add(graph, &plan->spec, envelopes);
-    graph->stats.planning_ns += planning_ns;
-    socl_crew_submitted(scheduler->crew, now);
-    socl_crew_unlock(scheduler->crew);
-
-    if (scheduler->machine.traced && (planned || !fence))
-        socl_trace_add(&(socl_trace_event){.device = scheduler->machine.driver->name,
-                                           .name = plan->spec.name,
-                                           .category = "planning",
-                                           .lane = SOCL_LANE_PLANNING,
-                                           .start_ns = planned ? plan->start_ns : now,
-                                           .end_ns = socl_now_ns(),
-                                           .task = ticket});
+    command->done = done;
+    command->data = data;
+    command->backlog_ns = ns == 0             ? SOCL_MAX_HOLD_NS
+                          : ns < SOCL_TINY_NS ? 0
+                                              : (uint64_t)MIN(ns, 1e15);
+    socl_ticket ticket = socl_graph_add(&scheduler->graph, &command->node);
+    if (scheduler->retained == 0) {
+        SOCL_PUBLISH(scheduler->held_ns, now);
+        SOCL_PUBLISH(scheduler->holding, TRUE);
+    }
+    SOCL_PUBLISH(scheduler->submitted_ns, now);
+    SOCL_PUBLISH(scheduler->last_ticket, ticket);
+    SOCL_PUBLISH(scheduler->backlog_ns, scheduler->backlog_ns + command->backlog_ns);
+    SOCL_PUBLISH(scheduler->pending, scheduler->pending + 1);
+    scheduler->retained++; /* a full barrier: a worker that goes to sleep sees this, or is seen */
+    g_mutex_unlock(&scheduler->lock);
+    scheduler->executor->notify(scheduler->executor);
     return ticket;
 }
 
-socl_ticket socl_scheduler_submit_kernel(socl_scheduler *scheduler, const socl_kernel_work *work,
-                                         streamocl_launch *launch, socl_cost *cost,
+socl_ticket socl_scheduler_submit_kernel(socl_scheduler *scheduler, socl_kernel_work *work,
+                                         socl_cost *cost, socl_prepare_fn *prepare,
                                          socl_done_fn *done, void *data)
 {
-    socl_plan plan = {
-        .spec = {.launch = launch, .cost = cost, .done = done, .data = data},
-        .kernel = work,
-    };
-    begin_plan(scheduler, &plan, work->order, work->name);
-    socl_plan_kernel(&plan, &scheduler->machine);
-    return submit(scheduler, &plan);
+    if (socl_drawing_is_on()) {
+        socl_footprint footprint = {0};
+        socl_relations_specialise(work->relations, work->range, work->arguments, &footprint);
+        socl_drawing_add_kernel(work, &footprint);
+        socl_footprint_clear(&footprint);
+    }
+    const uint64_t *size = work->range->global_size;
+    socl_submission *command = begin_submission(scheduler, work->name);
+    command->node.kernel = work;
+    command->node.transfer = NULL;
+    command->items = (double)size[0] * (double)size[1] * (double)size[2];
+    command->cost = cost;
+    command->prepare = prepare;
+    scheduler->launches++;
+    return end_submission(scheduler, command, done, data);
+}
+
+static socl_submission *begin_transfer(socl_scheduler *scheduler, const socl_transfer_work *work)
+{
+    socl_submission *command = begin_submission(scheduler, work->name);
+    command->node.kernel = NULL;
+    command->node.transfer = work;
+    command->items = (double)work->size[0] * (double)work->size[1] * (double)work->size[2];
+    command->cost = work->pattern_size != 0        ? &scheduler->fill_cost
+                    : work->source == work->target ? &scheduler->order_cost
+                                                   : &scheduler->copy_cost;
+    command->prepare = NULL;
+    return command;
 }
 
 socl_ticket socl_scheduler_submit_transfer(socl_scheduler *scheduler,
                                            const socl_transfer_work *work, socl_done_fn *done,
                                            void *data)
 {
-    socl_plan plan = {.spec = {.transfer = *work, .done = done, .data = data}};
-    plan.spec.cost = work->pattern_size != 0        ? &scheduler->fill_cost
-                     : work->source == work->target ? &scheduler->order_cost
-                                                    : &scheduler->copy_cost;
-    begin_plan(scheduler, &plan, work->order, work->name);
-    socl_plan_transfer(&plan, &scheduler->machine);
-    return submit(scheduler, &plan);
+    if (socl_drawing_is_on())
+        socl_drawing_add_transfer(work);
+    socl_submission *command = begin_transfer(scheduler, work);
+    scheduler->transfers++;
+    return end_submission(scheduler, command, done, data);
 }
 
-void socl_scheduler_hurry(socl_scheduler *scheduler, socl_ticket ticket)
+/* ---- Waiting ---- */
+
+void socl_scheduler_flush(socl_scheduler *scheduler)
 {
-    if (scheduler->graph.pending < 2)
+    if (scheduler->pending == 0 || scheduler->flushed == scheduler->last_ticket)
         return;
-    socl_crew_lock(scheduler->crew);
-    if (!socl_graph_ends_in_fence(&scheduler->graph)) /* else there is only one order */
-        socl_graph_hurry(&scheduler->graph, ticket);
-    socl_crew_unlock(scheduler->crew);
+    socl_lock(&scheduler->lock);
+    scheduler->flushed = scheduler->graph.last_ticket;
+    scheduler->holding = FALSE;
+    g_mutex_unlock(&scheduler->lock);
+    scheduler->executor->notify(scheduler->executor);
 }
 
-void socl_scheduler_nudge(socl_scheduler *scheduler)
+void socl_scheduler_help(socl_scheduler *scheduler, const socl_wait *wait)
 {
-    socl_crew_nudge(scheduler->crew);
+    scheduler->executor->help(scheduler->executor, wait);
 }
 
-void socl_scheduler_help(socl_scheduler *scheduler, socl_ticket last,
-                         gboolean (*satisfied)(void *data), void *data)
+static gboolean has_no_full_batch(void *scheduler)
 {
-    socl_crew_help(scheduler->crew, last, satisfied, data);
+    return ((socl_scheduler *)scheduler)->retained < SOCL_MAX_BATCH;
 }
 
-static gboolean has_room(void *graph)
+static gboolean has_room(void *scheduler)
 {
-    return ((socl_graph *)graph)->pending <= MAX_PENDING / 2;
+    return ((socl_scheduler *)scheduler)->pending <= SOCL_MAX_PENDING / 2;
 }
 
 void socl_scheduler_throttle(socl_scheduler *scheduler)
 {
-    socl_graph *graph = &scheduler->graph;
-    if (graph->pending >= TINY_BATCH && graph->backlog_ns == 0)
-        socl_crew_lend(scheduler->crew);
-    if (graph->pending < MAX_PENDING)
+    socl_executor *executor = scheduler->executor;
+    /* Tiny commands are best run by their submitter, while they are in its cache. If others are
+     * still running, they wait for the short cut to open. */
+    if (!has_no_full_batch(scheduler) && scheduler->backlog_ns != 0)
+        socl_issue(scheduler, UINT64_MAX, FALSE);
+    else if (!has_no_full_batch(scheduler) && scheduler->pending == scheduler->retained)
+        executor->help(executor, &(socl_wait){UINT64_MAX, FALSE, has_no_full_batch, scheduler});
+    if (scheduler->pending < SOCL_MAX_PENDING)
         return;
-    while (socl_crew_help(scheduler->crew, UINT64_MAX, has_room, graph) && !has_room(graph))
-        g_usleep(THROTTLE_POLL_US);
+    while (executor->help(executor, &(socl_wait){UINT64_MAX, FALSE, has_room, scheduler}) &&
+           !has_room(scheduler)) {
+        socl_scheduler_flush(scheduler);
+        g_usleep(SOCL_WATCH_EVERY_NS / 1000);
+    }
+}
+
+/* ---- The rest ---- */
+
+static void set_flag(void *flag, G_GNUC_UNUSED const socl_outcome *outcome)
+{
+    *(atomic_bool *)flag = TRUE;
+}
+
+static gboolean is_set(void *flag)
+{
+    return *(atomic_bool *)flag;
+}
+
+void socl_scheduler_fill_new(socl_scheduler *scheduler, void *target, const void *source,
+                             size_t size)
+{
+    socl_executor *executor = scheduler->executor;
+    if (!executor->places_pages || (int64_t)size <= executor->small_bytes) {
+        memcpy(target, source, size);
+        return;
+    }
+    socl_transfer_work work = {"first touch", {size, 1, 1}, .target = target, .source = source};
+    atomic_bool done = FALSE;
+    socl_submission *command = begin_transfer(scheduler, &work);
+    socl_wait wait = {end_submission(scheduler, command, set_flag, &done), TRUE, is_set, &done};
+    while (executor->help(executor, &wait) && !done)
+        g_usleep(SOCL_WATCH_EVERY_NS / 1000);
 }
 
 void socl_scheduler_note_allocation(const void *address, size_t size)
@@ -166,8 +215,14 @@ gboolean socl_scheduler_write_trace(GError **error)
 
 socl_scheduler_stats socl_scheduler_get_stats(socl_scheduler *scheduler)
 {
-    socl_crew_lock(scheduler->crew);
-    socl_scheduler_stats stats = scheduler->graph.stats;
-    socl_crew_unlock(scheduler->crew);
-    return stats;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scheduler->lock);
+    return (socl_scheduler_stats){
+        .launches = scheduler->launches,
+        .launches_streamed = scheduler->launches_streamed,
+        .transfers = scheduler->transfers,
+        .tiles = scheduler->tiles,
+        .bytes_not_stored = scheduler->bytes_not_stored,
+        .planning_ns = scheduler->planning_ns,
+        .busy_ns = scheduler->busy_ns,
+    };
 }

@@ -12,8 +12,8 @@
 #define KERNEL_STACK ((size_t)1 << 20)
 #define WORKER_STACK (8 * KERNEL_STACK)
 
-gboolean socl_start_thread(const char *name, const GArray *processors, GThreadFunc function,
-                           void *data, GError **error)
+gboolean socl_start_thread(const socl_affinity *processors, GThreadFunc function, void *data,
+                           GError **error)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGPROF};
     sigset_t blocked;
@@ -33,25 +33,10 @@ gboolean socl_start_thread(const char *name, const GArray *processors, GThreadFu
                     g_strerror(status));
         return FALSE;
     }
-    cpu_set_t allowed;
-    CPU_ZERO(&allowed);
-    for (guint p = 0; p < processors->len; p++)
-        CPU_SET(g_array_index(processors, int, p), &allowed);
-    pthread_setaffinity_np(thread, sizeof allowed, &allowed); /* if that fails, it inherits */
-    pthread_setname_np(thread, name);
+    pthread_setaffinity_np(thread, sizeof *processors, processors->sets); /* or else it inherits */
+    pthread_setname_np(thread, "streamocl");
     pthread_detach(thread);
     return TRUE;
-}
-
-GArray *socl_list_processors(void)
-{
-    GArray *processors = g_array_new(FALSE, FALSE, sizeof(int));
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        for (int processor = 0; processor < CPU_SETSIZE; processor++)
-            if (CPU_ISSET(processor, &allowed))
-                g_array_append_val(processors, processor);
-    return processors;
 }
 
 int socl_current_processor(void)
@@ -59,33 +44,25 @@ int socl_current_processor(void)
     return sched_getcpu();
 }
 
-static _Thread_local struct {
-    gboolean tethered;
-    gboolean narrowed; /* and that succeeded */
-    cpu_set_t allowed; /* before */
-} affinity;
+static _Thread_local gboolean pinned;
+static _Thread_local cpu_set_t unpinned; /* where it was allowed before */
 
-void socl_tether(int processor)
+void socl_pin(int processor)
 {
+    if (pinned || processor < 0)
+        return;
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(processor, &one);
-    affinity.tethered = TRUE;
-    affinity.narrowed = sched_getaffinity(0, sizeof one, &affinity.allowed) == 0 &&
-                        CPU_ISSET(processor, &affinity.allowed) &&
-                        sched_setaffinity(0, sizeof one, &one) == 0;
+    pinned = sched_getaffinity(0, sizeof unpinned, &unpinned) == 0 &&
+             CPU_ISSET(processor, &unpinned) && sched_setaffinity(0, sizeof one, &one) == 0;
 }
 
-void socl_untether(void)
+void socl_unpin(void)
 {
-    if (affinity.narrowed)
-        sched_setaffinity(0, sizeof affinity.allowed, &affinity.allowed);
-    affinity.tethered = affinity.narrowed = FALSE;
-}
-
-gboolean socl_is_tethered(void)
-{
-    return affinity.tethered;
+    if (pinned)
+        sched_setaffinity(0, sizeof unpinned, &unpinned);
+    pinned = FALSE;
 }
 
 gboolean socl_stack_is_roomy(void)
@@ -102,4 +79,16 @@ gboolean socl_stack_is_roomy(void)
     /* A coroutine's stack lies elsewhere, and its size is unknown. */
     size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)bottom;
     return left >= KERNEL_STACK && left <= size;
+}
+
+void socl_lock(GMutex *lock)
+{
+    enum { TRIES = 1000 };
+    for (int tries = 0; tries < TRIES; tries++) {
+        if (g_mutex_trylock(lock))
+            return;
+        socl_relax();
+        socl_relax();
+    }
+    g_mutex_lock(lock);
 }

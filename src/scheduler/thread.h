@@ -1,24 +1,22 @@
-/* What the crew needs from the system, beyond GLib's threads. */
+/* What the executors need from the system, beyond GLib's threads. */
 #pragma once
+
+#include "scheduler/affinity.h"
 
 #include <glib.h>
 
 /* Starts a detached thread that takes none of the application's signals. It may use `processors`,
  * whatever the calling thread is confined to. */
-gboolean socl_start_thread(const char *name, const GArray *processors, GThreadFunc function,
-                           void *data, GError **error);
+gboolean socl_start_thread(const socl_affinity *processors, GThreadFunc function, void *data,
+                           GError **error);
 
-/* The processors that the calling thread may use, in rising order: an array of int. */
-GArray *socl_list_processors(void);
-
-/* The one that it is on, or -1. */
+/* The processor that the calling thread is on, or -1. */
 int socl_current_processor(void);
 
 /* Keeps the calling thread on one processor, until it is let go again to where it was allowed
  * before. Failure is harmless, and ignored. */
-void socl_tether(int processor);
-void socl_untether(void);
-gboolean socl_is_tethered(void);
+void socl_pin(int processor);
+void socl_unpin(void);
 
 /* Whether the calling thread has enough stack left to run a kernel. */
 gboolean socl_stack_is_roomy(void);
@@ -32,3 +30,6 @@ static inline void socl_relax(void)
     __asm__ volatile("yield");
 #endif
 }
+
+/* Locks a mutex that is held for less time than a sleep would take. */
+void socl_lock(GMutex *lock);

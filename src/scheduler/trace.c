@@ -8,22 +8,40 @@
 
 enum { MAX_EVENTS = 1 << 20, FIRST_CLUSTER_TID = 3 };
 
+/* Threads claim places with one counter, so tracing does not make them wait for each other. Only
+ * the pages that are used take memory. */
 static struct {
-    GMutex lock;
-    GArray *events;
-    uint64_t dropped;
+    socl_trace_event *events;
+    _Atomic uint64_t count; /* with those that were dropped */
 } timeline;
+
+void socl_trace_start(void)
+{
+    if (timeline.events == NULL)
+        timeline.events = g_try_new0(socl_trace_event, MAX_EVENTS);
+}
+
+static uint64_t kept(uint64_t count)
+{
+    return timeline.events != NULL ? MIN(count, MAX_EVENTS) : 0;
+}
 
 void socl_trace_add(const socl_trace_event *event)
 {
-    g_mutex_lock(&timeline.lock);
-    if (timeline.events == NULL)
-        timeline.events = g_array_new(FALSE, FALSE, sizeof *event);
-    if (timeline.events->len < MAX_EVENTS)
-        g_array_append_vals(timeline.events, event, 1);
-    else
-        timeline.dropped++;
-    g_mutex_unlock(&timeline.lock);
+    uint64_t index = timeline.count++;
+    if (kept(index + 1) <= index)
+        return;
+    socl_trace_event unfinished = *event;
+    unfinished.category = NULL;
+    timeline.events[index] = unfinished;
+    g_atomic_pointer_set(&timeline.events[index].category, event->category);
+}
+
+/* NULL if a thread that could not be stopped is still writing it. */
+static const socl_trace_event *event_at(uint64_t index)
+{
+    socl_trace_event *event = &timeline.events[index];
+    return g_atomic_pointer_get(&event->category) != NULL ? event : NULL;
 }
 
 /* Each event has a line of its own. `phase` is "X" for a span of time, and "M" for metadata. */
@@ -83,7 +101,7 @@ static void print_event(socl_json *json, const labels *known, const socl_trace_e
     socl_json_us(json, "ts", event->start_ns - origin_ns);
     socl_json_us(json, "dur", event->end_ns - event->start_ns);
     socl_json_begin(json, "args", '{');
-    socl_json_count(json, "command", event->task);
+    socl_json_count(json, "command", event->command);
     for (int d = 0; d < 3 && event->tile.end[0] != 0; d++) {
         socl_json_begin(json, axes[d], '[');
         socl_json_count(json, NULL, event->tile.begin[d]);
@@ -100,7 +118,7 @@ static void print_dropped(socl_json *json)
     socl_json_text(json, "name", "dropped_events");
     socl_json_count(json, "pid", 1);
     socl_json_begin(json, "args", '{');
-    socl_json_count(json, "count", timeline.dropped);
+    socl_json_count(json, "count", timeline.count - kept(timeline.count));
     socl_json_end(json, '}');
     socl_json_end(json, '}');
 }
@@ -109,10 +127,11 @@ static void print_timeline(FILE *file)
 {
     g_autoptr(GPtrArray) devices = g_ptr_array_new();
     g_autoptr(GHashTable) lanes = g_hash_table_new(NULL, NULL);
-    guint count = timeline.events != NULL ? timeline.events->len : 0;
+    uint64_t count = kept(timeline.count);
     uint64_t origin_ns = UINT64_MAX;
     for (guint e = 0; e < count; e++)
-        origin_ns = MIN(origin_ns, g_array_index(timeline.events, socl_trace_event, e).start_ns);
+        if (event_at(e) != NULL)
+            origin_ns = MIN(origin_ns, event_at(e)->start_ns);
 
     g_autoptr(GString) text = g_string_new(NULL);
     socl_json json = {.text = text};
@@ -120,8 +139,8 @@ static void print_timeline(FILE *file)
     socl_json_text(&json, "displayTimeUnit", "ns");
     socl_json_begin(&json, "traceEvents", '[');
     for (guint e = 0; e < count; e++) {
-        print_event(&json, &(labels){devices, lanes},
-                    &g_array_index(timeline.events, socl_trace_event, e), origin_ns);
+        if (event_at(e) != NULL)
+            print_event(&json, &(labels){devices, lanes}, event_at(e), origin_ns);
         fputs(text->str, file);
         g_string_truncate(text, 0);
     }
@@ -135,9 +154,7 @@ gboolean socl_trace_write(const char *path, GError **error)
 {
     FILE *file = fopen(path, "we");
     if (file != NULL) {
-        g_mutex_lock(&timeline.lock);
         print_timeline(file);
-        g_mutex_unlock(&timeline.lock);
         gboolean failed = ferror(file);
         if (fclose(file) == 0 && !failed)
             return TRUE;

@@ -15,9 +15,12 @@ typedef struct {
     int lane;
     uint64_t start_ns;
     uint64_t end_ns;
-    uint64_t task;      /* its ticket */
+    uint64_t command;   /* its ticket */
     streamocl_box tile; /* may be empty */
 } socl_trace_event;
+
+/* Call this before the others, while no other thread traces. */
+void socl_trace_start(void);
 
 void socl_trace_add(const socl_trace_event *event);
 gboolean socl_trace_write(const char *path, GError **error);

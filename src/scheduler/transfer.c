@@ -1,5 +1,5 @@
 /* Runs one tile of a read, write, copy or fill. A tile's items are bytes. */
-#include "scheduler/strand.h"
+#include "scheduler/interpreter.h"
 
 #include <string.h>
 

@@ -23,6 +23,7 @@ typedef struct {
     uint64_t lldg_commands;
     char *stats;
     gboolean check;
+    gboolean fuse;       /* false: no pass rewrites the retained graph */
     char *cache_dir;     /* NULL only if there is no usable default */
     uint64_t cache_size; /* bytes; 0 turns the cache off */
     socl_log_level log;

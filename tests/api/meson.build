@@ -8,7 +8,8 @@ foreach name, headers : {
     'streamocl-' + name,
     'mock_driver.c',
     name_prefix: '',
-    c_args: ['-DMOCK_NAME="@0@"'.format(name), '-DCPU_DRIVER="@0@"'.format(cpu_driver.full_path())],
+    c_args: ['-DMOCK_NAME="@0@"'.format(name), '-DCPU_DRIVER="@0@"'.format(cpu_driver.full_path())]
+      + (name == 'released' ? ['-DMOCK_RELEASED'] : []),
     include_directories: headers,
     dependencies: [glib, gmodule],
     gnu_symbol_visibility: 'hidden',
@@ -32,7 +33,7 @@ api_test_library = static_library(
 api_programs = {}
 foreach name : [
   'affinity', 'devices', 'errors', 'events', 'images', 'loading', 'memory', 'process', 'programs',
-  'random', 'released', 'sampling', 'scaling', 'soak', 'streaming', 'stress',
+  'random', 'released', 'rewriting', 'sampling', 'scaling', 'soak', 'streaming', 'stress',
 ]
   program = executable(
     'test_' + name,

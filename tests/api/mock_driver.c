@@ -79,6 +79,14 @@ static void read_counters(G_GNUC_UNUSED streamocl_device *device, streamocl_coun
     report(data, "jobs \"run\"", jobs);
 }
 
+#ifndef MOCK_RELEASED
+static void describe_cluster(G_GNUC_UNUSED streamocl_device *device, uint32_t cluster,
+                             streamocl_cluster_info *info)
+{
+    info->node = info->cache_domain = cluster;
+}
+#endif
+
 __attribute__((constructor)) static void fill_table(void)
 {
     GModule *module = g_module_open(CPU_DRIVER, G_MODULE_BIND_LOCAL);
@@ -99,4 +107,8 @@ __attribute__((constructor)) static void fill_table(void)
     table->create_launch = create_launch;
     table->run = run;
     table->read_counters = read_counters;
+#ifndef MOCK_RELEASED
+    if (has_quirk("nodes"))
+        table->describe_cluster = describe_cluster;
+#endif
 }

@@ -4,6 +4,7 @@
 /* STREAMOCL_<NAME>_QUIRK changes its table:
  *
  *     separate    no `import` hook, and little memory, as an accelerator has
+ *     nodes       each cluster lies on a node of its own
  *     future      another version of the interface
  *     incomplete  no `load_kernel` hook
  *     vague       `open` does not say how many clusters there are

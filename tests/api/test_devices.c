@@ -229,6 +229,71 @@ static void test_threads_lose_no_update_to_a_replica(void)
     assert_filled(&all.cl, words, ADDITIONS);
 }
 
+/* Each launch copies its result back. Its input is copied only after a write: by its own queue, by
+ * another device, or through a mapping. */
+static void test_only_stale_replicas_are_copied(void)
+{
+    enum {
+        REPEATS = 5,
+        WRITES = 4,
+        OTHER_TRANSFERS = 3 /* a fill, a map and an unmap */
+    };
+    if (!in_child(THREE_MEMORIES)) {
+        g_assert_cmpuint(child_figure("transfers"), ==,
+                         (WRITES * (REPEATS + 2)) + 1 + OTHER_TRANSFERS);
+        return;
+    }
+    g_auto(ensemble) all = open_all();
+    g_auto(cl_mem) in = test_cl_buffer(&all.cl, BYTES, NULL);
+    g_auto(cl_mem) out = test_cl_buffer(&all.cl, BYTES, NULL);
+    for (cl_int value = 0; value < WRITES; value++) {
+        if (value == 1) {
+            assert_cl(clEnqueueFillBuffer(all.cl.queue, in, &value, sizeof value, 0, BYTES, 0, NULL,
+                                          NULL));
+        } else if (value == 2) {
+            increment(all.queues[0], all.kernel, in, in, NULL, NULL);
+            assert_cl(clFinish(all.queues[0]));
+        } else if (value == 3) {
+            cl_int *mapped = clEnqueueMapBuffer(all.cl.queue, in, CL_TRUE, CL_MAP_WRITE, 0, BYTES,
+                                                0, NULL, NULL, NULL);
+            for (size_t i = 0; i < BYTES / sizeof value; i++)
+                mapped[i] = value;
+            assert_cl(clEnqueueUnmapMemObject(all.cl.queue, in, mapped, 0, NULL, NULL));
+        }
+        for (int repeat = 0; repeat < REPEATS; repeat++)
+            increment(all.cl.queue, all.kernel, in, out, NULL, NULL);
+        assert_filled(&all.cl, out, value + 1);
+    }
+}
+
+static void test_clusters_touch_a_new_buffer_first(void)
+{
+    if (!in_child(FIND_MOCKS, "STREAMOCL_DEVICES=left", "STREAMOCL_LEFT_QUIRK=nodes",
+                  "STREAMOCL_CPU_WORKERS=4")) {
+        g_assert_cmpuint(child_figure("transfers"), ==, 0);
+        g_assert_cmpuint(child_figure("tiles"), >=, 4);
+        return;
+    }
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_autofree char *contents = g_strnfill(16UL * BYTES, 'a');
+    g_auto(cl_mem) unread =
+        clCreateBuffer(cl->context, CL_MEM_COPY_HOST_PTR, 16UL * BYTES, contents, NULL);
+    g_assert_nonnull(unread);
+}
+
+static void test_first_touch_keeps_the_contents(void)
+{
+    if (!in_child(FIND_MOCKS, "STREAMOCL_DEVICES=left", "STREAMOCL_LEFT_QUIRK=nodes",
+                  "STREAMOCL_CPU_WORKERS=4"))
+        return;
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_autofree char *contents = g_strnfill(16UL * BYTES, 1);
+    g_auto(cl_mem) buffer =
+        clCreateBuffer(cl->context, CL_MEM_COPY_HOST_PTR, 16UL * BYTES, contents, NULL);
+    memset(contents, 0, 16UL * BYTES);
+    assert_filled(cl, buffer, 0x01010101);
+}
+
 static void test_large_buffer_stays_on_the_large_device(void)
 {
     if (!in_child(THREE_MEMORIES))
@@ -383,6 +448,10 @@ int main(int argc, char **argv)
     g_test_add_func("/devices/lazy-read-orders-other-devices", test_lazy_read_orders_other_devices);
     g_test_add_func("/devices/blocking-writes-do-not-end-streaming",
                     test_blocking_writes_do_not_end_streaming);
+    g_test_add_func("/devices/only-stale-replicas-are-copied", test_only_stale_replicas_are_copied);
+    g_test_add_func("/devices/clusters-touch-a-new-buffer-first",
+                    test_clusters_touch_a_new_buffer_first);
+    g_test_add_func("/devices/first-touch-keeps-the-contents", test_first_touch_keeps_the_contents);
     g_test_add_func("/devices/threads-lose-no-update-to-a-replica",
                     test_threads_lose_no_update_to_a_replica);
     g_test_add_func("/devices/large-buffer-stays-on-the-large-device",

@@ -51,7 +51,7 @@ def test_comparison_is_printed() -> None:
 def test_replay_gives_right_answers_on_many_clusters() -> None:
     replay = SOURCE / "benchmarks/replay/replay.py"
     table = run(sys.executable, replay, "--build", BUILD, "--runs=2", "wave:1200", "diffuse:80")
-    shares = [int(share) for share in re.findall(r"(\d+)% \(\d+%\)", table)]
+    shares = [int(share) for share in re.findall(r"(\d+)%", table)]
     assert len(shares) == 4 and max(shares) <= 100, table
 
 

@@ -10,7 +10,7 @@ scheduler_tests = {
     'test_scheduler',
     'test_scheduler.c',
     objects: streamocl_library.extract_objects(scheduler_sources + lldg_sources),
-    link_args: '-Wl,--wrap=socl_relations_specialise',
+    link_args: '-Wl,--wrap=socl_relations_specialise,--wrap=socl_schedule_build',
     dependencies: compiler_dep,
   ),
   'drawing': executable(
@@ -31,12 +31,12 @@ scheduler_tests = {
     'test_hazards.c',
     objects: streamocl_library.extract_objects(runtime_sources),
     link_with: sequence_library,
-    link_args: '-Wl,--wrap=socl_is_hazard',
+    link_args: '-Wl,--wrap=socl_hazards',
     dependencies: [compiler_dep, gmodule, test_support_dep],
   ),
 }
 
-foreach name : ['cruise', 'envelopes', 'rounds']
+foreach name : ['accesses', 'builder']
   scheduler_tests += {
     name: executable(
       'test_' + name,

@@ -1,6 +1,6 @@
 /* Shows that the random sequences really interleave: they stop matching the model when the runtime
  * ignores any one kind of hazard. This program holds its own copy of the runtime, and the linker
- * sends that copy's calls of socl_is_hazard() here. */
+ * sends that copy's calls of socl_hazards() here. */
 #include "lldg/lldg.h"
 #include "scheduler/sequence.h"
 
@@ -18,13 +18,14 @@ static const hazard hazards[] = {
 static const hazard nothing = {0};
 static const hazard *ignored = &nothing;
 
-gboolean __real_socl_is_hazard(uint32_t earlier, uint32_t later);
-gboolean __wrap_socl_is_hazard(uint32_t earlier, uint32_t later);
+uint32_t __real_socl_hazards(uint32_t earlier, uint32_t later);
+uint32_t __wrap_socl_hazards(uint32_t earlier, uint32_t later);
 
-gboolean __wrap_socl_is_hazard(uint32_t earlier, uint32_t later)
+uint32_t __wrap_socl_hazards(uint32_t earlier, uint32_t later)
 {
-    return !(earlier == ignored->earlier && later == ignored->later) &&
-           __real_socl_is_hazard(earlier, later);
+    return earlier == ignored->earlier && later == ignored->later
+               ? 0
+               : __real_socl_hazards(earlier, later);
 }
 
 enum { SEEDS = 200 };

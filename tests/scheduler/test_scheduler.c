@@ -1,6 +1,7 @@
 /* The scheduler's decisions, on a driver that only records its jobs. A launch's "relations" are
  * its footprint here: the linker sends socl_relations_specialise() to this file. */
-#include "scheduler/scheduler.h"
+#include "scheduler/submission.h"
+#include "scheduler/trace.h"
 
 #include <stdatomic.h>
 
@@ -11,6 +12,7 @@ struct streamocl_launch {
     socl_region regions[2];
     socl_binding bindings[2];
     streamocl_range range;
+    socl_kernel_work work;
     gboolean fails;
     gboolean ordered;
     gulong us_per_row;
@@ -28,6 +30,7 @@ typedef struct {
 static GMutex lock;
 static GArray *jobs;
 static atomic_int started;
+static atomic_int chains_built;
 static atomic_bool has_waited;
 static _Atomic uint64_t ordered_rows;
 static socl_cost cost;
@@ -45,6 +48,14 @@ void __wrap_socl_relations_specialise(socl_relations *relations,
     g_free(footprint->regions);
     *footprint =
         (socl_footprint){{1, 1, 1}, g_memdup2(launch->regions, sizeof launch->regions), 2, 2};
+}
+
+__typeof__(socl_schedule_build) __real_socl_schedule_build, __wrap_socl_schedule_build;
+socl_schedule *__wrap_socl_schedule_build(const socl_policy *policy,
+                                          const socl_sliced_command *commands, uint32_t count)
+{
+    chains_built += count > 1;
+    return __real_socl_schedule_build(policy, commands, count);
 }
 
 /* Returns once all earlier rows have run. */
@@ -108,7 +119,7 @@ static socl_scheduler *new_queueing_scheduler(void)
 
 static socl_scheduler *new_scheduler(uint32_t clusters, uint64_t cache_bytes)
 {
-    static const streamocl_driver driver = {.run = run_job};
+    static const streamocl_driver driver = {.name = "recorder", .run = run_job};
     streamocl_device_info info = {
         .clusters = clusters,
         .cluster_cache_bytes = cache_bytes,
@@ -142,7 +153,7 @@ static void make_stencil(streamocl_launch *launch, int id, int from, int to, int
         };
         uintptr_t address = (uintptr_t)(1 + (arg == 0 ? from : to)) << 32;
         launch->bindings[arg] =
-            (socl_binding){arg, mode, address, (size_t)pitch * HEIGHT, address, NULL};
+            (socl_binding){arg, mode, address, (size_t)pitch * HEIGHT, address, NULL, NULL};
     }
 }
 
@@ -154,9 +165,10 @@ static void on_done(void *data, const socl_outcome *outcome)
     g_assert_cmpint(launch->done++, ==, 0);
 }
 
-static socl_ticket submit(socl_scheduler *scheduler, streamocl_launch *launch)
+static socl_kernel_work *describe(streamocl_launch *launch)
 {
-    socl_kernel_work work = {
+    launch->work = (socl_kernel_work){
+        .launch = launch,
         .name = "stencil",
         .range = &launch->range,
         .relations = (void *)launch,
@@ -165,7 +177,18 @@ static socl_ticket submit(socl_scheduler *scheduler, streamocl_launch *launch)
         .whole_groups = launch->ordered,
         .ordered = launch->ordered,
     };
-    return socl_scheduler_submit_kernel(scheduler, &work, launch, &cost, on_done, launch);
+    return &launch->work;
+}
+
+static socl_ticket submit(socl_scheduler *scheduler, streamocl_launch *launch)
+{
+    return socl_scheduler_submit_kernel(scheduler, describe(launch), &cost, NULL, on_done, launch);
+}
+
+static gboolean refuse(G_GNUC_UNUSED void *data, GError **error)
+{
+    g_set_error_literal(error, G_FILE_ERROR, 0, "no code");
+    return FALSE;
 }
 
 /* Without helping, so this also shows that work makes progress by itself. */
@@ -186,9 +209,9 @@ static void insert_plug(socl_scheduler *scheduler, plug *self)
 {
     static socl_cost own_cost;
     *self = (plug){.launch = {.id = -1, .range.global_size = {1, 1, 1}, .gate = &self->open}};
-    socl_kernel_work work = {.range = &self->launch.range};
+    self->launch.work = (socl_kernel_work){.range = &self->launch.range, .launch = &self->launch};
     own_cost.ns_per_item = 0;
-    socl_scheduler_submit_kernel(scheduler, &work, &self->launch, &own_cost, on_done,
+    socl_scheduler_submit_kernel(scheduler, &self->launch.work, &own_cost, NULL, on_done,
                                  &self->launch);
     while (started == 0)
         g_usleep(100);
@@ -246,20 +269,51 @@ static void assert_stencil_order(int steps)
         g_assert_true(step[i] == steps);
 }
 
-static socl_scheduler_stats run_stencils(uint64_t cache_bytes, int steps)
+static void run_stencils_on(socl_scheduler *scheduler, int steps, int64_t reach)
 {
-    socl_scheduler *scheduler = new_scheduler(1, cache_bytes);
     g_autofree streamocl_launch *launches = g_new(streamocl_launch, steps);
+    g_array_set_size(jobs, 0);
+    started = 0;
+    cost.ns_per_item = 1;
     plug stop;
     insert_plug(scheduler, &stop);
     for (int s = 0; s < steps; s++) {
-        make_stencil(&launches[s], s, s % 2, (s + 1) % 2, 1);
+        make_stencil(&launches[s], s, s % 2, (s + 1) % 2, reach);
         submit(scheduler, &launches[s]);
     }
     pull_plug(&stop);
     await(launches, steps);
     assert_stencil_order(steps);
+}
+
+static socl_scheduler_stats run_stencils(uint64_t cache_bytes, int steps)
+{
+    socl_scheduler *scheduler = new_scheduler(1, cache_bytes);
+    run_stencils_on(scheduler, steps, 1);
     return socl_scheduler_get_stats(scheduler);
+}
+
+static void test_a_repeated_batch_is_planned_once(void)
+{
+    socl_scheduler *scheduler = new_scheduler(1, 1024L * KIB);
+    chains_built = 0;
+    for (int repeat = 0; repeat < 3; repeat++)
+        run_stencils_on(scheduler, 4, 1);
+    g_assert_cmpint(chains_built, ==, 1);
+    run_stencils_on(scheduler, 4, 2);
+    g_assert_cmpint(chains_built, ==, 2);
+}
+
+static void test_tracing_changes_no_job(void)
+{
+    run_stencils(1024L * KIB, 6);
+    g_autoptr(GArray) untraced = g_array_copy(jobs);
+    socl_scheduler *scheduler = new_scheduler(1, 1024L * KIB);
+    socl_trace_start();
+    scheduler->traced = TRUE;
+    run_stencils_on(scheduler, 6, 1);
+    g_assert_cmpmem(jobs->data, jobs->len * sizeof(job_record), untraced->data,
+                    untraced->len * sizeof(job_record));
 }
 
 static guint count_partial_rows(void)
@@ -279,7 +333,6 @@ static void test_skews_through_time_steps(void)
     g_assert_cmpuint(count_partial_rows(), ==, 0);
 }
 
-/* Only the first strand is sure to be fine; measured times decide for the others. */
 static void test_blocks_rows_that_are_too_large(void)
 {
     enum { STEPS = 10 };
@@ -306,6 +359,11 @@ static void test_pulls_in_a_second_producer(void)
     g_assert_cmpuint(first_job_of(2), <, last_job_of(0));
 }
 
+static gboolean is_done(void *launch)
+{
+    return ((streamocl_launch *)launch)->done != 0;
+}
+
 static void test_wanted_work_runs_first(void)
 {
     socl_scheduler *scheduler = new_scheduler(1, 1024L * KIB);
@@ -319,16 +377,11 @@ static void test_wanted_work_runs_first(void)
     socl_ticket tickets[4];
     for (int i = 0; i < 4; i++)
         tickets[i] = submit(scheduler, &launches[i]);
-    socl_scheduler_hurry(scheduler, tickets[2]);
+    socl_scheduler_help(scheduler, &(socl_wait){tickets[2], TRUE, is_done, &launches[2]});
     pull_plug(&stop);
     await(launches, 4);
     g_assert_cmpuint(last_job_of(2), <, first_job_of(0));
     g_assert_cmpuint(last_job_of(2), <, first_job_of(3));
-}
-
-static gboolean is_done(void *launch)
-{
-    return ((streamocl_launch *)launch)->done != 0;
 }
 
 static void test_transfer_needs_no_cluster(void)
@@ -341,8 +394,7 @@ static void test_transfer_needs_no_cluster(void)
         .size = {6, 1, 1}, .target = text, .source = "ab", .pattern_size = 2};
     streamocl_launch state = {0};
     socl_ticket ticket = socl_scheduler_submit_transfer(scheduler, &fill, on_done, &state);
-    socl_scheduler_hurry(scheduler, ticket);
-    socl_scheduler_help(scheduler, ticket, is_done, &state);
+    socl_scheduler_help(scheduler, &(socl_wait){ticket, TRUE, is_done, &state});
     g_assert_cmpstr(text, ==, "ababab");
     pull_plug(&stop);
 }
@@ -362,6 +414,23 @@ static void test_failure_reaches_the_owner(void)
     g_free(launches[0].message);
 }
 
+static void test_a_launch_without_code_fails_alone(void)
+{
+    socl_scheduler *scheduler = new_scheduler(2, 1024L * KIB);
+    streamocl_launch launches[2];
+    make_stencil(&launches[0], 0, 0, 1, 1);
+    make_stencil(&launches[1], 1, 1, 0, 1);
+    describe(&launches[0])->launch = NULL;
+    socl_scheduler_submit_kernel(scheduler, &launches[0].work, &cost, refuse, on_done,
+                                 &launches[0]);
+    submit(scheduler, &launches[1]);
+    await(launches, 2);
+    g_assert_cmpstr(launches[0].message, ==, "no code");
+    g_assert_null(launches[1].message);
+    g_assert_cmpuint(first_job_of(1), ==, 0);
+    g_free(launches[0].message);
+}
+
 static void test_underestimated_launch_is_split(void)
 {
     socl_scheduler *scheduler = new_scheduler(2, 1024L * KIB);
@@ -375,7 +444,7 @@ static void test_underestimated_launch_is_split(void)
         g_assert_cmpuint(job_at(j)->tile.end[1] - job_at(j)->tile.begin[1], <=, HEIGHT / 4);
 }
 
-/* Its rows take far longer than expected, which makes any other strand give some back. */
+/* Its rows take far longer than expected, which must not change their order. */
 static void run_ordered_launch(uint32_t clusters)
 {
     socl_scheduler *scheduler = new_scheduler(clusters, 1024L * KIB);
@@ -404,7 +473,7 @@ static void test_ordered_launch_is_shared_in_order(void)
     }
 }
 
-/* One strand holds all of both launches, and has no reason to cut them into tiles. */
+/* Both launches are small, so there is no reason to cut them into tiles. */
 static void test_launches_in_turn_have_not_streamed(void)
 {
     socl_scheduler *scheduler = new_scheduler(1, 1024L * KIB);
@@ -434,7 +503,7 @@ static GArray *queue_stencils(void)
         launches[s].fails = s == 2;
         submit(scheduler, &launches[s]);
     }
-    socl_scheduler_nudge(scheduler);
+    socl_scheduler_flush(scheduler);
     await(launches, STEPS);
     for (int s = 0; s < STEPS; s++)
         g_assert_cmpstr(launches[s].message, ==, s == 2 ? "stencil: faulted" : NULL);
@@ -462,6 +531,11 @@ int main(int argc, char **argv)
     g_test_add_func("/scheduler/blocks-rows-that-are-too-large",
                     test_blocks_rows_that_are_too_large);
     g_test_add_func("/scheduler/pulls-in-a-second-producer", test_pulls_in_a_second_producer);
+    g_test_add_func("/scheduler/a-repeated-batch-is-planned-once",
+                    test_a_repeated_batch_is_planned_once);
+    g_test_add_func("/scheduler/tracing-changes-no-job", test_tracing_changes_no_job);
+    g_test_add_func("/scheduler/a-launch-without-code-fails-alone",
+                    test_a_launch_without_code_fails_alone);
     g_test_add_func("/scheduler/wanted-work-runs-first", test_wanted_work_runs_first);
     g_test_add_func("/scheduler/transfer-needs-no-cluster", test_transfer_needs_no_cluster);
     g_test_add_func("/scheduler/failure-reaches-the-owner", test_failure_reaches_the_owner);

@@ -1,0 +1,161 @@
+#include "lldg/graph.h"
+
+#include "lldg/region.h"
+
+void socl_graph_init(socl_graph *graph)
+{
+    *graph = (socl_graph){.table = socl_access_table_new()};
+}
+
+void socl_node_init(socl_node *node)
+{
+    socl_array_init(&node->edges);
+    socl_array_init(&node->accesses);
+}
+
+socl_ticket socl_graph_add(socl_graph *graph, socl_node *node)
+{
+    node->ticket = ++graph->last_ticket;
+    node->issued = node->dead = node->needed = FALSE;
+    node->edges.len = 0;
+    node->older = graph->newest;
+    node->newer = NULL;
+    *(node->older != NULL ? &node->older->newer : &graph->oldest) = node;
+    graph->newest = node;
+    if (graph->oldest_retained == NULL)
+        graph->oldest_retained = node;
+    return node->ticket;
+}
+
+socl_node *socl_graph_find(const socl_graph *graph, socl_ticket ticket)
+{
+    socl_node *node = graph->newest;
+    while (node != NULL && node->ticket > ticket)
+        node = node->older;
+    return node != NULL && node->ticket == ticket ? node : NULL;
+}
+
+void socl_graph_retire(socl_graph *graph, socl_node *node)
+{
+    *(node->older != NULL ? &node->older->newer : &graph->oldest) = node->newer;
+    *(node->newer != NULL ? &node->newer->older : &graph->newest) = node->older;
+    node->ticket = 0;
+}
+
+/* ---- Edges ---- */
+
+uint32_t socl_node_bindings(const socl_node *node, socl_binding room[2],
+                            const socl_binding **bindings)
+{
+    socl_region unused[2];
+    *bindings = node->kernel != NULL ? node->kernel->bindings : room;
+    return node->kernel != NULL ? node->kernel->binding_count
+                                : socl_transfer_regions(node->transfer, unused, room);
+}
+
+/* Each such command counts as writing address 0, where no memory is. */
+void socl_add_serial_access(const socl_node *node, const socl_sweep *sweep, socl_accesses *accesses)
+{
+    static const socl_binding turn = {.mode = SOCL_WRITE, .size = 1};
+    if (socl_node_is_serial(node))
+        socl_add_binding_accesses(sweep, &turn, 1, accesses);
+}
+
+static void find_edges(socl_graph *graph, socl_node *node)
+{
+    static const socl_sweep whole = {.count = 1};
+    socl_binding room[2];
+    const socl_binding *bindings;
+    uint32_t count = socl_node_bindings(node, room, &bindings);
+    node->accesses.len = 0;
+    socl_add_binding_accesses(&whole, bindings, count, &node->accesses);
+    if (node->transfer != NULL)
+        socl_add_binding_accesses(&whole, &node->transfer->alias, 1, &node->accesses);
+    socl_add_serial_access(node, &whole, &node->accesses);
+    socl_access_table_add(graph->table, &node->ticket, &node->accesses, graph->oldest->ticket,
+                          &node->edges);
+    graph->last_linked = node->ticket;
+}
+
+/* The producer of an edge, unless it has been issued. */
+static socl_node *retained_producer(const socl_edge *edge)
+{
+    socl_node *producer = socl_command_record(edge->producer);
+    return producer != NULL && !producer->issued ? producer : NULL;
+}
+
+/* ---- Issuing ---- */
+
+static void mark_needed(socl_graph *graph, socl_node *last)
+{
+    for (socl_node *node = graph->oldest_retained; node != last->newer; node = node->newer) {
+        if (node->ticket > graph->last_linked)
+            find_edges(graph, node);
+        node->needed = node == last;
+    }
+    for (socl_node *node = last; node != graph->oldest_retained; node = node->older) {
+        for (guint e = 0; node->needed && e < node->edges.len; e++) {
+            socl_node *producer = retained_producer(&node->edges.at[e]);
+            if (producer != NULL)
+                producer->needed = TRUE;
+        }
+    }
+}
+
+/* Puts the last of `count` nodes into one component with its producers, which are among them. */
+static void join_components(socl_node *const *nodes, uint32_t count)
+{
+    socl_node *node = nodes[count - 1];
+    node->component = count - 1;
+    for (guint e = 0; e < node->edges.len; e++) {
+        const socl_node *producer = retained_producer(&node->edges.at[e]);
+        if (producer == NULL || producer->component == node->component)
+            continue;
+        uint32_t kept = MIN(producer->component, node->component);
+        uint32_t dropped = MAX(producer->component, node->component);
+        for (uint32_t n = dropped; n < count; n++)
+            if (nodes[n]->component == dropped)
+                nodes[n]->component = kept;
+    }
+}
+
+static void issue(socl_graph *graph, socl_node *node)
+{
+    node->issued = TRUE;
+    while (graph->oldest_retained != NULL && graph->oldest_retained->issued)
+        graph->oldest_retained = graph->oldest_retained->newer;
+}
+
+uint32_t socl_graph_take(socl_graph *graph, socl_ticket last, gboolean only_needed,
+                         socl_node *nodes[SOCL_MAX_BATCH])
+{
+    if (only_needed) {
+        socl_node *wanted = socl_graph_find(graph, last);
+        if (wanted == NULL || wanted->issued)
+            return 0;
+        mark_needed(graph, wanted);
+    }
+    uint32_t count = 0;
+    for (socl_node *node = graph->oldest_retained;
+         node != NULL && node->ticket <= last && count < SOCL_MAX_BATCH; node = node->newer) {
+        if (node->issued || (only_needed && !node->needed))
+            continue;
+        if (node->ticket > graph->last_linked)
+            find_edges(graph, node);
+        nodes[count++] = node;
+        join_components(nodes, count);
+    }
+    for (uint32_t n = 0; n < count; n++)
+        issue(graph, nodes[n]);
+    return count;
+}
+
+socl_node *socl_graph_take_oldest(socl_graph *graph)
+{
+    socl_node *node = graph->oldest_retained;
+    if (node != NULL) {
+        graph->last_linked = MAX(graph->last_linked, node->ticket);
+        issue(graph, node);
+    }
+    return node;
+}

@@ -1,0 +1,16 @@
+/* The plans of recent batches, so that a program which repeats its commands is planned once. The
+ * least recently used plan goes when the cache is full. Thread-safe. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct socl_plan_cache socl_plan_cache;
+
+/* A plan is a box from g_atomic_rc_box_alloc(), and `unref` drops a reference to one. */
+socl_plan_cache *socl_plan_cache_new(size_t capacity_bytes, GDestroyNotify unref);
+
+/* A new reference, or NULL. A key is a whole number of 64-bit words. */
+void *socl_plan_cache_find(socl_plan_cache *cache, GBytes *key);
+
+/* Takes references of its own. `bytes` is about what the plan occupies. */
+void socl_plan_cache_add(socl_plan_cache *cache, GBytes *key, void *plan, size_t bytes);

@@ -1,0 +1,215 @@
+#include "lldg/slicing.h"
+
+#include "lldg/region.h"
+
+enum { TRANSFER_GRANULE = 256 /* bytes */ };
+
+/* The dimension along which the code is vectorised is the one that runs along memory, so a sweep
+ * takes it as its innermost. Each order is its own inverse. */
+static const uint8_t sweep_orders[3][3] = {{0, 1, 2}, {1, 0, 2}, {2, 1, 0}};
+
+static void reorder(uint64_t values[3], const uint8_t order[3])
+{
+    const uint64_t old[3] = {values[0], values[1], values[2]};
+    for (int d = 0; d < 3; d++)
+        values[d] = old[order[d]];
+}
+
+static void reorder_footprint(socl_footprint *footprint, const uint8_t order[3])
+{
+    reorder(footprint->cell_size, order);
+    for (uint32_t r = 0; r < footprint->region_count; r++) {
+        socl_region *region = &footprint->regions[r];
+        reorder(region->cells.begin, order);
+        reorder(region->cells.end, order);
+        for (uint32_t t = 0; t < region->term_count; t++)
+            region->terms[t].dimension = order[region->terms[t].dimension];
+    }
+}
+
+/* ---- One command ---- */
+
+int64_t socl_node_bytes(const socl_node *node)
+{
+    const socl_transfer_work *transfer = node->transfer;
+    if (transfer != NULL)
+        return (int64_t)(2 * transfer->size[0] * transfer->size[1] * transfer->size[2]);
+    int64_t bytes = 0;
+    for (uint32_t b = 0; b < node->kernel->binding_count; b++)
+        bytes += (int64_t)node->kernel->bindings[b].size;
+    return bytes;
+}
+
+/* The smallest box that a tile may be made of: whole cells, whole work-groups if the code needs
+ * them, and whole vectors. */
+static void choose_granule(const socl_kernel_work *work, const uint64_t *cell, uint64_t granule[3])
+{
+    for (int d = 0; d < 3; d++)
+        granule[d] = work->whole_groups ? work->range->local_size[d] : cell != NULL ? cell[d] : 1;
+    uint64_t *width = &granule[work->lane_axis];
+    if (!work->whole_groups && *width < work->lanes)
+        *width *= (work->lanes + *width - 1) / *width;
+}
+
+static void thicken_slices(socl_sweep *sweep, double least_items)
+{
+    double items = (double)sweep->size[0] * (double)sweep->size[1] * (double)sweep->size[2];
+    int64_t factor = (int64_t)((least_items - 1) * (double)sweep->count / items) + 1;
+    int64_t outer = sweep->count / sweep->grid[sweep->axis];
+    factor = MIN(factor, sweep->grid[sweep->axis]);
+    sweep->granule[sweep->axis] *= (uint64_t)factor;
+    sweep->grid[sweep->axis] = socl_ceil_div(sweep->grid[sweep->axis], factor);
+    sweep->count = outer * sweep->grid[sweep->axis];
+}
+
+static void slice_launch(socl_slicing *slicing, const socl_slice_limits *limits)
+{
+    const socl_kernel_work *work = slicing->node->kernel;
+    if (slicing->analysed)
+        socl_relations_specialise(work->relations, work->range, work->arguments,
+                                  &slicing->footprint);
+    uint64_t size[3];
+    uint64_t granule[3];
+    memcpy(size, work->range->global_size, sizeof size);
+    choose_granule(work, slicing->analysed ? slicing->footprint.cell_size : NULL, granule);
+    const uint8_t *order = sweep_orders[work->lane_axis];
+    reorder(size, order);
+    reorder(granule, order);
+
+    int64_t wanted = limits->least_count;
+    if (limits->most_bytes != 0)
+        wanted = MAX(wanted, MIN(socl_node_bytes(slicing->node) / limits->most_bytes, 1 << 20));
+    socl_sweep_init(&slicing->sweep, size, granule, wanted);
+    memcpy(slicing->granule, slicing->sweep.granule, sizeof slicing->granule);
+    memcpy(slicing->sweep.dimensions, order, sizeof slicing->sweep.dimensions);
+
+    const uint64_t *local = work->range->local_size;
+    uint64_t least = work->whole_groups ? limits->least_groups * local[0] * local[1] * local[2]
+                                        : limits->least_items;
+    if (least != 0)
+        thicken_slices(&slicing->sweep, (double)least);
+}
+
+static void slice_transfer(socl_slicing *slicing, const socl_slice_limits *limits)
+{
+    const socl_transfer_work *work = slicing->node->transfer;
+    const uint64_t size[3] = {work->size[0], work->size[1], work->size[2]};
+    uint64_t granule[3] = {TRANSFER_GRANULE, 1, 1};
+    if (work->pattern_size != 0 && TRANSFER_GRANULE % work->pattern_size != 0)
+        granule[0] *= work->pattern_size;
+    socl_sweep_init(&slicing->sweep, size, granule, limits->least_count);
+}
+
+void socl_slice(socl_slicing *slicing, const socl_node *node, gboolean analyse,
+                const socl_slice_limits *limits)
+{
+    slicing->node = node;
+    slicing->analysed = analyse;
+    (node->kernel != NULL ? slice_launch : slice_transfer)(slicing, limits);
+}
+
+/* ---- A batch ---- */
+
+static void add_accesses(socl_slicing *slicing, socl_accesses *accesses)
+{
+    const socl_node *node = slicing->node;
+    const socl_sweep *sweep = &slicing->sweep;
+    if (node->dead)
+        return;
+    if (node->transfer != NULL) {
+        socl_add_transfer_accesses(sweep, node->transfer, accesses);
+    } else if (slicing->analysed) {
+        reorder_footprint(&slicing->footprint, sweep->dimensions);
+        socl_add_footprint_accesses(sweep, node->kernel, &slicing->footprint, accesses);
+        reorder_footprint(&slicing->footprint, sweep->dimensions);
+    } else {
+        socl_add_binding_accesses(sweep, node->kernel->bindings, node->kernel->binding_count,
+                                  accesses);
+    }
+    socl_add_serial_access(node, sweep, accesses);
+}
+
+socl_sliced_command *socl_relate_slices(socl_slicing *const *batch, uint32_t count)
+{
+    socl_sliced_command *commands = g_new(socl_sliced_command, count);
+    g_autoptr(socl_access_table) table = socl_access_table_new();
+    for (uint32_t c = 0; c < count; c++) {
+        socl_sliced_command *command = &commands[c];
+        const socl_kernel_work *kernel = batch[c]->node->kernel;
+        command->ticket = c + 1;
+        command->sweep = batch[c]->sweep;
+        command->is_transfer = kernel == NULL;
+        command->ordered = kernel != NULL && kernel->ordered;
+        command->streams = batch[c]->analysed && !socl_node_is_serial(batch[c]->node);
+        command->width = batch[c]->width;
+        socl_array_init(&command->accesses);
+        socl_array_init(&command->edges);
+        add_accesses(batch[c], &command->accesses);
+        socl_access_table_add(table, &command->ticket, &command->accesses, 1, &command->edges);
+    }
+    return commands;
+}
+
+void socl_sliced_commands_free(socl_sliced_command *commands, uint32_t count)
+{
+    for (uint32_t c = 0; c < count; c++) {
+        socl_array_clear(&commands[c].accesses);
+        socl_array_clear(&commands[c].edges);
+    }
+    g_free(commands);
+}
+
+/* ---- Keys: all that socl_relate_slices() reads ---- */
+
+#define ADD_WORDS(key, ...)                                                                        \
+    g_string_append_len(key, (const char *)(const uint64_t[]){__VA_ARGS__},                        \
+                        sizeof((const uint64_t[]){__VA_ARGS__}))
+#define THREE(values) (values)[0], (values)[1], (values)[2]
+
+static void add_footprint_key(GString *key, const socl_footprint *footprint)
+{
+    ADD_WORDS(key, THREE(footprint->cell_size), footprint->region_count);
+    for (uint32_t r = 0; r < footprint->region_count; r++) {
+        const socl_region *region = &footprint->regions[r];
+        ADD_WORDS(key, region->arg, region->mode, THREE(region->cells.begin),
+                  THREE(region->cells.end), region->base, region->width, region->low, region->high,
+                  region->term_count, region->span_count);
+        for (const socl_term *term = region->terms; term < region->terms + region->term_count;
+             term++)
+            ADD_WORDS(key, term->dimension, term->stride, term->shift, term->divisor);
+        for (uint32_t s = 0; s < region->span_count; s++)
+            ADD_WORDS(key, region->spans[s].stride, region->spans[s].count);
+    }
+}
+
+static void add_memory_key(GString *key, const socl_slicing *slicing)
+{
+    socl_binding room[2];
+    const socl_binding *bindings;
+    uint32_t count = socl_node_bindings(slicing->node, room, &bindings);
+    ADD_WORDS(key, count);
+    for (const socl_binding *binding = bindings; binding < bindings + count; binding++)
+        ADD_WORDS(key, binding->arg, binding->mode, binding->address, binding->size);
+    const socl_transfer_work *work = slicing->node->transfer;
+    if (work != NULL)
+        ADD_WORDS(key, work->target_pitch[0], work->target_pitch[1], work->source_pitch[0],
+                  work->source_pitch[1], work->alias.mode, work->alias.address, work->alias.size);
+    else if (slicing->analysed)
+        add_footprint_key(key, &slicing->footprint);
+}
+
+GBytes *socl_batch_key(socl_slicing *const *batch, uint32_t count)
+{
+    GString *key = g_string_sized_new((gsize)count * 512);
+    for (uint32_t c = 0; c < count; c++) {
+        const socl_slicing *slicing = batch[c];
+        const socl_node *node = slicing->node;
+        const socl_sweep *sweep = &slicing->sweep;
+        ADD_WORDS(key, node->kernel != NULL ? 1 + (node->kernel->ordered != FALSE) : 0, node->dead,
+                  socl_node_is_serial(node), slicing->analysed, slicing->width, THREE(sweep->size),
+                  THREE(sweep->granule), sweep->axis, sweep->dimensions[0]);
+        if (count > 1 || slicing->analysed) /* otherwise its addresses decide nothing */
+            add_memory_key(key, slicing);
+    }
+    return g_string_free_to_bytes(key);
+}

@@ -1,0 +1,309 @@
+/* The life of a batch: it leaves the retained graph, is planned, waits for earlier batches, and
+ * ends.
+ */
+#include "lldg/passes.h"
+#include "scheduler/submission.h"
+#include "scheduler/thread.h"
+#include "scheduler/trace.h"
+#include "scheduler/tuning.h"
+#include "util/clock.h"
+#include "util/log.h"
+#include "util/settings.h"
+
+#include <inttypes.h>
+
+/* ---- Leaving the graph, under the lock ---- */
+
+static void wait_for(socl_batch *batch, socl_batch *producer)
+{
+    if (producer == NULL || producer == batch ||
+        (producer->consumers != NULL && producer->consumers->data == batch))
+        return;
+    producer->consumers = g_slist_prepend(producer->consumers, batch);
+    batch->producers++;
+}
+
+static socl_batch *batch_new(socl_scheduler *scheduler, const socl_node *first)
+{
+    socl_batch *batch = g_malloc(sizeof *batch);
+    memset(batch, 0, offsetof(socl_batch, commands));
+    batch->link.data = batch;
+    batch->first_ticket = first->ticket;
+    atomic_init(&batch->producers, 1);
+    wait_for(batch, scheduler->fence);
+    if (scheduler->executor->one_by_one)
+        scheduler->fence = batch;
+    g_queue_push_tail_link(&scheduler->batches, &batch->link);
+    return batch;
+}
+
+/* A producer that has finished counts until its batch ends: the graph's edges rely on it for order
+ * behind the commands before it, which its slices may not have needed. */
+static void add_command(socl_scheduler *scheduler, socl_batch *batch, socl_node *node)
+{
+    socl_submission *command = (socl_submission *)node;
+    batch->commands[batch->count++] = command;
+    command->batch = batch;
+    command->first_slice = 0;
+    command->outcome = (socl_outcome){.limit = SOCL_LIMIT_NO_PRODUCER};
+    atomic_init(&command->unfinished_tasks, 1);
+    atomic_init(&command->start_ns, UINT64_MAX);
+    atomic_init(&command->busy_ns, 0);
+    atomic_init(&command->tiles, 0);
+    for (guint e = 0; e < node->edges.len; e++) {
+        const socl_submission *producer = socl_command_record(node->edges.at[e].producer);
+        if (producer == NULL || producer->batch == batch)
+            continue;
+        wait_for(batch, producer->batch);
+        if (producer->unfinished_tasks != 0)
+            command->outcome.limit = SOCL_LIMIT_NONE;
+    }
+    SOCL_PUBLISH(scheduler->retained, scheduler->retained - 1);
+    SOCL_PUBLISH(scheduler->backlog_ns, scheduler->backlog_ns - command->backlog_ns);
+}
+
+static void unlock_after_issue(socl_scheduler *scheduler)
+{
+    const socl_node *oldest = scheduler->graph.oldest_retained;
+    SOCL_PUBLISH(scheduler->holding, oldest == NULL || oldest->ticket > scheduler->flushed);
+    g_mutex_unlock(&scheduler->lock);
+}
+
+gboolean socl_issue(socl_scheduler *scheduler, socl_ticket last, gboolean only_needed)
+{
+    if (scheduler->retained == 0)
+        return FALSE;
+    socl_node *nodes[SOCL_MAX_BATCH];
+    socl_batch *batches[SOCL_MAX_BATCH];
+    uint32_t batch_count = 0;
+    socl_lock(&scheduler->lock);
+    uint32_t count = socl_graph_take(&scheduler->graph, last, only_needed, nodes);
+    if (socl_settings_get()->fuse)
+        scheduler->bytes_not_stored += socl_drop_dead_transfers(nodes, count);
+    for (uint32_t first = 0; first < count; first++) {
+        if (nodes[first]->component != first)
+            continue;
+        socl_batch *batch = batches[batch_count++] = batch_new(scheduler, nodes[first]);
+        for (uint32_t n = first; n < count; n++)
+            if (nodes[n]->component == first)
+                add_command(scheduler, batch, nodes[n]);
+    }
+    unlock_after_issue(scheduler);
+    for (uint32_t b = 0; b < batch_count; b++)
+        socl_plan(scheduler, batches[b]);
+    return count != 0;
+}
+
+static void want(socl_scheduler *scheduler, socl_ticket ticket)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scheduler->lock);
+    const socl_submission *command = (socl_submission *)socl_graph_find(&scheduler->graph, ticket);
+    for (GList *link = command != NULL ? &command->batch->link : NULL; link != NULL;
+         link = link->prev) {
+        socl_batch *batch = link->data;
+        gboolean wanted = batch == command->batch;
+        for (const GSList *next = batch->consumers; next != NULL && !wanted; next = next->next)
+            wanted = ((socl_batch *)next->data)->wanted;
+        if (wanted && !atomic_exchange(&batch->wanted, TRUE))
+            scheduler->wanted_batches++;
+    }
+}
+
+void socl_issue_for(socl_scheduler *scheduler, const socl_wait *wait)
+{
+    socl_ticket last = MIN(wait->last, scheduler->last_ticket);
+    while (socl_issue(scheduler, last, wait->only_needed))
+        ;
+    if (wait->only_needed)
+        want(scheduler, last);
+}
+
+static void prepare(socl_submission *command)
+{
+    GError *error = NULL;
+    if (command->prepare != NULL && !command->prepare(command->data, &error))
+        socl_fail(command, error);
+    command->prepare = NULL;
+}
+
+socl_batch *socl_issue_tiny(socl_scheduler *scheduler)
+{
+    if (scheduler->retained == 0 || scheduler->backlog_ns != 0)
+        return NULL;
+    socl_batch *batch = NULL;
+    socl_graph *graph = &scheduler->graph;
+    socl_lock(&scheduler->lock);
+    if (scheduler->batches.length == 0 && scheduler->retained != 0 && scheduler->backlog_ns == 0) {
+        batch = scheduler->fence = batch_new(scheduler, graph->oldest_retained);
+        while (graph->oldest_retained != NULL && batch->count < SOCL_MAX_BATCH)
+            add_command(scheduler, batch, socl_graph_take_oldest(graph));
+    }
+    unlock_after_issue(scheduler);
+    for (uint32_t c = 0; batch != NULL && c < batch->count; c++) {
+        socl_submission *command = batch->commands[c];
+        prepare(command);
+        socl_slice(&command->slicing, &command->node, FALSE, &scheduler->executor->slice_limits);
+        command->outcome.limit =
+            socl_node_is_serial(&command->node) ? SOCL_LIMIT_SERIAL : SOCL_LIMIT_SMALL;
+    }
+    return batch;
+}
+
+/* ---- Planning ---- */
+
+/* A few classes only, so that a plan outlasts small changes in the measured times. */
+static uint32_t width_for(const socl_policy *policy, double ns)
+{
+    double worth = ns > 0 ? MIN(ns / SOCL_TINY_NS, policy->most_width) : policy->most_width;
+    uint32_t width = worth >= policy->clusters ? policy->clusters : 1;
+    while (2 * width <= worth)
+        width *= 2;
+    return width;
+}
+
+static void slice_command(const socl_executor *executor, socl_submission *command,
+                          gboolean is_worthwhile, gboolean is_alone)
+{
+    const socl_node *node = &command->node;
+    gboolean is_serial = socl_node_is_serial(node);
+    gboolean is_small = !is_worthwhile || node->dead || command->first_slice != 0 ||
+                        socl_node_bytes(node) <= executor->small_bytes;
+    if (is_serial || is_small)
+        command->outcome.limit = is_serial ? SOCL_LIMIT_SERIAL : SOCL_LIMIT_SMALL;
+    gboolean analyse = executor->policy.tiles_always || !(is_serial || is_small || is_alone);
+    socl_slice(&command->slicing, node, analyse, &executor->slice_limits);
+    command->slicing.width = width_for(&executor->policy, socl_expected_ns(command));
+}
+
+static socl_schedule *find_schedule(socl_scheduler *scheduler, socl_submission *const *commands,
+                                    uint32_t count)
+{
+    socl_slicing *slicings[SOCL_MAX_BATCH];
+    for (uint32_t c = 0; c < count; c++)
+        slicings[c] = &commands[c]->slicing;
+    g_autoptr(GBytes) key = socl_batch_key(slicings, count);
+    socl_schedule *schedule = socl_plan_cache_find(scheduler->plans, key);
+    if (schedule != NULL)
+        return schedule;
+
+    socl_sliced_command *related = socl_relate_slices(slicings, count);
+    schedule = socl_schedule_build(&scheduler->executor->policy, related, count);
+    socl_sliced_commands_free(related, count);
+    socl_plan_cache_add(scheduler->plans, key, schedule, schedule->bytes);
+    socl_log(SOCL_LOG_DEBUG, "planned %u commands from %" PRIu64 " on as %u chains and %u tasks",
+             count, commands[0]->node.ticket, schedule->chain_count, schedule->tasks->len);
+    return schedule;
+}
+
+static void release(socl_scheduler *scheduler, socl_batch *batch)
+{
+    if (--batch->producers == 0)
+        scheduler->executor->start(scheduler->executor, batch);
+}
+
+void socl_plan(socl_scheduler *scheduler, socl_batch *batch)
+{
+    socl_submission *const *commands = socl_scheduled_commands(batch);
+    uint32_t count = batch->count - batch->finished;
+    for (uint32_t c = 0; c < count; c++) {
+        prepare(commands[c]);
+        double ns = socl_expected_ns(commands[c]);
+        batch->expected_ns += ns > 0 ? ns : SOCL_MAX_HOLD_NS;
+    }
+
+    uint64_t start = socl_now_ns();
+    gboolean is_worthwhile = batch->expected_ns >= (double)count * SOCL_WORTH_ANALYSING_NS;
+    for (uint32_t c = 0; c < count; c++)
+        slice_command(scheduler->executor, commands[c], is_worthwhile, count == 1);
+    batch->schedule = find_schedule(scheduler, commands, count);
+    for (uint32_t c = 0; c < count; c++) {
+        const socl_scheduled_command *scheduled = &batch->schedule->commands[c];
+        socl_outcome *outcome = &commands[c]->outcome;
+        commands[c]->unfinished_tasks = scheduled->task_count;
+        outcome->streamed = scheduled->streamed;
+        outcome->limit_arg = scheduled->limit_arg;
+        if (scheduled->limit != SOCL_LIMIT_NO_PRODUCER && outcome->limit != SOCL_LIMIT_SERIAL &&
+            outcome->limit != SOCL_LIMIT_SMALL)
+            outcome->limit = scheduled->limit;
+    }
+
+    uint64_t end = socl_now_ns();
+    scheduler->planning_ns += end - start;
+    if (scheduler->traced)
+        socl_trace_add(&(socl_trace_event){scheduler->driver->name, commands[0]->name, "planning",
+                                           SOCL_LANE_PLANNING, start, end,
+                                           .command = commands[0]->node.ticket});
+    release(scheduler, batch);
+}
+
+/* ---- Ending ---- */
+
+void socl_account(socl_submission *command, const socl_usage *usage)
+{
+    if (usage->tiles == 0)
+        return;
+    uint64_t start = command->start_ns;
+    while (usage->start_ns < start &&
+           !atomic_compare_exchange_weak(&command->start_ns, &start, usage->start_ns))
+        ;
+    command->busy_ns += usage->busy_ns;
+    command->tiles += usage->tiles;
+}
+
+void socl_fail(socl_submission *command, GError *error)
+{
+    if (!atomic_compare_exchange_strong(&command->error, &(GError *){NULL}, error))
+        g_error_free(error);
+}
+
+/* Small changes are ignored, so that the commands keep their widths, and so their plans. */
+static void learn_cost(const socl_submission *command, uint64_t busy_ns)
+{
+    double measured = (double)MAX(busy_ns, 1) / command->items;
+    double known = atomic_load_explicit(&command->cost->ns_per_item, memory_order_relaxed);
+    if (4 * ABS(measured - known) > known)
+        SOCL_PUBLISH(command->cost->ns_per_item, known > 0 ? (known + measured) / 2 : measured);
+}
+
+void socl_complete(socl_scheduler *scheduler, socl_submission *command, uint64_t now)
+{
+    socl_outcome *outcome = &command->outcome;
+    g_autoptr(GError) error = command->error;
+    atomic_store_explicit(&command->error, NULL, memory_order_relaxed);
+    outcome->error = error;
+    outcome->start_ns = MIN(command->start_ns, now);
+    outcome->end_ns = now;
+    outcome->busy_ns = command->busy_ns;
+    if (scheduler->executor->timed && error == NULL && !command->node.dead)
+        learn_cost(command, outcome->busy_ns);
+    scheduler->tiles += command->tiles;
+    scheduler->busy_ns += outcome->busy_ns;
+    if (outcome->streamed && command->node.kernel != NULL)
+        scheduler->launches_streamed++;
+    command->done(command->data, outcome);
+}
+
+void socl_end_batch(socl_scheduler *scheduler, socl_batch *batch)
+{
+    socl_lock(&scheduler->lock);
+    for (uint32_t c = 0; c < batch->count; c++) {
+        socl_submission *command = batch->commands[c];
+        socl_graph_retire(&scheduler->graph, &command->node);
+        command->spare = scheduler->spare;
+        scheduler->spare = command;
+    }
+    SOCL_PUBLISH(scheduler->pending, scheduler->pending - batch->count);
+    g_queue_unlink(&scheduler->batches, &batch->link);
+    if (scheduler->fence == batch)
+        scheduler->fence = NULL;
+    if (batch->wanted)
+        scheduler->wanted_batches--;
+    g_mutex_unlock(&scheduler->lock);
+
+    batch->consumers = g_slist_reverse(batch->consumers);
+    for (const GSList *next = batch->consumers; next != NULL; next = next->next)
+        release(scheduler, next->data);
+    g_slist_free(batch->consumers);
+    g_clear_pointer(&batch->schedule, socl_schedule_unref);
+    g_free(batch);
+}

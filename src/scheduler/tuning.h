@@ -1,0 +1,101 @@
+/* The scheduler's tuned constants, each with what it trades. No result depends on any of them. */
+#pragma once
+
+/* ---- When commands are issued ---- */
+
+/* An enqueue beyond this many pending commands works off half of them. More would let the host run
+ * further ahead, and hold more memory. */
+#define SOCL_MAX_PENDING 1024
+
+/* An idle device waits for more commands for 1 / this of the time that the retained ones will take.
+ * A longer wait lets more of a chain stream, and is lost if nothing comes. */
+#define SOCL_HOLD_SHARE 8
+
+/* It waits no longer than this after the last submission. A command that has never run counts as
+ * taking this long. */
+#define SOCL_MAX_HOLD_NS 1000000
+
+/* A device that queues its jobs waits this long, so that the host's pauses do not decide what its
+ * batches are. A program that neither waits nor polls starts this late. */
+#define SOCL_QUEUE_HOLD_NS 1000000000
+
+/* ---- What is worth the effort ---- */
+
+/* Less work than this is not worth sharing between clusters. It bounds the commands that skip
+ * planning, and the smallest part of a command that a task gets. */
+#define SOCL_TINY_NS 3000
+
+/* Finding the dependences between slices takes a few microseconds for a command, so a batch must
+ * take this long for each to repay it. Submissions that are closer than this count as one burst. */
+#define SOCL_WORTH_ANALYSING_NS 8000
+
+/* Waking a thread costs about this much, so less work is left to those that are awake. */
+#define SOCL_WORTH_WAKING_NS 25000
+
+/* The plans that are kept, for each cluster and for four more. More serve programs with longer
+ * cycles of commands. */
+#define SOCL_PLAN_CACHE_BYTES (512 << 10)
+
+/* ---- Tasks ---- */
+
+/* The most tasks that a cluster gets from one pass over a chain. More balance the load better, and
+ * take longer to build and to hand out. */
+#define SOCL_TASKS_PER_CLUSTER 8
+
+/* A task that needs more than this many of an earlier command's waits for all of that command. That
+ * saves a quadratic number of edges, and may start it later. */
+#define SOCL_MAX_FAN_IN 8
+
+/* A command that must lag behind its producer by more than 1 / this of its slices starts a new
+ * chain. By then the data has left the cache, and the wedges between tasks would be most of the
+ * work.
+ */
+#define SOCL_MAX_LAG_SHARE 4
+
+/* Up to this many stages, a chain may outgrow a cluster's own cache, and use its share of the
+ * common one. Beyond them, one more trip to memory costs less than those misses. */
+#define SOCL_DEEP_ENOUGH 24
+
+/* The longest part of a divisible task that a cluster claims. Longer ones keep the prefetchers
+ * going, and keep work that somebody waits for waiting. */
+#define SOCL_CHUNK_NS 400000
+
+/* A part of an ordered launch that is this late has waited for a thread without a processor. */
+#define SOCL_STALL_NS 500000
+
+/* ---- Tiles ---- */
+
+/* What a tile touches, if it runs behind a producer. Two fit in a first-level cache. Larger ones
+ * spend less on each job's start. */
+#define SOCL_TILE_BYTES (24 << 10)
+
+/* The shortest run of bytes that a tile touches in a row or plane, if it skips between them.
+ * Shorter ones fit the cache better, but the prefetchers lose track. */
+#define SOCL_MIN_RUN_BYTES 2048
+
+/* The most that one job asks the driver to prefetch. A processor fetches only so many lines at
+ * once, and then holds up the job. */
+#define SOCL_MAX_AHEAD_BYTES 1536
+
+/* A queued job has at least this many work-items for each core, to repay starting it. More leave
+ * less room on the chip for the other stages. */
+#define SOCL_ITEMS_PER_CORE 64
+
+/* One step in this many is timed job by job, to share a task's time among its commands. */
+#define SOCL_TIMED_EVERY 32
+
+/* ---- Idle threads ---- */
+
+/* A thread without work polls for this long before it sleeps, or for SOCL_CHUNK_NS while others are
+ * still working. Tiny commands are left to the thread that submits them for as long. */
+#define SOCL_SPIN_NS 60000
+
+/* One sleeping worker looks for work this often, so that a submission need not wake it. Work that
+ * nobody waits for may start this late. */
+#define SOCL_WATCH_EVERY_NS 200000
+
+/* It goes on doing so for this long after the last submission. */
+#define SOCL_WATCH_NS 5000000
+
+/* At exit, running jobs get this long. A kernel that never ends must not keep the process alive. */
+#define SOCL_STOP_NS 2000000000
