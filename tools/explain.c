@@ -43,7 +43,7 @@ static json_t *describe_buffers(const socl_kernel_info *kernel, const socl_relat
             continue;
         json_t *list = json_array();
         for (guint i = 0; i < accesses->len; i++) {
-            const socl_access *access = &g_array_index(accesses, socl_access, i);
+            const socl_source_access *access = &g_array_index(accesses, socl_source_access, i);
             if (access->arg != a)
                 continue;
             const char *file = *access->file ? access->file : path;

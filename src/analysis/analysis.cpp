@@ -1,4 +1,4 @@
-// The module's interface: a kernel's relations, and the plans of its recent launch shapes.
+// The module's interface: a kernel's relations, and the tables of its recent launch shapes.
 #include "analysis/analysis.h"
 #include "analysis/explain.hpp"
 #include "analysis/service.hpp"
@@ -16,34 +16,34 @@ namespace {
 // same program always gets the same footprints.
 constexpr int64_t shapeBudget = 100'000;
 
-// A kernel whose every launch has a new shape must not spend more on planning than it can gain. It
+// A kernel whose every launch has a new shape must not spend more on specialising than it can gain. It
 // starts with this much to spend, and earns one more unit for so many work-items launched.
 constexpr int64_t fullAllowance = 4 * shapeBudget;
 constexpr uint64_t itemsPerUnit = 16384;
 
-class PlanCache {
+class ShapeCache {
 public:
     template <class Result>
     bool apply(const streamocl_range &range, const void *arguments, Result &result)
     {
-        for (auto plan = plans.begin(); plan != plans.end(); ++plan)
-            if (plan->apply(range, arguments, result)) {
-                plans.splice(plans.begin(), plans, plan);
+        for (auto table = tables.begin(); table != tables.end(); ++table)
+            if (table->apply(range, arguments, result)) {
+                tables.splice(tables.begin(), tables, table);
                 return true;
             }
         return false;
     }
 
-    const Plan &add(Plan plan)
+    const ShapeTable &add(ShapeTable table)
     {
-        if (plans.size() == maxPlans)
-            plans.pop_back();
-        return plans.emplace_front(std::move(plan));
+        if (tables.size() == maxShapes)
+            tables.pop_back();
+        return tables.emplace_front(std::move(table));
     }
 
 private:
-    static constexpr size_t maxPlans = 128;
-    std::list<Plan> plans; // the most recently used first
+    static constexpr size_t maxShapes = 128;
+    std::list<ShapeTable> tables; // the most recently used first
 };
 
 } // namespace
@@ -64,10 +64,10 @@ struct socl_relations {
     const Relations kernel;
 
     std::mutex lock; // guards the rest
-    PlanCache footprints, strides;
+    ShapeCache footprints, strides;
     uint64_t shapes = 0;
     int64_t allowance = fullAllowance;
-    std::optional<Plan> fallback;
+    std::optional<ShapeTable> fallback;
     socl_footprint widened{};
 };
 
@@ -84,10 +84,10 @@ void socl_relations::findFootprint(const streamocl_range &range, const void *arg
         return;
     if (allowance > 0) {
         int64_t budget = shapeBudget;
-        const Plan &plan = footprints.add(specialise(kernel, range, arguments, budget));
+        const ShapeTable &table = footprints.add(specialise(kernel, range, arguments, budget));
         allowance -= shapeBudget - budget;
         shapes++;
-        if (plan.apply(range, arguments, out))
+        if (table.apply(range, arguments, out))
             return;
     }
     int64_t nothing = 0;
@@ -100,7 +100,7 @@ Figures socl_relations::findStrides(const streamocl_range &range, const void *ar
 {
     Figures figures;
     if (!strides.apply(range, arguments, figures))
-        strides.add(planStrides(kernel, range, arguments)).apply(range, arguments, figures);
+        strides.add(tabulateStrides(kernel, range, arguments)).apply(range, arguments, figures);
     return figures;
 }
 

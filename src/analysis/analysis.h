@@ -114,9 +114,9 @@ typedef struct {
     char *relation; /* work-items to bytes in ISL's notation, but free to multiply by parameters */
     /* Why no launch can expect a tight footprint, as in "the index depends on data"; or NULL. */
     const char *fallback;
-} socl_access;
+} socl_source_access;
 
-/* An array of socl_access, in the order of the source, for g_array_unref. */
+/* An array of socl_source_access, in the order of the source, for g_array_unref. */
 SOCL_EXPORT GArray *socl_relations_explain(const socl_relations *relations);
 
 /* A kernel that only runs grid-stride loops walks all of its buffers once for each work-item, and

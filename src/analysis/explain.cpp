@@ -263,8 +263,8 @@ const char *diagnose(const Relations &relations, const Node &node,
 
 void clearAccess(void *data)
 {
-    g_free(static_cast<socl_access *>(data)->file);
-    g_free(static_cast<socl_access *>(data)->relation);
+    g_free(static_cast<socl_source_access *>(data)->file);
+    g_free(static_cast<socl_source_access *>(data)->relation);
 }
 
 } // namespace
@@ -275,10 +275,10 @@ GArray *explain(const Relations &relations, const socl_kernel_info &info)
     for (size_t id = 0; id < faults.size(); id++)
         faults[id] = diagnose(relations, relations.nodes[id], faults);
 
-    GArray *accesses = g_array_new(FALSE, FALSE, sizeof(socl_access));
+    GArray *accesses = g_array_new(FALSE, FALSE, sizeof(socl_source_access));
     g_array_set_clear_func(accesses, clearAccess);
     const auto add = [&](const auto &source, const std::string &relation, const char *fallback) {
-        const socl_access access{source.arg,
+        const socl_source_access access{source.arg,
                                  source.mode,
                                  g_strdup(source.place.file.c_str()),
                                  source.place.line,
@@ -292,8 +292,8 @@ GArray *explain(const Relations &relations, const socl_kernel_info &info)
         add(access, std::string("{ [x, y, z] -> ") + info.args[access.arg].name + "[o] }",
             g_intern_string(access.reason.c_str()));
     g_array_sort(accesses, [](const void *a, const void *b) {
-        return static_cast<int>(static_cast<const socl_access *>(a)->line -
-                                static_cast<const socl_access *>(b)->line);
+        return static_cast<int>(static_cast<const socl_source_access *>(a)->line -
+                                static_cast<const socl_source_access *>(b)->line);
     });
     return accesses;
 }

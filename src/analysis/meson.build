@@ -28,7 +28,7 @@ analysis_sources = files(
   'specialise/merge.cpp',
   'specialise/path.cpp',
   'specialise/piece.cpp',
-  'specialise/plan.cpp',
+  'specialise/table.cpp',
   'specialise/project.cpp',
   'specialise/reals.cpp',
   'specialise/region.cpp',

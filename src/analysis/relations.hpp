@@ -96,12 +96,12 @@ constexpr uint64_t loopBit(uint64_t loop)
     return uint64_t{1} << (loop < distinctLoops ? loop : distinctLoops);
 }
 
-// A loop repeats only while `start + step * counter` stands in `order` to `limit`. Both `step` and
+// A loop repeats only while `start + increment * counter` stands in `order` to `limit`. `increment` and
 // `limit` are fixed while it runs.
 struct LoopTest {
     enum class Order : uint8_t { Below, AtMost, Above, AtLeast, Unequal };
 
-    NodeId start, step, limit;
+    NodeId start, increment, limit;
     Order order;
     bool signedLimit;
     bool signedStart; // may differ if the comparison extends the induction variable

@@ -110,7 +110,7 @@ static GArray *list_fallbacks(const socl_routine *routine, const char *source)
     GArray *fallbacks = g_array_new(FALSE, FALSE, sizeof(fallback));
     g_autoptr(GArray) accesses = socl_relations_explain(routine->relations);
     for (guint i = 0; i < accesses->len; i++) {
-        const socl_access *access = &g_array_index(accesses, socl_access, i);
+        const socl_source_access *access = &g_array_index(accesses, socl_source_access, i);
         if (!access->fallback)
             continue;
         gboolean is_included = *access->file && !g_str_equal(access->file, own_source_name);

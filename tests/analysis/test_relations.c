@@ -117,9 +117,9 @@ static void test_explain(void)
     g_autoptr(subject) kernel = load("kernels", "strides.cl", "widens_gather");
     g_autoptr(GArray) accesses = socl_relations_explain(kernel->relations);
     g_assert_cmpuint(accesses->len, ==, 3);
-    const socl_access *gather = &g_array_index(accesses, socl_access, 1);
+    const socl_source_access *gather = &g_array_index(accesses, socl_source_access, 1);
     g_assert_cmpstr(gather->fallback, ==, "the index depends on data");
-    const socl_access *store = &g_array_index(accesses, socl_access, 2);
+    const socl_source_access *store = &g_array_index(accesses, socl_source_access, 2);
     g_assert_null(store->fallback);
     g_assert_cmpuint(store->line, ==, 13);
     g_assert_cmpuint(store->mode, ==, SOCL_WRITE);

@@ -29,7 +29,7 @@ bool isBuffer(const socl_arg_info &arg)
 // The values that `pointer` is derived from by arithmetic, casts and choices.
 SmallVector<Value *, 4> origins(Value *pointer)
 {
-    constexpr unsigned maxSteps = 1024; // beyond them, a pointer counts as untraced
+    constexpr unsigned maxVisits = 1024; // beyond them, a pointer counts as untraced
     SmallVector<Value *, 4> found;
     SmallVector<Value *, 8> pending{pointer};
     SmallPtrSet<Value *, 8> seen;
@@ -37,7 +37,7 @@ SmallVector<Value *, 4> origins(Value *pointer)
         Value *value = pending.pop_back_val();
         if (!seen.insert(value).second)
             continue;
-        if (seen.size() > maxSteps) {
+        if (seen.size() > maxVisits) {
             found.push_back(value);
             continue;
         }

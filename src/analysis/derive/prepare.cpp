@@ -89,7 +89,7 @@ bool isCorrection(const Loop &loop, ScalarEvolution &evolution)
     size_t size = 0;
     for (const BasicBlock *block : loop.blocks()) {
         size += block->size();
-        if (any_of(*block, [](const Instruction &step) { return step.mayReadOrWriteMemory(); }))
+        if (any_of(*block, [](const Instruction &instruction) { return instruction.mayReadOrWriteMemory(); }))
             return false;
     }
     return size <= maxPeeledInstructions && loop.isInnermost() && !loop.isRotatedForm() &&
@@ -213,7 +213,7 @@ void PreparedKernel::unrollShortLoops()
         UnrollLoop(loop, options, &loops, &evolution, &dominators, &get<AssumptionAnalysis>(),
                    &get<TargetIRAnalysis>(), nullptr, true);
     }
-    // Later steps move instructions behind ScalarEvolution's back.
+    // Later passes move instructions behind ScalarEvolution's back.
     analyses.clear();
     if (allowance == maxUnrolledInstructions)
         return;

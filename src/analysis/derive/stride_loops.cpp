@@ -18,7 +18,7 @@ PHINode *inductionVariable(const Loop &loop)
     BasicBlock *header = loop.getHeader();
     if (!loop.isLoopSimplifyForm() || loop.getExitingBlock() != header ||
         !hasSingleElement(header->phis()) ||
-        any_of(*header, [](const Instruction &step) { return step.mayWriteToMemory(); }))
+        any_of(*header, [](const Instruction &instruction) { return instruction.mayWriteToMemory(); }))
         return nullptr;
     for (const BasicBlock *block : loop.blocks())
         for (const Instruction &instruction : *block)

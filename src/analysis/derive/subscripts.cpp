@@ -75,7 +75,7 @@ bool hasNode(const Type *type)
            (type->isIntegerTy() && type->getIntegerBitWidth() <= 64);
 }
 
-// Widens `range` to hold every scalar in `table`, all of which must be integers of its width.
+// Extends `range` to hold every scalar in `table`, all of which must be integers of its width.
 bool coverTable(const Constant *table, ConstantRange &range)
 {
     if (const auto *entry = dyn_cast<ConstantInt>(table)) {
@@ -166,9 +166,9 @@ NodeId Translator::compound(const SCEV *scev)
         induction && induction->isAffine()) {
         indexingLoops.insert(induction->getLoop());
         const NodeId iteration = graph.resize(counter(induction->getLoop()), bits, false);
-        const NodeId step = expression(induction->getOperand(1));
+        const NodeId increment = expression(induction->getOperand(1));
         return graph.add(expression(induction->getStart()),
-                         graph.binary(Op::Multiply, step, iteration));
+                         graph.binary(Op::Multiply, increment, iteration));
     }
     const auto op = lookUp(foldedExpressions, scev->getSCEVType());
     if (!op)

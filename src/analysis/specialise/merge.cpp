@@ -353,9 +353,9 @@ void collapse(Trace &trace, std::vector<Region> &regions)
             all.cells[d] = trace.hull(all.cells[d], region.cells[d]);
         all.bytes = trace.hull(all.bytes, region.bytes);
         if (all.precision == SOCL_WHOLE || region.precision == SOCL_WHOLE)
-            widenToWhole(all);
+            coarsenToWhole(all);
         else
-            widenToInterval(all);
+            coarsenToInterval(all);
     }
     regions.clear();
     for (auto &entry : byMode)

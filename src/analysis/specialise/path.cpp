@@ -214,11 +214,11 @@ Truth Path::runsOnce(uint32_t loop)
 std::optional<std::pair<Linear, Wide>> Path::slackOf(const LoopTest &test)
 {
     using Order = LoopTest::Order;
-    const auto step = uniform(integer(test.step, true));
-    if (!step || trace->pin(*step) == 0 || magnitude(step->value) > maxStride)
+    const auto increment = uniform(integer(test.increment, true));
+    if (!increment || trace->pin(*increment) == 0 || magnitude(increment->value) > maxStride)
         return std::nullopt;
-    const Wide pace = magnitude(step->value);
-    const Wide direction = step->value / pace;
+    const Wide pace = magnitude(increment->value);
+    const Wide direction = increment->value / pace;
     if (test.order != Order::Unequal &&
         (test.order == Order::Below || test.order == Order::AtMost) != (direction > 0))
         return std::nullopt;
@@ -229,8 +229,8 @@ std::optional<std::pair<Linear, Wide>> Path::slackOf(const LoopTest &test)
     if (test.order == Order::Unequal) {
         Linear rest = distance;
         extractMultiples(rest, pace);
-        const Number steps = trace->divide(rest.constant, pace);
-        if (!rest.isUniform() || !trace->equal(steps * pace, rest.constant) ||
+        const Number increments = trace->divide(rest.constant, pace);
+        if (!rest.isUniform() || !trace->equal(increments * pace, rest.constant) ||
             decide(distance) != Truth::Yes)
             return std::nullopt;
     }

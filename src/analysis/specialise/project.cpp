@@ -183,7 +183,7 @@ void projectLone(Piece &piece, llvm::ArrayRef<Linear> constraints, const Terms &
         for (const Term &term : constraint.terms)
             if (term.symbol >= cellVariables && kept.factorOf(term.symbol) == 0)
                 dropped.terms.push_back(term);
-        // Larger steps could jump over the gap between two opposites.
+        // Larger factors could jump over the gap between two opposites.
         const Terms opposite = (-constraint).terms;
         piece.exact &= dropped.terms.areUnits() ||
                        llvm::none_of(constraints,

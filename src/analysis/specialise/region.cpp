@@ -9,7 +9,7 @@ constexpr Wide maxPart = twoToThe(47);
 // A cell that may touch this much, by a subscript that is not understood, may touch anything.
 constexpr Wide hopelessExtent = twoToThe(31);
 
-// Where an offset has a multiple of a constrained sum, such as `step - lane`, puts a variable in
+// Where an offset has a multiple of a constrained sum, such as `k - lane`, puts a variable in
 // place of that sum. The constraint then becomes a bound.
 void absorbConstraints(Piece &piece, Linear &offset, const ClosedForm &form)
 {
@@ -124,7 +124,7 @@ void foldSpans(Trace &trace, Region &region)
     }
 }
 
-void widenToInterval(Region &region)
+void coarsenToInterval(Region &region)
 {
     region.precision = std::max(region.precision, SOCL_INTERVAL);
     region.terms.clear();
@@ -134,11 +134,11 @@ void widenToInterval(Region &region)
     region.clipped = false;
 }
 
-void widenToWhole(Region &region)
+void coarsenToWhole(Region &region)
 {
     region.precision = SOCL_WHOLE;
     region.bytes = {0, SOCL_ANY_SIZE - 1};
-    widenToInterval(region);
+    coarsenToInterval(region);
 }
 
 std::optional<Piece> splitOffBorder(Piece &piece, const Linear &offset, uint32_t outermost)
@@ -195,11 +195,11 @@ std::optional<Region> describeRegion(Piece piece, const Linear &offset, const Li
     region.bytes = {offsets.low, offsets.high + region.width - 1};
 
     if (!isModest(trace, region.bytes)) {
-        widenToWhole(region);
+        coarsenToWhole(region);
         return region;
     }
     if (!addParts(region, piece, closed, form))
-        widenToInterval(region);
+        coarsenToInterval(region);
     if (region.precision == SOCL_EXACT)
         return region;
 
@@ -207,7 +207,7 @@ std::optional<Region> describeRegion(Piece piece, const Linear &offset, const Li
     for (const Span &span : region.spans)
         extent += span.stride * (span.count.value - 1);
     if (std::min(extent, region.bytes.length().value) >= hopelessExtent)
-        widenToWhole(region);
+        coarsenToWhole(region);
     else if (region.terms.empty() && region.spans.empty())
         region.precision = SOCL_INTERVAL;
     return region;

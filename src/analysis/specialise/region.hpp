@@ -44,8 +44,8 @@ std::optional<Region> describeRegion(Piece piece, const Linear &offset, const Li
                                      Projector &projector);
 
 // Makes the cells of `region` touch all of its `bytes`, or all of its buffer.
-void widenToInterval(Region &region);
-void widenToWhole(Region &region);
+void coarsenToInterval(Region &region);
+void coarsenToWhole(Region &region);
 
 // Sorts the spans, and folds each that continues another, or the width, into that.
 void foldSpans(Trace &trace, Region &region);

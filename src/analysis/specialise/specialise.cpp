@@ -122,7 +122,7 @@ private:
         whole.mode = wholeModes[arg];
         for (uint32_t d = 0; d < cellVariables; d++)
             whole.cells[d] = everything.piece.variables[d].bounds;
-        widenToWhole(whole);
+        coarsenToWhole(whole);
     }
 
     const Relations &relations;
@@ -139,7 +139,7 @@ private:
 
 } // namespace
 
-Plan specialise(const Relations &relations, const streamocl_range &range, const void *arguments,
+ShapeTable specialise(const Relations &relations, const streamocl_range &range, const void *arguments,
                 int64_t &budget)
 {
     Trace trace(range, arguments);

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "analysis/relations.hpp"
-#include "analysis/specialise/plan.hpp"
+#include "analysis/specialise/table.hpp"
 
 namespace socl::analysis {
 
-// The plan for this launch and all others of its shape. Bounded in time: once `budget` nodes have
+// The table for this launch and all others of its shape. Bounded in time: once `budget` nodes have
 // been evaluated, the remaining accesses fall back to their whole buffers. Lowers `budget` by the
 // work done.
-Plan specialise(const Relations &relations, const streamocl_range &range, const void *arguments,
+ShapeTable specialise(const Relations &relations, const streamocl_range &range, const void *arguments,
                 int64_t &budget);
 
 } // namespace socl::analysis

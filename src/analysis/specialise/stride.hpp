@@ -2,14 +2,14 @@
 #pragma once
 
 #include "analysis/relations.hpp"
-#include "analysis/specialise/plan.hpp"
+#include "analysis/specialise/table.hpp"
 
 namespace socl::analysis {
 
-// A plan whose figures are the most iterations that all work-items together run of one loop, and
+// A table whose figures are the most iterations that all work-items together run of one loop, and
 // then each loop's first value and its distance between neighbouring work-items. It has no figures
 // unless work-item x takes iterations x, x + size, x + 2 * size and so on of every loop.
-Plan planStrides(const Relations &relations, const streamocl_range &range, const void *arguments);
+ShapeTable tabulateStrides(const Relations &relations, const streamocl_range &range, const void *arguments);
 
 // Whether no byte that one work-item of a one-dimensional launch writes is touched by another.
 // `addresses` has that of each argument, or is empty if no two arguments overlap.

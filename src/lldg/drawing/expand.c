@@ -33,7 +33,7 @@ static uint64_t divide_up(uint64_t dividend, uint64_t divisor)
 
 /* The box that cuts a launch into at most `width` tiles, each with consecutive linear ids. Returns
  * how many that gives. */
-static uint64_t shape_tile(const socl_record *record, uint64_t width, uint64_t tile[3])
+static uint64_t choose_tile(const socl_record *record, uint64_t width, uint64_t tile[3])
 {
     uint64_t tiles = 1;
     for (int d = 2; d >= 0; d--) {
@@ -51,7 +51,7 @@ static double count_vertices(const GArray *records, uint64_t width, uint64_t *wi
     for (guint r = 0; r < records->len; r++) {
         const socl_record *record = &g_array_index(records, socl_record, r);
         uint64_t tile[3];
-        uint64_t tiles = record->kind == SOCL_RECORD_FORGET ? 0 : shape_tile(record, width, tile);
+        uint64_t tiles = record->kind == SOCL_RECORD_FORGET ? 0 : choose_tile(record, width, tile);
         total += (double)tiles;
         *widest = MAX(*widest, tiles);
     }
@@ -62,7 +62,7 @@ static void add_vertices(socl_digraph *graph, const socl_record *record, uint64_
 {
     const uint64_t *count = record->group_count;
     uint64_t tile[3];
-    shape_tile(record, width, tile);
+    choose_tile(record, width, tile);
     for (uint64_t z = 0; z < count[2]; z += tile[2]) {
         for (uint64_t y = 0; y < count[1]; y += tile[1]) {
             for (uint64_t x = 0; x < count[0]; x += tile[0]) {

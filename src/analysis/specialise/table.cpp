@@ -1,12 +1,12 @@
-#include "analysis/specialise/plan.hpp"
+#include "analysis/specialise/table.hpp"
 
 #include <cstring>
 
 namespace socl::analysis {
 
-class Plan::Builder {
+class ShapeTable::Builder {
 public:
-    Builder(Plan &result, Trace &source) : plan(result), trace(source) {}
+    Builder(ShapeTable &result, Trace &source) : table(result), trace(source) {}
 
     void addRegion(const Region &region, socl_region &out)
     {
@@ -36,7 +36,7 @@ public:
 
     void addFigure(const Number &number)
     {
-        plan.figures.push_back(formOf(trace.constantOf(number), number.terms));
+        table.figures.push_back(formOf(trace.constantOf(number), number.terms));
     }
 
     // Call this last: a guard may be added for as long as numbers are simplified.
@@ -57,11 +57,11 @@ public:
         }
         for (const auto &[terms, bounds] : trace.guards)
             if (terms.size() == 1) {
-                Step &step = plan.steps[slotOf(terms.front().symbol)];
-                step.low = static_cast<int64_t>(std::max<Wide>(bounds.low, INT64_MIN));
-                step.high = static_cast<int64_t>(std::min<Wide>(bounds.high, INT64_MAX));
+                Slot &slot = table.slots[slotOf(terms.front().symbol)];
+                slot.low = static_cast<int64_t>(std::max<Wide>(bounds.low, INT64_MIN));
+                slot.high = static_cast<int64_t>(std::min<Wide>(bounds.high, INT64_MAX));
             } else {
-                plan.guards.push_back({formOf(0, terms), bounds});
+                table.guards.push_back({formOf(0, terms), bounds});
             }
     }
 
@@ -72,9 +72,9 @@ private:
         const Number number = trace.simplify(value);
         field = static_cast<Field>(number.value);
         const ptrdiff_t place =
-            reinterpret_cast<char *>(&field) - reinterpret_cast<char *>(plan.regions.data());
+            reinterpret_cast<char *>(&field) - reinterpret_cast<char *>(table.regions.data());
         if (!number.terms.empty())
-            plan.patches.push_back(
+            table.patches.push_back(
                 {formOf(trace.constantOf(number), number.terms), static_cast<size_t>(place)});
     }
 
@@ -83,35 +83,35 @@ private:
         llvm::SmallVector<Factor, 4> own;
         for (const Term &term : terms)
             own.push_back({static_cast<int64_t>(term.factor), slotOf(term.symbol)});
-        const Form form{constant, static_cast<uint32_t>(plan.factors.size()),
+        const Form form{constant, static_cast<uint32_t>(table.factors.size()),
                         static_cast<uint32_t>(own.size())};
-        llvm::append_range(plan.factors, own);
+        llvm::append_range(table.factors, own);
         return form;
     }
 
-    // Only the parameters that something uses get a step.
+    // Only the parameters that something uses get a slot.
     uint32_t slotOf(uint32_t index)
     {
-        if (const auto found = slots.find(index); found != slots.end())
+        if (const auto found = slotIndices.find(index); found != slotIndices.end())
             return found->second;
         const Parameter &parameter = trace.parameters[index];
-        Step step{parameter.kind, parameter.bytes, parameter.offset, INT64_MIN, INT64_MAX};
+        Slot slot{parameter.kind, parameter.bytes, parameter.offset, INT64_MIN, INT64_MAX};
         if (parameter.bytes == 0) {
             const Form a = formOf(trace.constantOf(parameter.a), parameter.a.terms);
             const Form b = formOf(trace.constantOf(parameter.b), parameter.b.terms);
-            step.place = plan.operands.size();
-            plan.operands.insert(plan.operands.end(), {a, b});
+            slot.place = table.operands.size();
+            table.operands.insert(table.operands.end(), {a, b});
         }
-        plan.steps.push_back(step);
-        return slots[index] = plan.steps.size() - 1;
+        table.slots.push_back(slot);
+        return slotIndices[index] = table.slots.size() - 1;
     }
 
-    Plan &plan;
+    ShapeTable &table;
     Trace &trace;
-    std::map<uint32_t, uint32_t> slots;
+    std::map<uint32_t, uint32_t> slotIndices;
 };
 
-Plan::Plan(Trace &trace, llvm::ArrayRef<Region> described, llvm::ArrayRef<Number> results)
+ShapeTable::ShapeTable(Trace &trace, llvm::ArrayRef<Region> described, llvm::ArrayRef<Number> results)
     : regions(described.size())
 {
     Builder builder(*this, trace);
@@ -122,58 +122,58 @@ Plan::Plan(Trace &trace, llvm::ArrayRef<Region> described, llvm::ArrayRef<Number
     builder.addGuards();
 }
 
-inline Wide Plan::evaluate(const Form &form, const int64_t *slots) const
+inline Wide ShapeTable::evaluate(const Form &form, const int64_t *values) const
 {
     Wide sum = form.constant;
     for (const Factor &factor : llvm::ArrayRef(factors.data() + form.first, form.count))
-        sum += Wide{factor.value} * slots[factor.slot];
+        sum += Wide{factor.value} * values[factor.slot];
     return sum;
 }
 
-bool Plan::match(const streamocl_range &range, const void *arguments, Slots &slots) const
+bool ShapeTable::match(const streamocl_range &range, const void *arguments, Values &values) const
 {
-    slots.resize_for_overwrite(steps.size());
-    int64_t *slot = slots.data();
-    for (const Step &step : steps) {
+    values.resize_for_overwrite(slots.size());
+    int64_t *next = values.data();
+    for (const Slot &slot : slots) {
         Wide value = 0;
-        if (step.bytes != 0) {
-            const void *source = step.kind == Parameter::Kind::Argument ? arguments : &range;
-            value = readInput(static_cast<const char *>(source) + step.place, step.bytes);
+        if (slot.bytes != 0) {
+            const void *source = slot.kind == Parameter::Kind::Argument ? arguments : &range;
+            value = readInput(static_cast<const char *>(source) + slot.place, slot.bytes);
         } else {
-            const Wide a = evaluate(operands[step.place], slots.data());
-            const Wide b = evaluate(operands[step.place + 1], slots.data());
+            const Wide a = evaluate(operands[slot.place], values.data());
+            const Wide b = evaluate(operands[slot.place + 1], values.data());
             if (!fitsInt64(a) || !fitsInt64(b))
                 return false;
-            value = step.kind == Parameter::Kind::Product ? a * b : floorDivide(a, b);
+            value = slot.kind == Parameter::Kind::Product ? a * b : floorDivide(a, b);
         }
-        if (value < step.low || value > step.high)
+        if (value < slot.low || value > slot.high)
             return false;
-        *slot++ = static_cast<int64_t>(value);
+        *next++ = static_cast<int64_t>(value);
     }
     for (const Guard &guard : guards)
-        if (const Wide value = evaluate(guard.form, slots.data());
+        if (const Wide value = evaluate(guard.form, values.data());
             value < guard.bounds.low || value > guard.bounds.high)
             return false;
 
     return true;
 }
 
-bool Plan::apply(const streamocl_range &range, const void *arguments, Figures &out) const
+bool ShapeTable::apply(const streamocl_range &range, const void *arguments, Figures &out) const
 {
-    Slots slots;
-    if (!match(range, arguments, slots))
+    Values values;
+    if (!match(range, arguments, values))
         return false;
     out.clear();
     for (const Form &figure : figures)
-        out.push_back(evaluate(figure, slots.data()));
+        out.push_back(evaluate(figure, values.data()));
     return true;
 }
 
-bool Plan::apply(const streamocl_range &range, const void *arguments,
+bool ShapeTable::apply(const streamocl_range &range, const void *arguments,
                  socl_footprint &footprint) const
 {
-    Slots slots;
-    if (!match(range, arguments, slots))
+    Values values;
+    if (!match(range, arguments, values))
         return false;
     footprint.region_count = regions.size();
     if (footprint.capacity < regions.size()) {
@@ -182,7 +182,7 @@ bool Plan::apply(const streamocl_range &range, const void *arguments,
     }
     llvm::copy(regions, footprint.regions);
     for (const Patch &patch : patches) {
-        const auto value = static_cast<int64_t>(evaluate(patch.form, slots.data()));
+        const auto value = static_cast<int64_t>(evaluate(patch.form, values.data()));
         std::memcpy(reinterpret_cast<char *>(footprint.regions) + patch.place, &value,
                     sizeof value);
     }

@@ -7,10 +7,10 @@ namespace socl::analysis {
 
 using Figures = llvm::SmallVector<Wide, 8>;
 
-class Plan {
+class ShapeTable {
 public:
     // Takes the guards that `trace` has collected while the regions and figures were worked out.
-    Plan(Trace &trace, llvm::ArrayRef<Region> described, llvm::ArrayRef<Number> results = {});
+    ShapeTable(Trace &trace, llvm::ArrayRef<Region> described, llvm::ArrayRef<Number> results = {});
 
     // Fills in the regions of `footprint`, or returns false if the launch has another shape.
     bool apply(const streamocl_range &range, const void *arguments,
@@ -27,8 +27,8 @@ private:
         Wide constant;
         uint32_t first, count; // in `factors`
     };
-    // Computes one parameter into the slot of the same index.
-    struct Step {
+    // How to compute one parameter, and the bounds on it.
+    struct Slot {
         Parameter::Kind kind;
         uint8_t bytes;
         uint32_t place; // the offset of an input, or the first of two forms in `operands`
@@ -43,15 +43,15 @@ private:
         size_t place; // of an int64_t in `regions`, in bytes
     };
     class Builder;
-    using Slots = llvm::SmallVector<int64_t, 128>;
+    using Values = llvm::SmallVector<int64_t, 128>;
 
-    bool match(const streamocl_range &range, const void *arguments, Slots &slots) const;
+    bool match(const streamocl_range &range, const void *arguments, Values &values) const;
 
-    Wide evaluate(const Form &form, const int64_t *slots) const;
+    Wide evaluate(const Form &form, const int64_t *values) const;
 
     std::vector<Factor> factors;
     std::vector<Form> operands, figures;
-    std::vector<Step> steps;
+    std::vector<Slot> slots;
     std::vector<Guard> guards;
     std::vector<Patch> patches;
     std::vector<socl_region> regions;
