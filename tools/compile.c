@@ -1,4 +1,5 @@
 /* streamocl compile */
+#include "analysis/analysis.h"
 #include "compiler/backend.h"
 #include "device.h"
 #include "text.h"
@@ -49,7 +50,7 @@ static gboolean execute(char **operands, json_t **result, GError **error)
     }
 
     gsize size = 0;
-    const char *binary = g_bytes_get_data(socl_module_binary(built.module), &size);
+    const char *binary = g_bytes_get_data(socl_binary_with_relations(built.module), &size);
     if (output && !write_file(output, binary, size, error))
         return FALSE;
     *result = json_pack("{ss sO so sI}", "device", built.device->driver->name, "kernels", kernels,

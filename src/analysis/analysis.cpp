@@ -1,9 +1,12 @@
 // The module's interface: a kernel's relations, and the tables of its recent launch shapes.
 #include "analysis/analysis.h"
 #include "analysis/explain.hpp"
+#include "analysis/flow/bytes.hpp"
 #include "analysis/service.hpp"
 #include "analysis/specialise/specialise.hpp"
 #include "analysis/specialise/stride.hpp"
+
+#include "util/log.h"
 
 #include <list>
 #include <mutex>
@@ -16,10 +19,31 @@ namespace {
 // same program always gets the same footprints.
 constexpr int64_t shapeBudget = 100'000;
 
-// A kernel whose every launch has a new shape must not spend more on specialising than it can gain. It
-// starts with this much to spend, and earns one more unit for so many work-items launched.
+// A kernel whose every launch has a new shape must not spend more on specialising than it can gain.
+// It starts with this much to spend, and earns one more unit for so many work-items launched.
 constexpr int64_t fullAllowance = 4 * shapeBudget;
 constexpr uint64_t itemsPerUnit = 16384;
+
+// What a proof by ISL is charged.
+constexpr int64_t proofCost = 2'000;
+
+class Allowance {
+public:
+    void earn(const streamocl_range &range)
+    {
+        const uint64_t items = range.global_size[0] * range.global_size[1] * range.global_size[2];
+        left = std::min(left + static_cast<int64_t>(items / itemsPerUnit) + 1, fullAllowance);
+    }
+
+    int64_t left = fullAllowance;
+};
+
+// Whether some regions cover a range of offsets, as ISL found.
+struct Proof {
+    std::vector<socl_region> regions;
+    int64_t begin, end;
+    bool covers;
+};
 
 class ShapeCache {
 public:
@@ -55,45 +79,88 @@ struct socl_relations {
     }
     socl_relations(const socl_relations &) = delete;
     socl_relations &operator=(const socl_relations &) = delete;
-    ~socl_relations() { socl_footprint_clear(&widened); }
+    ~socl_relations() { socl_footprint_clear(&scratch); }
 
     void findFootprint(const streamocl_range &range, const void *arguments, socl_footprint &out);
+    void findMustWrites(const streamocl_range &range, const void *arguments, socl_footprint &out);
+    bool proveCover(llvm::ArrayRef<socl_region> regions, int64_t begin, int64_t end);
+    void setCellSize(const streamocl_range &range, socl_footprint &out) const;
     Figures findStrides(const streamocl_range &range, const void *arguments);
 
     const socl_kernel_info &info;
     const Relations kernel;
 
     std::mutex lock; // guards the rest
-    ShapeCache footprints, strides;
-    uint64_t shapes = 0;
-    int64_t allowance = fullAllowance;
+    ShapeCache footprints, mustWrites, strides;
+    uint64_t shapes = 0, rejections = 0;
+    // Asking for must-writes never changes a footprint.
+    Allowance forFootprints, forMustWrites;
     std::optional<ShapeTable> fallback;
-    socl_footprint widened{};
+    std::list<Proof> proofs; // the newest first
+    socl_footprint scratch{};
 };
+
+void socl_relations::setCellSize(const streamocl_range &range, socl_footprint &out) const
+{
+    for (int d = 0; d < 3; d++)
+        out.cell_size[d] = kernel.groupCells ? range.local_size[d] : 1;
+}
 
 void socl_relations::findFootprint(const streamocl_range &range, const void *arguments,
                                    socl_footprint &out)
 {
-    uint64_t items = 1;
-    for (int d = 0; d < 3; d++) {
-        out.cell_size[d] = kernel.groupCells ? range.local_size[d] : 1;
-        items *= range.global_size[d];
-    }
-    allowance = std::min(allowance + static_cast<int64_t>(items / itemsPerUnit) + 1, fullAllowance);
+    setCellSize(range, out);
+    forFootprints.earn(range);
     if (footprints.apply(range, arguments, out))
         return;
-    if (allowance > 0) {
+    bool rejected = false;
+    if (forFootprints.left > 0) {
         int64_t budget = shapeBudget;
-        const ShapeTable &table = footprints.add(specialise(kernel, range, arguments, budget));
-        allowance -= shapeBudget - budget;
+        const ShapeTable &table =
+            footprints.add(specialise(kernel, range, arguments, budget, rejected));
+        forFootprints.left -= shapeBudget - budget;
         shapes++;
+        if (rejected && rejections++ == 0)
+            socl_log(SOCL_LOG_INFO, "a launch of kernel %s is outside what Polly has assumed",
+                     info.name);
         if (table.apply(range, arguments, out))
             return;
     }
     int64_t nothing = 0;
     if (!fallback || !fallback->apply(range, arguments, out))
-        fallback.emplace(specialise(kernel, range, arguments, nothing))
+        fallback.emplace(specialise(kernel, range, arguments, nothing, rejected))
             .apply(range, arguments, out);
+}
+
+void socl_relations::findMustWrites(const streamocl_range &range, const void *arguments,
+                                    socl_footprint &out)
+{
+    setCellSize(range, out);
+    out.region_count = 0;
+    forMustWrites.earn(range);
+    if (kernel.mustWrites.empty() || mustWrites.apply(range, arguments, out) ||
+        forMustWrites.left <= 0)
+        return;
+    int64_t budget = shapeBudget;
+    mustWrites.add(specialiseMustWrites(kernel, range, arguments, budget))
+        .apply(range, arguments, out);
+    forMustWrites.left -= shapeBudget - budget;
+}
+
+bool socl_relations::proveCover(llvm::ArrayRef<socl_region> regions, int64_t begin, int64_t end)
+{
+    constexpr size_t maxProofs = 16;
+    for (const Proof &proof : proofs)
+        if (proof.begin == begin && proof.end == end && proof.regions.size() == regions.size() &&
+            std::equal(regions.begin(), regions.end(), proof.regions.begin(), haveSameBytes))
+            return proof.covers;
+    if (forMustWrites.left <= 0)
+        return false;
+    forMustWrites.left -= proofCost;
+    if (proofs.size() == maxProofs)
+        proofs.pop_back();
+    proofs.push_front({regions.vec(), begin, end, cover(regions, begin, end)});
+    return proofs.front().covers;
 }
 
 Figures socl_relations::findStrides(const streamocl_range &range, const void *arguments)
@@ -114,6 +181,27 @@ void socl_relations_free(socl_relations *relations)
     delete relations;
 }
 
+GBytes *socl_binary_with_relations(socl_module *module)
+{
+    return binaryWithRelations(*module);
+}
+
+socl_origin socl_relations_origin(const socl_relations *relations)
+{
+    const Relations &kernel = relations->kernel;
+    const size_t byPolly =
+        llvm::count_if(kernel.accesses, [](const Relation &access) { return access.byPolly; });
+    if (byPolly == kernel.accesses.size() + kernel.fallbacks.size())
+        return SOCL_FROM_POLLY;
+    return byPolly > 0 ? SOCL_FROM_BOTH : SOCL_FROM_FALLBACK;
+}
+
+const char *socl_origin_name(socl_origin origin)
+{
+    static const char *const names[] = {"polly", "mixed", "fallback"};
+    return names[origin];
+}
+
 uint32_t socl_relations_mode(const socl_relations *relations, uint32_t arg)
 {
     return relations->kernel.modes[arg];
@@ -126,6 +214,28 @@ void socl_relations_specialise(socl_relations *relations, const streamocl_range 
     relations->findFootprint(*range, arguments, *footprint);
 }
 
+void socl_relations_must_writes(socl_relations *relations, const streamocl_range *range,
+                                const void *arguments, socl_footprint *footprint)
+{
+    const std::lock_guard hold(relations->lock);
+    relations->findMustWrites(*range, arguments, *footprint);
+}
+
+gboolean socl_relations_overwrites(socl_relations *relations, const streamocl_range *range,
+                                   const void *arguments, uint32_t arg, int64_t begin, int64_t end)
+{
+    if (begin >= end)
+        return FALSE;
+    const std::lock_guard hold(relations->lock);
+    relations->findMustWrites(*range, arguments, relations->scratch);
+    const auto regions =
+        llvm::ArrayRef(relations->scratch.regions, relations->scratch.region_count)
+            .drop_while([arg](const socl_region &region) { return region.arg != arg; })
+            .take_while([arg](const socl_region &region) { return region.arg == arg; });
+    const std::optional<bool> plainly = coverPlainly(regions, begin, end);
+    return plainly ? *plainly : relations->proveCover(regions, begin, end);
+}
+
 GArray *socl_relations_explain(const socl_relations *relations)
 {
     return explain(relations->kernel, relations->info);
@@ -135,6 +245,12 @@ uint64_t socl_relations_shapes(socl_relations *relations)
 {
     const std::lock_guard hold(relations->lock);
     return relations->shapes;
+}
+
+uint64_t socl_relations_rejections(socl_relations *relations)
+{
+    const std::lock_guard hold(relations->lock);
+    return relations->rejections;
 }
 
 gboolean socl_relations_widen(socl_relations *relations, streamocl_range *range,
@@ -160,8 +276,8 @@ gboolean socl_relations_widen(socl_relations *relations, streamocl_range *range,
         addresses.push_back(relations->kernel.modes[i] != 0 ? readInput(place, sizeof(uint64_t))
                                                             : 0);
     }
-    relations->findFootprint(wide, arguments, relations->widened);
-    if (!areIndependent(relations->widened, addresses))
+    relations->findFootprint(wide, arguments, relations->scratch);
+    if (!areIndependent(relations->scratch, addresses))
         return FALSE;
     *range = wide;
     return TRUE;

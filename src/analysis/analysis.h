@@ -1,5 +1,5 @@
 /* Access relations, found once per kernel, and the footprints they give for one launch.
- * A footprint may be too large, never too small. */
+ * A footprint may be too large, never too small. Must-writes may be too small, never too large. */
 #pragma once
 
 #include "util/export.h"
@@ -11,6 +11,7 @@
 G_BEGIN_DECLS
 
 struct socl_kernel_ir;
+struct socl_module;
 
 /* Bits. An atomic access, even a load, has all three. */
 typedef enum { SOCL_READ = 1, SOCL_WRITE = 2, SOCL_ATOMIC = 4 } socl_access_mode;
@@ -95,6 +96,17 @@ typedef struct socl_relations socl_relations;
 SOCL_EXPORT socl_relations *socl_relations_new(const struct socl_kernel_ir *ir);
 SOCL_EXPORT void socl_relations_free(socl_relations *relations);
 
+/* The module's program binary, which for an executable holds the relations of its first kernels.
+ * The bytes are owned by the module, and stay the same. Thread-safe. */
+SOCL_EXPORT GBytes *socl_binary_with_relations(struct socl_module *module);
+
+/* Whether Polly gave all, some or none of a set of relations. */
+typedef enum { SOCL_FROM_POLLY, SOCL_FROM_BOTH, SOCL_FROM_FALLBACK } socl_origin;
+
+SOCL_EXPORT socl_origin socl_relations_origin(const socl_relations *relations);
+/* "polly", "mixed" or "fallback". */
+SOCL_EXPORT const char *socl_origin_name(socl_origin origin);
+
 /* The socl_access_mode bits with which any launch may use a buffer or image argument. */
 SOCL_EXPORT uint32_t socl_relations_mode(const socl_relations *relations, uint32_t arg);
 
@@ -106,6 +118,22 @@ SOCL_EXPORT void socl_relations_specialise(socl_relations *relations, const stre
 /* How many times a launch has had a shape that was not in the cache. */
 SOCL_EXPORT uint64_t socl_relations_shapes(socl_relations *relations);
 
+/* How many of those shapes were outside the context of one of Polly's relations, as when an index
+ * overflows, so that the fallback stood in for it. */
+SOCL_EXPORT uint64_t socl_relations_rejections(socl_relations *relations);
+
+/* Overwrites `footprint` with exact regions, of which each cell is certain to store every byte if
+ * the launch runs to its end. Thread-safe, and cached for each shape. */
+SOCL_EXPORT void socl_relations_must_writes(socl_relations *relations, const streamocl_range *range,
+                                            const void *arguments, socl_footprint *footprint);
+
+/* TRUE only if the must-writes of this launch hold every offset in [begin, end) of the argument,
+ * which is not empty. The launch may still read those bytes before it stores them, through this
+ * argument or another: see socl_relations_mode(). Thread-safe, and cheap when it is repeated. */
+SOCL_EXPORT gboolean socl_relations_overwrites(socl_relations *relations,
+                                               const streamocl_range *range, const void *arguments,
+                                               uint32_t arg, int64_t begin, int64_t end);
+
 /* One access in the source, for people to read. */
 typedef struct {
     uint32_t arg, mode;
@@ -114,6 +142,8 @@ typedef struct {
     char *relation; /* work-items to bytes in ISL's notation, but free to multiply by parameters */
     /* Why no launch can expect a tight footprint, as in "the index depends on data"; or NULL. */
     const char *fallback;
+    socl_origin origin;  /* not SOCL_FROM_BOTH */
+    gboolean must_write; /* every byte of the relation is stored */
 } socl_source_access;
 
 /* An array of socl_source_access, in the order of the source, for g_array_unref. */
@@ -125,6 +155,34 @@ SOCL_EXPORT GArray *socl_relations_explain(const socl_relations *relations);
  * `overlapping` says whether two arguments may reach the same byte. Thread-safe. */
 SOCL_EXPORT gboolean socl_relations_widen(socl_relations *relations, streamocl_range *range,
                                           const void *arguments, gboolean overlapping);
+
+/* ---- Flow between commands ---- */
+
+/* A region, and the memory behind its argument. */
+typedef struct {
+    socl_region region;
+    int64_t address, size;
+    gboolean must; /* the region is a must-write */
+} socl_bound_region;
+
+/* A launch has its footprint and its must-writes. What a transfer writes is a must-write, and so is
+ * all of a buffer that is released. */
+typedef struct {
+    const socl_bound_region *regions;
+    uint32_t count;
+} socl_flow_command;
+
+typedef struct {
+    uint32_t command;
+    /* Each byte that may come from this command does, if the reader reads it before storing it. */
+    gboolean certain;
+} socl_flow_source;
+
+/* Sets `sources` (of socl_flow_source, in order) to the commands before `commands[reader]` whose
+ * stores may reach its reads. Must-writes kill the stores before them. The work of ISL is bounded:
+ * beyond that, this returns FALSE and lists every writer that may meet a read, as not certain. */
+SOCL_EXPORT gboolean socl_find_flow(const socl_flow_command *commands, uint32_t reader,
+                                    GArray *sources);
 
 /* ---- Checking a launch as it runs ---- */
 

@@ -63,7 +63,7 @@ public:
         if (nodes[access.domain].op != Op::Constant)
             body += " and " + condition(access.domain, true, true);
         for (const std::string &name : hidden)
-            if (name[0] == 'k')
+            if (name[0] == 'k' && !access.byPolly)
                 body += " and " + name + " >= 0";
         if (!hidden.empty())
             body = "exists (" + join(hidden, ", ") + " : " + body + ")";
@@ -261,6 +261,15 @@ const char *diagnose(const Relations &relations, const Node &node,
     }
 }
 
+bool isMustWrite(const Relations &relations, const Relation &access)
+{
+    const auto key = [](const Relation &one) {
+        return std::tie(one.arg, one.mode, one.offset, one.size, one.domain, one.byPolly);
+    };
+    return std::any_of(relations.mustWrites.begin(), relations.mustWrites.end(),
+                       [&](const Relation &store) { return key(store) == key(access); });
+}
+
 void clearAccess(void *data)
 {
     g_free(static_cast<socl_source_access *>(data)->file);
@@ -277,20 +286,24 @@ GArray *explain(const Relations &relations, const socl_kernel_info &info)
 
     GArray *accesses = g_array_new(FALSE, FALSE, sizeof(socl_source_access));
     g_array_set_clear_func(accesses, clearAccess);
-    const auto add = [&](const auto &source, const std::string &relation, const char *fallback) {
+    const auto add = [&](const auto &source, const std::string &relation, const char *fallback,
+                         bool byPolly, bool mustWrite) {
         const socl_source_access access{source.arg,
-                                 source.mode,
-                                 g_strdup(source.place.file.c_str()),
-                                 source.place.line,
-                                 g_strdup(relation.c_str()),
-                                 fallback};
+                                        source.mode,
+                                        g_strdup(source.place.file.c_str()),
+                                        source.place.line,
+                                        g_strdup(relation.c_str()),
+                                        fallback,
+                                        byPolly ? SOCL_FROM_POLLY : SOCL_FROM_FALLBACK,
+                                        mustWrite};
         g_array_append_val(accesses, access);
     };
     for (const Relation &access : relations.accesses)
-        add(access, Writer(relations, info).write(access), faults[access.offset]);
+        add(access, Writer(relations, info).write(access), faults[access.offset], access.byPolly,
+            isMustWrite(relations, access));
     for (const Fallback &access : relations.fallbacks)
         add(access, std::string("{ [x, y, z] -> ") + info.args[access.arg].name + "[o] }",
-            g_intern_string(access.reason.c_str()));
+            g_intern_string(access.reason.c_str()), false, false);
     g_array_sort(accesses, [](const void *a, const void *b) {
         return static_cast<int>(static_cast<const socl_source_access *>(a)->line -
                                 static_cast<const socl_source_access *>(b)->line);

@@ -1,16 +1,19 @@
 # In the compiler process.
 derive_sources = files(
   'derive/accesses.cpp',
+  'derive/affine_kernel.cpp',
+  'derive/delinearise.cpp',
   'derive/derive.cpp',
   'derive/graph.cpp',
   'derive/guards.cpp',
   'derive/polly.cpp',
   'derive/prepare.cpp',
+  'derive/scop.cpp',
   'derive/stride_loops.cpp',
   'derive/subscripts.cpp',
 )
 
-# What derive/polly.cpp counts.
+# What derive/scop.cpp counts.
 derive_link_args = []
 foreach function : ['isl_ctx_next_operation', 'isl_malloc_or_die', 'isl_calloc_or_die']
   derive_link_args += '-Wl,--wrap=' + function
@@ -21,6 +24,8 @@ analysis_sources = files(
   'analysis.cpp',
   'checker.c',
   'explain.cpp',
+  'flow/bytes.cpp',
+  'flow/flow.cpp',
   'footprint.c',
   'service.cpp',
   'specialise/closed_form.cpp',
@@ -28,11 +33,11 @@ analysis_sources = files(
   'specialise/merge.cpp',
   'specialise/path.cpp',
   'specialise/piece.cpp',
-  'specialise/table.cpp',
   'specialise/project.cpp',
   'specialise/reals.cpp',
   'specialise/region.cpp',
   'specialise/specialise.cpp',
   'specialise/stride.cpp',
+  'specialise/table.cpp',
   'specialise/trace.cpp',
 )

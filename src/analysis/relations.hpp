@@ -3,6 +3,10 @@
 // A relation says that each work-item, in each iteration of the loops, may touch `size` bytes at
 // `offset` if `domain` holds. All three are nodes of one expression graph. A node stands for a bit
 // pattern, as in LLVM: arithmetic wraps, and each operation says whether it reads a sign.
+//
+// Polly's relations hold only for a launch that meets their context and the kernel's assumptions.
+// Their domains alone bound the counters. All others are read straight off the IR, hold for every
+// launch, and leave the counters to LoopBounds.
 #pragma once
 
 #include <cstdint>
@@ -96,8 +100,8 @@ constexpr uint64_t loopBit(uint64_t loop)
     return uint64_t{1} << (loop < distinctLoops ? loop : distinctLoops);
 }
 
-// A loop repeats only while `start + increment * counter` stands in `order` to `limit`. `increment` and
-// `limit` are fixed while it runs.
+// A loop repeats only while `start + increment * counter` stands in `order` to `limit`. `increment`
+// and `limit` are fixed while it runs.
 struct LoopTest {
     enum class Order : uint8_t { Below, AtMost, Above, AtLeast, Unequal };
 
@@ -106,6 +110,9 @@ struct LoopTest {
     bool signedLimit;
     bool signedStart; // may differ if the comparison extends the induction variable
 };
+
+// No loop lives to repeat this often.
+inline constexpr uint64_t endless = uint64_t{1} << 62;
 
 struct LoopBounds {
     NodeId counter;
@@ -120,12 +127,22 @@ struct SourcePlace {
     uint32_t line = 0;
 };
 
+inline constexpr uint32_t noStandby = UINT32_MAX;
+
 struct Relation {
     uint32_t arg;
     uint32_t mode; // socl_access_mode bits
     NodeId offset, size, domain;
-    bool exact; // false if the nodes allow for more than the kernel does
+    NodeId context; // must hold throughout the domain, if there is a standby or this is Polly's
+    bool exact;     // false if the nodes allow for more than the kernel does
+    bool byPolly;
+    uint32_t standby; // in Relations::standbys; for a launch that is outside the context
     SourcePlace place;
+};
+
+// Polly's domains are right if `holds` does throughout `domain`, whose counters are as Polly's.
+struct Assumption {
+    NodeId domain, holds;
 };
 
 // An access that has no relation, and so may touch all of its buffer.
@@ -141,6 +158,9 @@ struct Relations {
     std::vector<LoopTest> tests;
     std::vector<LoopBounds> loops;
     std::vector<Relation> accesses;
+    std::vector<Relation> standbys;
+    std::vector<Relation> mustWrites; // every point of their domains stores all of its bytes
+    std::vector<Assumption> assumptions;
     std::vector<Fallback> fallbacks;
     std::vector<uint32_t> modes; // of each argument
 

@@ -105,7 +105,7 @@ static cl_int answer_binaries(socl_query query, cl_program program)
         g_autoptr(socl_module) module = socl_program_module(program, program->devices.items[i]);
         if (!module)
             continue;
-        const void *binary = g_bytes_get_data(socl_module_binary(module), &sizes[i]);
+        const void *binary = g_bytes_get_data(socl_binary_with_relations(module), &sizes[i]);
         if (targets && targets[i])
             memcpy(targets[i], binary, sizes[i]);
     }

@@ -118,7 +118,8 @@ SOCL_EXPORT socl_module *socl_link(const socl_target *target, socl_module *const
 /* Whether clBuildProgram accepts `options`; for programs made from a binary. */
 SOCL_EXPORT gboolean socl_check_build_options(const char *options, GError **error);
 
-/* Program binaries. The bytes are owned by the module. */
+/* Program binaries. The bytes are owned by the module, and hold only the program. The second also
+ * reads those of socl_binary_with_relations(). */
 SOCL_EXPORT GBytes *socl_module_binary(const socl_module *module);
 SOCL_EXPORT socl_module *socl_module_from_binary(const socl_target *target, const void *data,
                                                  size_t size, GError **error);

@@ -32,6 +32,7 @@ typedef struct socl_account {
     const char *kernel;
     const char *device;
     const char *code;
+    socl_origin relations;
     const char *source_digest; /* NULL if the program has no source */
     uint64_t launches;
     uint64_t streamed;
@@ -135,6 +136,7 @@ static account *open_account(const socl_routine *routine, const char *source)
     g_autofree char *digest =
         source ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, source, -1) : NULL;
     opened->source_digest = g_intern_string(digest);
+    opened->relations = socl_relations_origin(routine->relations);
     opened->limits = g_array_new(FALSE, FALSE, sizeof(limit_count));
     opened->fallbacks = list_fallbacks(routine, source);
     g_ptr_array_add(ledger.accounts, opened);
@@ -316,6 +318,7 @@ static void print_account(socl_json *json, const account *kernel)
     socl_json_text(json, "name", kernel->kernel);
     socl_json_text(json, "device", kernel->device);
     socl_json_text(json, "code", kernel->code);
+    socl_json_text(json, "relations", socl_origin_name(kernel->relations));
     socl_json_text(json, "source_digest", kernel->source_digest);
     socl_json_count(json, "launches", kernel->launches);
     socl_json_count(json, "launches_streamed", kernel->streamed);

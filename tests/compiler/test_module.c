@@ -144,7 +144,7 @@ static void test_damaged_binaries_are_refused(void)
 static void test_later_format_is_refused(void)
 {
     g_autoptr(GByteArray) binary = fresh_binary();
-    binary->data[strlen("SOCLPROG")]++;
+    binary->data[strlen("SOCLPROG")] = 3;
     assert_refused(&test_host, binary->data, binary->len, "format version");
 }
 

@@ -36,60 +36,93 @@ public:
 
     void run(bool usePolly)
     {
+        std::vector<MemoryAccess> traced; // with one argument each
         for (const MemoryAccess &access : findAccesses(kernel.function, kernel.info))
             for (const uint32_t arg : access.args)
                 if (access.traced && access.size)
-                    add(access, arg);
+                    traced.emplace_back(access).args = {arg};
                 else
                     relations.fallbacks.push_back(
                         {arg, access.mode,
                          access.traced ? "the pointer is passed to a function"
                                        : "the pointer comes from memory or from an integer",
                          placeOf(*access.instruction)});
+        std::vector<Relation> direct;
+        direct.reserve(traced.size());
+        for (const MemoryAccess &access : traced)
+            direct.push_back(translate(access));
         for (BasicBlock *header : kernel.strideLoops) {
             const Loop *loop = loops.getLoopFor(header);
             translator.counter(loop);
             relations.strideLoops.push_back(translator.numberOf(loop));
         }
         translator.describeLoops();
-        if (usePolly && !translator.irregularLoops().empty())
-            addIterationDomains();
+        const auto described = usePolly ? askPolly(kernel, translator, traced, relations)
+                                        : std::vector<std::optional<PollyAccess>>(traced.size());
+        translator.describeLoops();
+        for (size_t i = 0; i < traced.size(); i++)
+            add(direct[i], described[i], *traced[i].instruction->getParent());
     }
 
 private:
-    void add(const MemoryAccess &access, uint32_t arg)
+    Relation translate(const MemoryAccess &access)
     {
         BasicBlock *block = access.instruction->getParent();
+        const uint32_t arg = access.args[0];
         const NodeId offset = translator.offset(access.pointer, arg);
         const NodeId size = translator.value(access.size);
         const NodeId domain = translator.domain(block);
-        if (!known.insert({arg, access.mode, offset, size, domain}).second)
-            return;
         // A value that a finished loop left behind is taken for that of any of its iterations.
-        const uint64_t varying = translator.graph[offset].loops | translator.graph[domain].loops;
+        const uint64_t varying = graph[offset].loops | graph[domain].loops;
         const bool exact = translator.reducible && (varying & ~translator.loopsAround(block)) == 0;
-        relations.accesses.push_back(
-            {arg, access.mode, offset, size, domain, exact, placeOf(*access.instruction)});
-        blocks.push_back(block);
+        return {arg,       access.mode,
+                offset,    size,
+                domain,    graph.truth(true),
+                exact,     false,
+                noStandby, placeOf(*access.instruction)};
     }
 
-    // These go first in a domain, so that they bound the counters before anything else uses them.
-    void addIterationDomains()
+    // Whether a loop around `block` can end otherwise than by its tests, or by data.
+    bool isInIrregularLoop(const BasicBlock &block) const
     {
-        const auto domains = findIterationDomains(kernel, translator, translator.irregularLoops());
-        for (auto [access, block] : zip(relations.accesses, blocks))
-            for (const Loop *loop = loops.getLoopFor(block); loop; loop = loop->getParentLoop())
-                if (const auto found = domains.find(loop); found != domains.end())
-                    access.domain = translator.graph.both(found->second, access.domain);
-        translator.describeLoops();
+        for (const Loop *loop = loops.getLoopFor(&block); loop; loop = loop->getParentLoop())
+            if (!relations.loops[translator.numberOf(loop)].counted)
+                return true;
+        return false;
+    }
+
+    void add(const Relation &direct, const std::optional<PollyAccess> &described,
+             const BasicBlock &block)
+    {
+        Relation access = direct;
+        if (described && described->offset && described->exact &&
+            graph.constantValue(direct.size)) {
+            access.offset = *described->offset;
+            access.domain = described->domain;
+            access.context = described->context;
+            access.exact = access.byPolly = true;
+            access.standby = relations.standbys.size();
+        } else if (described && isInIrregularLoop(block)) {
+            // Polly's domain goes first, to bound the counters before anything else uses them.
+            access.domain = graph.both(described->domain, direct.domain);
+            access.standby = relations.standbys.size();
+        }
+        if (!known
+                 .insert({access.arg, access.mode, access.size, access.offset, access.domain,
+                          direct.offset, direct.domain})
+                 .second)
+            return;
+        if (access.standby != noStandby)
+            relations.standbys.push_back(direct);
+        relations.accesses.push_back(std::move(access));
     }
 
     PreparedKernel &kernel;
     Relations &relations;
     Translator translator;
     const LoopInfo &loops = kernel.get<LoopAnalysis>();
-    std::vector<BasicBlock *> blocks; // of each relation
-    std::set<std::array<uint32_t, 5>> known;
+    Graph &graph = translator.graph;
+    std::set<std::array<uint32_t, 7>> known;
 };
 
 } // namespace

@@ -16,9 +16,6 @@ using namespace llvm;
 namespace socl::analysis {
 namespace {
 
-// No loop lives to repeat this often.
-constexpr uint64_t endless = uint64_t{1} << 62;
-
 bool isReducible(PreparedKernel &kernel)
 {
     ReversePostOrderTraversal<const Function *> order(&kernel.function);
@@ -235,6 +232,11 @@ bool Translator::addTests(const Loop &loop, Value *condition, bool staysIf)
     return true;
 }
 
+NodeId Translator::repeats(const Loop &loop)
+{
+    return follow(loop.getHeader(), loop.getLoopLatch(), loop.getHeader());
+}
+
 void Translator::describe(const Loop &loop)
 {
     LoopBounds bounds{counter(&loop), graph.truth(true), endless, 0, 0, false};
@@ -244,7 +246,7 @@ void Translator::describe(const Loop &loop)
 
     bounds.firstTest = relations.tests.size();
     if (BasicBlock *latch = loop.getLoopLatch(); latch && reducible) {
-        bounds.repeats = follow(loop.getHeader(), latch, loop.getHeader());
+        bounds.repeats = repeats(loop);
         bounds.counted = true;
         SmallVector<BasicBlock *, 4> exits;
         loop.getExitingBlocks(exits);
@@ -264,15 +266,6 @@ void Translator::describeLoops()
     // Describing one loop can bring others into use.
     while (describedLoops < usedLoops.size())
         describe(*usedLoops[describedLoops++]);
-}
-
-SmallVector<const Loop *, 2> Translator::irregularLoops() const
-{
-    SmallVector<const Loop *, 2> irregular;
-    for (const Loop *loop : indexingLoops)
-        if (reducible && !relations.loops[numberOf(loop)].counted)
-            irregular.push_back(loop);
-    return irregular;
 }
 
 } // namespace socl::analysis

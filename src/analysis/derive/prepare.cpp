@@ -1,6 +1,5 @@
 #include "analysis/derive/prepare.hpp"
 
-#include "analysis/derive/accesses.hpp"
 #include "analysis/derive/stride_loops.hpp"
 #include "compiler/compatibility.hpp"
 
@@ -9,6 +8,7 @@
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -41,10 +41,32 @@ bool isOnlyRead(const Value *pointer)
     });
 }
 
+// Marks a store of which the back end may leave out some bytes, since their values are undefined.
+constexpr StringLiteral partialStore = "socl.partial";
+
+// As are the fourth lane of a float3, and the padding of a structure in private memory.
+bool mayStoreUndefined(Instruction &access)
+{
+    if (const auto *copy = dyn_cast<MemTransferInst>(&access))
+        return !isa<Argument>(getUnderlyingObject(copy->getRawSource()));
+    if (const auto *fill = dyn_cast<MemSetInst>(&access))
+        return isa<UndefValue>(fill->getValue());
+    if (!isa<StoreInst>(access))
+        return false;
+    Value *value = access.getOperand(0);
+    const auto *vector = dyn_cast<FixedVectorType>(value->getType());
+    for (unsigned lane = 0; vector && lane < vector->getNumElements(); lane++)
+        if (isa_and_nonnull<UndefValue>(findScalarElement(value, lane)))
+            return true;
+    return isa<UndefValue>(value) || value->getType()->isAggregateType();
+}
+
 // Cuts an access off from the data that it stores, and keeps clean-ups from deleting it.
 void isolate(Instruction &access)
 {
     const auto forget = [](Use &use) { use.set(Constant::getNullValue(use->getType())); };
+    if (mayStoreUndefined(access))
+        access.setMetadata(partialStore, MDNode::get(access.getContext(), {}));
     if (auto *load = dyn_cast<LoadInst>(&access))
         load->setVolatile(true);
     else if (auto *block = dyn_cast<MemIntrinsic>(&access))
@@ -89,7 +111,9 @@ bool isCorrection(const Loop &loop, ScalarEvolution &evolution)
     size_t size = 0;
     for (const BasicBlock *block : loop.blocks()) {
         size += block->size();
-        if (any_of(*block, [](const Instruction &instruction) { return instruction.mayReadOrWriteMemory(); }))
+        if (any_of(*block, [](const Instruction &instruction) {
+                return instruction.mayReadOrWriteMemory();
+            }))
             return false;
     }
     return size <= maxPeeledInstructions && loop.isInnermost() && !loop.isRotatedForm() &&
@@ -105,6 +129,12 @@ void allowWrapping(Instruction &instruction)
 }
 
 } // namespace
+
+bool storesEveryByte(const MemoryAccess &access)
+{
+    return access.mode == SOCL_WRITE && isa_and_nonnull<ConstantInt>(access.size) &&
+           !access.instruction->hasMetadata(partialStore);
+}
 
 PreparedKernel::PreparedKernel(Function &kernel, const socl_kernel_info &kernelInfo)
     : function(kernel), info(kernelInfo)

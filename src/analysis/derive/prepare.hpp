@@ -1,7 +1,7 @@
 // Turns a private copy of a kernel into a form that is only fit for analysis.
 #pragma once
 
-#include "compiler/compiler.h"
+#include "analysis/derive/accesses.hpp"
 
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>
@@ -43,5 +43,8 @@ private:
 
     llvm::SmallPtrSet<const llvm::Value *, 4> readOnlyStructures;
 };
+
+// Whether an access of a prepared kernel is a store that leaves none of its bytes as they were.
+bool storesEveryByte(const MemoryAccess &access);
 
 } // namespace socl::analysis

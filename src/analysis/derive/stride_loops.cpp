@@ -17,8 +17,9 @@ PHINode *inductionVariable(const Loop &loop)
 {
     BasicBlock *header = loop.getHeader();
     if (!loop.isLoopSimplifyForm() || loop.getExitingBlock() != header ||
-        !hasSingleElement(header->phis()) ||
-        any_of(*header, [](const Instruction &instruction) { return instruction.mayWriteToMemory(); }))
+        !hasSingleElement(header->phis()) || any_of(*header, [](const Instruction &instruction) {
+            return instruction.mayWriteToMemory();
+        }))
         return nullptr;
     for (const BasicBlock *block : loop.blocks())
         for (const Instruction &instruction : *block)

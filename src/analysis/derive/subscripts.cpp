@@ -164,7 +164,6 @@ NodeId Translator::compound(const SCEV *scev)
         return graph.resize(expression(resized->getOperand()), bits, isa<SCEVSignExtendExpr>(scev));
     if (const auto *induction = dyn_cast<SCEVAddRecExpr>(scev);
         induction && induction->isAffine()) {
-        indexingLoops.insert(induction->getLoop());
         const NodeId iteration = graph.resize(counter(induction->getLoop()), bits, false);
         const NodeId increment = expression(induction->getOperand(1));
         return graph.add(expression(induction->getStart()),

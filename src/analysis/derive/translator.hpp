@@ -25,13 +25,15 @@ public:
 
     // The condition under which a work-item gets to `block`.
     NodeId domain(llvm::BasicBlock *block);
+    // The condition under which it goes on from `source` to `target`.
+    NodeId branch(llvm::BasicBlock *source, llvm::BasicBlock *target);
+    // The condition under which an iteration is followed by another. The loop has one latch.
+    NodeId repeats(const llvm::Loop &loop);
     NodeId counter(const llvm::Loop *loop);
     // The loopBit of each loop around `block`.
     uint64_t loopsAround(const llvm::BasicBlock *block) const;
     // Fills in Relations::loops for the loops that the nodes made so far refer to.
     void describeLoops();
-    // Of those, the ones whose counter is in use although their tests do not settle its range.
-    llvm::SmallVector<const llvm::Loop *, 2> irregularLoops() const;
     uint32_t numberOf(const llvm::Loop *loop) const { return loopNumbers.lookup(loop); }
 
     Graph graph;
@@ -54,7 +56,6 @@ private:
     NodeId merge(llvm::PHINode &phi, Translate translate);
     NodeId reach(llvm::BasicBlock *from, llvm::BasicBlock *to);
     NodeId follow(llvm::BasicBlock *from, llvm::BasicBlock *source, llvm::BasicBlock *target);
-    NodeId branch(llvm::BasicBlock *source, llvm::BasicBlock *target);
     bool isInevitable(llvm::BasicBlock *from, llvm::BasicBlock *to) const;
     bool addTests(const llvm::Loop &loop, llvm::Value *condition, bool staysIf);
     void describe(const llvm::Loop &loop);
@@ -67,7 +68,7 @@ private:
     unsigned nesting = 0;
 
     llvm::DenseMap<const llvm::Loop *, uint32_t> loopNumbers;
-    llvm::SetVector<const llvm::Loop *> usedLoops, indexingLoops;
+    llvm::SetVector<const llvm::Loop *> usedLoops;
     size_t describedLoops = 0;
     llvm::DenseMap<const void *, NodeId> translated; // values and their evolutions
     llvm::DenseMap<std::pair<llvm::Value *, uint32_t>, NodeId> offsets;

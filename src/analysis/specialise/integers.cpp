@@ -53,10 +53,9 @@ Linear Path::wrap(Linear sum, unsigned bits)
 {
     if (bits == unboundedBits) {
         // No variable can stand in for an unbounded value.
-        if (!sum.terms.exceeds(maxStride))
-            return sum;
-        *fuel = -1;
-        return 0;
+        overflowed |= sum.terms.exceeds(maxStride);
+        sum.constant = trace->simplify(std::move(sum.constant));
+        return overflowed ? Linear() : sum;
     }
     for (Term &term : sum.terms)
         term.factor = centred(term.factor, bits);

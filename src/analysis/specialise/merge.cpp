@@ -376,14 +376,21 @@ void sortRegions(std::vector<Region> &regions)
 
 } // namespace
 
+void mergeExactly(Trace &trace, std::vector<Region> &regions, uint32_t outermost)
+{
+    if (regions.size() > manyRegions)
+        return;
+    sortRegions(regions);
+    mergeAll(trace, regions, Merge::Exact, outermost);
+}
+
 void mergeRegions(Trace &trace, std::vector<Region> &regions, uint32_t outermost)
 {
     const auto run = [&](Merge kind) {
         sortRegions(regions);
         mergeAll(trace, regions, kind, outermost);
     };
-    if (regions.size() <= manyRegions)
-        run(Merge::Exact);
+    mergeExactly(trace, regions, outermost);
     if (regions.size() > fewRegions && regions.size() <= hopelessRegions) {
         for (uint32_t d = 0; d < outermost; d++)
             separateBorders(trace, regions, d);

@@ -173,6 +173,13 @@ void Path::assume(NodeId condition, bool holds)
     truths[condition] = wanted;
 }
 
+bool Path::proves(NodeId condition) const
+{
+    Path copy = *this;
+    copy.choices = nullptr;
+    return copy.truth(condition) == Truth::Yes && !copy.overflowed && *fuel > 0;
+}
+
 void Path::assumeUniform(NodeId condition, bool holds)
 {
     const Node &node = relations->nodes[condition];
@@ -252,6 +259,8 @@ std::optional<std::pair<Linear, Wide>> Path::slackOf(const LoopTest &test)
 
 Linear Path::counter(const LoopBounds &loop)
 {
+    if (freeCounters)
+        return piece.addVariable({0, endless});
     Number most(loop.maxRepeats);
     llvm::SmallVector<std::pair<Linear, Wide>, 2> limits;
     piece.exact &= loop.counted;

@@ -38,6 +38,8 @@ public:
     void assume(NodeId condition, bool holds);
     // Does so only for the parts of `condition` that hold for all of the launch or none of it.
     void assumeUniform(NodeId condition, bool holds);
+    // Whether `condition` certainly holds throughout the piece, which stays as it is.
+    bool proves(NodeId condition) const;
     // The node's bits, read as a signed or an unsigned integer.
     Linear integer(NodeId id, bool isSigned);
 
@@ -48,6 +50,8 @@ public:
     Piece piece;
     Choices *choices = nullptr; // null: do not fork
     bool followsData = false;   // comparisons of loaded values narrow the piece too
+    bool freeCounters = false;  // only what is assumed bounds a loop, as in Polly's domains
+    bool overflowed = false;    // an unbounded integer grew too large, and the piece is nonsense
 
 private:
     struct Real;

@@ -50,6 +50,9 @@ void coarsenToWhole(Region &region);
 // Sorts the spans, and folds each that continues another, or the width, into that.
 void foldSpans(Trace &trace, Region &region);
 
+// Replaces regions of one argument by fewer that hold the same bytes for each cell.
+void mergeExactly(Trace &trace, std::vector<Region> &regions, uint32_t outermost);
+
 // Replaces regions of one argument by fewer that cover them; exactly, unless there are many.
 void mergeRegions(Trace &trace, std::vector<Region> &regions, uint32_t outermost);
 

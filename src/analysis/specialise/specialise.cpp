@@ -11,6 +11,9 @@ constexpr size_t maxPaths = 48;
 // What describing a region costs, in nodes.
 constexpr int64_t regionCost = 40;
 
+// Of one argument.
+constexpr size_t maxMustRegions = 32;
+
 class Specialiser {
 public:
     Specialiser(const Relations &kernel, Trace &launch, int64_t &budget)
@@ -18,16 +21,25 @@ public:
           everything(kernel, launch, budget), regions(kernel.modes.size()),
           wholeModes(kernel.modes.size())
     {
-        for (const Fallback &access : kernel.fallbacks)
-            wholeModes[access.arg] |= access.mode;
         while (outermost > 0 && everything.piece.variables[outermost].bounds.high.value == 0)
             outermost--;
     }
 
-    std::vector<Region> run()
+    std::vector<Region> findFootprint(bool &rejected)
     {
-        for (const Relation &access : relations.accesses)
-            add(access);
+        for (const Fallback &access : relations.fallbacks)
+            wholeModes[access.arg] |= access.mode;
+        for (const Relation &access : relations.accesses) {
+            if ((access.mode & ~wholeModes[access.arg]) == 0)
+                continue;
+            const bool hasStandby = access.standby != noStandby;
+            if ((!hasStandby || meetsContext(access)) && add(access))
+                continue;
+            if (hasStandby && add(relations.standbys[access.standby]))
+                rejected = true;
+            else
+                wholeModes[access.arg] |= access.mode;
+        }
         std::vector<Region> all;
         for (uint32_t arg = 0; arg < regions.size(); arg++) {
             if (wholeModes[arg] != 0)
@@ -38,16 +50,37 @@ public:
         return all;
     }
 
+    std::vector<Region> findMustWrites()
+    {
+        for (const Relation &store : relations.mustWrites)
+            if (meetsContext(store))
+                add(store);
+        const auto isInexact = [](const Region &region) { return region.precision != SOCL_EXACT; };
+        std::vector<Region> all;
+        for (std::vector<Region> &own : regions) {
+            llvm::erase_if(own, isInexact);
+            mergeExactly(trace, own, outermost);
+            llvm::erase_if(own, isInexact);
+            llvm::append_range(all, llvm::ArrayRef(own).take_front(maxMustRegions));
+        }
+        return all;
+    }
+
 private:
+    // Nothing if the fuel has run out or a number has overflowed, for then evaluation gives
+    // nonsense.
+    using Paths = std::optional<std::vector<Path>>;
+
     // Every path on which `evaluate` leaves something of one of `starts`.
-    std::vector<Path> explore(llvm::ArrayRef<Path> starts,
-                              llvm::function_ref<void(Path &)> evaluate)
+    Paths explore(llvm::ArrayRef<Path> starts, llvm::function_ref<void(Path &)> evaluate)
     {
         std::vector<Path> paths;
+        bool overflowed = false;
         const auto follow = [&](Path path, Choices *choices) {
             path.choices = choices;
             evaluate(path);
             path.choices = nullptr;
+            overflowed |= path.overflowed;
             if (!path.piece.empty)
                 paths.push_back(std::move(path));
         };
@@ -65,38 +98,70 @@ private:
                 follow(start, nullptr);
             }
         }
-        return paths;
+        return fuel > 0 && !overflowed ? Paths(std::move(paths)) : std::nullopt;
     }
 
-    const std::vector<Path> &domainOf(const Relation &access)
+    // Polly's domain is a union of convex sets, which need not be cut apart where they overlap.
+    Paths exploreDomain(NodeId domain, bool byPolly, bool indirect)
     {
-        const bool indirect = relations.nodes[access.offset].indirect;
-        const auto [entry, fresh] = domains.try_emplace({access.domain, indirect});
+        if (fuel <= 0)
+            return std::nullopt;
+        if (const Node &node = relations.nodes[domain]; byPolly && node.op == Op::Either) {
+            Paths first = exploreDomain(node.a, byPolly, indirect);
+            const Paths second = exploreDomain(node.b, byPolly, indirect);
+            if (!first || !second)
+                return std::nullopt;
+            llvm::append_range(*first, *second);
+            return first;
+        }
+        return explore(everything, [&](Path &path) {
+            path.followsData = indirect;
+            path.freeCounters = byPolly;
+            path.assumeUniform(domain, true);
+            path.assume(domain, true);
+        });
+    }
+
+    const Paths &pathsOf(NodeId domain, bool byPolly, bool indirect = false)
+    {
+        const auto [entry, fresh] = domains.try_emplace({domain, byPolly, indirect});
         if (fresh)
-            entry->second = explore(everything, [&](Path &path) {
-                path.followsData = indirect;
-                path.assumeUniform(access.domain, true);
-                path.assume(access.domain, true);
-            });
+            entry->second = exploreDomain(domain, byPolly, indirect);
         return entry->second;
     }
 
-    void add(const Relation &access)
+    bool isMet(const Assumption &assumption)
     {
-        if ((access.mode & ~wholeModes[access.arg]) == 0)
-            return;
+        const Node &holds = relations.nodes[assumption.holds];
+        if (holds.op == Op::Constant && holds.value != 0)
+            return true;
+        const Paths &paths = pathsOf(assumption.domain, true);
+        const auto proves = [&](const Path &path) { return path.proves(assumption.holds); };
+        return paths && llvm::all_of(*paths, proves);
+    }
+
+    bool meetsContext(const Relation &access)
+    {
+        if (!assumptionsHold)
+            assumptionsHold = llvm::all_of(relations.assumptions,
+                                           [this](const Assumption &one) { return isMet(one); });
+        return *assumptionsHold && isMet({access.domain, access.context});
+    }
+
+    // Returns false if it cannot describe the access.
+    bool add(const Relation &access)
+    {
         const auto locate = [&](Path &path) {
             const Linear offset = path.integer(access.offset, true);
             return std::pair(offset, path.integer(access.size, false));
         };
-        const auto evaluate = [&](Path &path) { locate(path); };
-        auto paths = fuel > 0 ? explore(domainOf(access), evaluate) : std::vector<Path>();
-        // Once the fuel has run out, evaluation gives nonsense.
-        if (fuel <= 0) {
-            wholeModes[access.arg] |= access.mode;
-            return;
-        }
-        for (Path &path : paths) {
+        const Paths &starts =
+            pathsOf(access.domain, access.byPolly, relations.nodes[access.offset].indirect);
+        Paths paths =
+            starts && fuel > 0 ? explore(*starts, [&](Path &path) { locate(path); }) : std::nullopt;
+        if (!paths)
+            return false;
+        for (Path &path : *paths) {
             const auto [offset, size] = locate(path);
             path.piece.exact &= access.exact;
             std::vector<Piece> parts{std::move(path.piece)};
@@ -113,6 +178,7 @@ private:
                     regions[access.arg].push_back(std::move(*region));
                 }
         }
+        return true;
     }
 
     void addWhole(uint32_t arg)
@@ -132,18 +198,26 @@ private:
     const Path everything;
     uint32_t outermost = cellVariables - 1; // of the dimensions with several cells
     Projector projector{fuel};
-    std::map<std::pair<NodeId, bool>, std::vector<Path>> domains;
+    std::map<std::tuple<NodeId, bool, bool>, Paths> domains;
+    std::optional<bool> assumptionsHold;
     std::vector<std::vector<Region>> regions; // of each argument
     std::vector<uint32_t> wholeModes;
 };
 
 } // namespace
 
-ShapeTable specialise(const Relations &relations, const streamocl_range &range, const void *arguments,
-                int64_t &budget)
+ShapeTable specialise(const Relations &relations, const streamocl_range &range,
+                      const void *arguments, int64_t &budget, bool &rejected)
 {
     Trace trace(range, arguments);
-    return {trace, Specialiser(relations, trace, budget).run()};
+    return {trace, Specialiser(relations, trace, budget).findFootprint(rejected)};
+}
+
+ShapeTable specialiseMustWrites(const Relations &relations, const streamocl_range &range,
+                                const void *arguments, int64_t &budget)
+{
+    Trace trace(range, arguments);
+    return {trace, Specialiser(relations, trace, budget).findMustWrites()};
 }
 
 } // namespace socl::analysis

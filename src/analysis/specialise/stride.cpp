@@ -57,7 +57,8 @@ bool keepApart(const socl_region &written, const socl_region &other, Wide distan
 
 } // namespace
 
-ShapeTable tabulateStrides(const Relations &relations, const streamocl_range &range, const void *arguments)
+ShapeTable tabulateStrides(const Relations &relations, const streamocl_range &range,
+                           const void *arguments)
 {
     Trace trace(range, arguments);
     int64_t fuel = strideBudget;

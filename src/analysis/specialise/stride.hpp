@@ -9,7 +9,8 @@ namespace socl::analysis {
 // A table whose figures are the most iterations that all work-items together run of one loop, and
 // then each loop's first value and its distance between neighbouring work-items. It has no figures
 // unless work-item x takes iterations x, x + size, x + 2 * size and so on of every loop.
-ShapeTable tabulateStrides(const Relations &relations, const streamocl_range &range, const void *arguments);
+ShapeTable tabulateStrides(const Relations &relations, const streamocl_range &range,
+                           const void *arguments);
 
 // Whether no byte that one work-item of a one-dimensional launch writes is touched by another.
 // `addresses` has that of each argument, or is empty if no two arguments overlap.

@@ -111,7 +111,8 @@ private:
     std::map<uint32_t, uint32_t> slotIndices;
 };
 
-ShapeTable::ShapeTable(Trace &trace, llvm::ArrayRef<Region> described, llvm::ArrayRef<Number> results)
+ShapeTable::ShapeTable(Trace &trace, llvm::ArrayRef<Region> described,
+                       llvm::ArrayRef<Number> results)
     : regions(described.size())
 {
     Builder builder(*this, trace);
@@ -170,7 +171,7 @@ bool ShapeTable::apply(const streamocl_range &range, const void *arguments, Figu
 }
 
 bool ShapeTable::apply(const streamocl_range &range, const void *arguments,
-                 socl_footprint &footprint) const
+                       socl_footprint &footprint) const
 {
     Values values;
     if (!match(range, arguments, values))

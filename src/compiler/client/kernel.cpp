@@ -20,6 +20,11 @@ llvm::StringRef socl::kernelIdentity(const socl_kernel_ir &ir)
     return static_cast<const Kernel &>(ir).identity;
 }
 
+const socl_module &socl::moduleOf(const socl_kernel_ir &ir)
+{
+    return *static_cast<const Kernel &>(ir).module;
+}
+
 socl_kernel_ir *socl_kernel_ir_new(socl_module *module, uint32_t index, GError **error)
 {
     const socl_kernel_info &info = module->kernels[index];

@@ -9,4 +9,6 @@ namespace socl {
 // keys.
 llvm::StringRef kernelIdentity(const socl_kernel_ir &ir);
 
+const socl_module &moduleOf(const socl_kernel_ir &ir);
+
 } // namespace socl

@@ -1,9 +1,10 @@
 // Modules and their program binaries.
 //
-// A binary is a Header and then LLVM bitcode, which later versions of LLVM can read. It holds the
-// program before any builtin is expanded, so signatures, access relations and object code are all
-// derived from it afresh, for the processor at hand. Raise `formatVersion` when the meaning of a
-// binary changes, and keep reading the earlier versions.
+// A binary of format 1 is a Header and then LLVM bitcode, which later versions of LLVM can read. It
+// holds the program before any builtin is expanded, so all else can be derived from it afresh, for
+// the processor at hand. Format 2 goes on with an annex and its length. The annex holds what has
+// been derived already, and a reader is free to ignore it. Add a format when the meaning of a
+// binary changes, and keep reading the earlier ones.
 #include "compiler/client/module.hpp"
 
 #include "compiler/client/ask.hpp"
@@ -20,7 +21,10 @@ namespace socl {
 namespace {
 
 constexpr llvm::StringLiteral magic = "SOCLPROG";
-constexpr uint32_t formatVersion = 1;
+constexpr uint32_t plainFormat = 1;
+constexpr uint32_t annexedFormat = 2;
+
+using AnnexLength = llvm::support::ulittle64_t;
 
 // The capabilities that a program can come to depend on.
 constexpr uint32_t languageCapabilities = STREAMOCL_TARGET_FP64 | STREAMOCL_TARGET_FP16 |
@@ -31,7 +35,7 @@ using Digest = llvm::BLAKE3Result<>;
 struct Header {
     char magic[8];
     llvm::support::ulittle32_t version;
-    Digest digest; // of everything after it
+    Digest digest; // of everything after it, and from format 2 on of the version
     llvm::support::ulittle32_t kind;
     llvm::support::ulittle32_t pointerBits;
     llvm::support::ulittle32_t capabilities;
@@ -55,8 +59,29 @@ StringRef statedDigest(StringRef binary)
 Digest digestOf(StringRef binary)
 {
     llvm::BLAKE3 hash;
+    if (headerOf(binary).version != plainFormat)
+        hash.update(binary.substr(offsetof(Header, version), sizeof(Header::version)));
     hash.update(binary.drop_front(offsetof(Header, kind)));
     return hash.final();
+}
+
+GBytes *seal(std::string binary, uint32_t version)
+{
+    auto &header = *reinterpret_cast<Header *>(binary.data());
+    header.version = version;
+    header.digest = digestOf(binary);
+    return g_bytes_new(binary.data(), binary.size());
+}
+
+// Of a binary of format 2. Nothing if its length does not fit.
+std::optional<StringRef> annexOf(StringRef binary)
+{
+    StringRef body = binary.drop_front(sizeof(Header));
+    if (body.size() < sizeof(AnnexLength))
+        return std::nullopt;
+    body = body.drop_back(sizeof(AnnexLength));
+    const uint64_t length = llvm::support::endian::read64le(body.end());
+    return length <= body.size() ? std::optional(body.take_back(length)) : std::nullopt;
 }
 
 // Why `binary` cannot be used on `target`, or null.
@@ -65,9 +90,10 @@ const char *findFault(StringRef binary, const socl_target &target)
     if (binary.size() < sizeof(Header) || !binary.starts_with(magic))
         return "is not one of StreamOCL's";
     const Header &header = headerOf(binary);
-    if (header.version != formatVersion)
+    if (header.version != plainFormat && header.version != annexedFormat)
         return "has a format version that this release cannot read";
-    if (header.digest != digestOf(binary) || header.kind > SOCL_MODULE_EXECUTABLE)
+    if (header.digest != digestOf(binary) || header.kind > SOCL_MODULE_EXECUTABLE ||
+        (header.version == annexedFormat && !annexOf(binary)))
         return "is damaged";
     if (header.pointerBits != target.pointer_bits || (header.capabilities & ~target.capabilities))
         return "was compiled for another kind of device";
@@ -82,14 +108,11 @@ socl_module *makeModule(const socl_target &target, socl_module_kind kind, Progra
     std::string binary = std::string(sizeof(Header), '\0') + program.bitcode;
     auto &header = *reinterpret_cast<Header *>(binary.data());
     llvm::copy(magic, header.magic);
-    header.version = formatVersion;
     header.kind = kind;
     header.pointerBits = target.pointer_bits;
     header.capabilities = target.capabilities & languageCapabilities;
-    header.digest = digestOf(binary);
-
-    return new socl_module(target, g_bytes_new(binary.data(), binary.size()),
-                           std::move(program.kernels), std::move(storage));
+    return new socl_module(target, seal(std::move(binary), plainFormat), std::move(program.kernels),
+                           std::move(storage));
 }
 
 } // namespace socl
@@ -104,7 +127,28 @@ socl_module::socl_module(const socl_target &device, GBytes *bytes,
 
 socl_module::~socl_module()
 {
-    g_bytes_unref(binary);
+    for (GBytes *bytes : {binary, loaded, annexed})
+        g_bytes_unref(bytes);
+}
+
+StringRef socl_module::annex() const
+{
+    return loaded ? socl::annexOf(socl::contents(loaded)).value_or("") : "";
+}
+
+GBytes *socl_module::withAnnex(llvm::function_ref<std::string()> make)
+{
+    if (loaded)
+        return loaded;
+    std::call_once(annexing, [&] {
+        const std::string added = make();
+        char length[sizeof(socl::AnnexLength)];
+        llvm::support::endian::write64le(length, added.size());
+        annexed =
+            socl::seal(socl::contents(binary).str() + added + std::string(length, sizeof length),
+                       socl::annexedFormat);
+    });
+    return annexed;
 }
 
 StringRef socl_module::bitcode() const
@@ -120,11 +164,16 @@ StringRef socl_module::digest() const
 socl_module *socl_module_from_binary(const socl_target *target, const void *data, size_t size,
                                      GError **error)
 {
-    const StringRef binary(static_cast<const char *>(data), data ? size : 0);
-    if (const char *fault = socl::findFault(binary, *target)) {
+    const StringRef whole(static_cast<const char *>(data), data ? size : 0);
+    if (const char *fault = socl::findFault(whole, *target)) {
         g_set_error(error, SOCL_ERROR, SOCL_ERROR_BINARY, "the program binary %s", fault);
         return nullptr;
     }
+    const auto annex =
+        socl::headerOf(whole).version == socl::annexedFormat ? socl::annexOf(whole) : std::nullopt;
+    g_autoptr(GBytes) plain = annex ? socl::seal({whole.begin(), annex->begin()}, socl::plainFormat)
+                                    : g_bytes_new(data, size);
+    const StringRef binary = socl::contents(plain);
     socl::Storage storage;
     auto describe = [&](GError **failure) {
         return socl::ask(socl::describeService, {storage, failure}, *target,
@@ -135,8 +184,10 @@ socl_module *socl_module_from_binary(const socl_target *target, const void *data
             .loadOr(describe, storage, error);
     if (!kernels)
         return nullptr;
-    return new socl_module(*target, g_bytes_new(data, size), std::move(*kernels),
-                           std::move(storage));
+    auto *module =
+        new socl_module(*target, g_bytes_ref(plain), std::move(*kernels), std::move(storage));
+    module->loaded = annex ? g_bytes_new(data, size) : nullptr;
+    return module;
 }
 
 GBytes *socl_module_binary(const socl_module *module)

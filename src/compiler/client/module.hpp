@@ -4,6 +4,7 @@
 #include "compiler/client/parts.hpp"
 #include "compiler/protocol/services.hpp"
 
+#include <llvm/ADT/STLFunctionalExtras.h>
 #include <llvm/ADT/StringMap.h>
 
 #include <atomic>
@@ -19,9 +20,17 @@ struct socl_module {
     llvm::StringRef bitcode() const;
     llvm::StringRef digest() const; // differs whenever the binary does
 
+    // The annex of the binary that this was loaded from; empty if there is none.
+    llvm::StringRef annex() const;
+    // That binary, or else one with the annex that `make` gives the first time. Owned by this.
+    GBytes *withAnnex(llvm::function_ref<std::string()> make);
+
     std::atomic<unsigned> references = 1;
     const socl_target &target;
-    GBytes *const binary;
+    GBytes *const binary;     // without an annex
+    GBytes *loaded = nullptr; // if it was loaded with one
+    GBytes *annexed = nullptr;
+    std::once_flag annexing;
     const std::vector<socl_kernel_info> kernels;
     const socl::Storage storage;
     llvm::StringMap<uint32_t> kernelIndices; // by name

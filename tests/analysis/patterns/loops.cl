@@ -80,8 +80,8 @@ kernel void two_ends(global int *rows, int w)
         row[i] = row[j];
 }
 // launch two_ends 16 4 w=20
-//   rows: write box [0,16)x[0,1)x[0,1): 0 + 400*x, 40 bytes, in [0,6040)
-//   rows: read box [0,16)x[0,1)x[0,1): 40 + 400*x, 40 bytes, in [40,6080)
+//   rows: write exact [0,16)x[0,1)x[0,1): 0 + 400*x, 40 bytes, in [0,6040)
+//   rows: read exact [0,16)x[0,1)x[0,1): 40 + 400*x, 40 bytes, in [40,6080)
 
 kernel void either_limit(global int *out, int n, int m)
 {
@@ -89,7 +89,7 @@ kernel void either_limit(global int *out, int n, int m)
         out[get_global_id(0) * 100 + k] = 0;
 }
 // launch either_limit 16 4 n=5 m=9
-//   out: write box [0,16)x[0,1)x[0,1): 0 + 400*x, 36 bytes, in [0,6036)
+//   out: write exact [0,16)x[0,1)x[0,1): 0 + 400*x, 36 bytes, in [0,6036)
 
 kernel void exits_on_branches(global int *out, int n, int m)
 {
@@ -106,8 +106,8 @@ kernel void exits_on_branches(global int *out, int n, int m)
         }
 }
 // launch exits_on_branches 16 4 n=5 m=9
-//   out: write box [0,8)x[0,1)x[0,1): 0 + 400*x, 20 bytes, in [0,2820)
-//   out: write box [8,16)x[0,1)x[0,1): 200 + 400*x, 36 bytes, in [3400,6236)
+//   out: write exact [0,8)x[0,1)x[0,1): 0 + 400*x, 20 bytes, in [0,2820)
+//   out: write exact [8,16)x[0,1)x[0,1): 200 + 400*x, 36 bytes, in [3400,6236)
 
 // These two loops are unrolled, for neither index is an induction variable.
 kernel void conditional_step(global uchar *out, int step, int rows)
