@@ -47,12 +47,13 @@ static json_t *describe_buffers(const socl_kernel_info *kernel, const socl_relat
             if (access->arg != a)
                 continue;
             const char *file = *access->file ? access->file : path;
-            json_array_append_new(list,
-                                  json_pack("{ss so si so so}", "access",
-                                            modes[access->mode & (SOCL_READ | SOCL_WRITE)], "file",
-                                            text_value(file), "line", (int)access->line, "relation",
-                                            text_value(access->relation), "fallback",
-                                            text_value(access->fallback)));
+            json_array_append_new(
+                list,
+                json_pack("{ss so si so so ss sb}", "access",
+                          modes[access->mode & (SOCL_READ | SOCL_WRITE)], "file", text_value(file),
+                          "line", (int)access->line, "relation", text_value(access->relation),
+                          "fallback", text_value(access->fallback), "origin",
+                          socl_origin_name(access->origin), "must_write", access->must_write));
         }
         json_array_append_new(buffers,
                               json_pack("{so so so}", "argument", text_value(arg->name), "type",
@@ -92,8 +93,9 @@ static json_t *describe_kernel(const built_file *built, uint32_t index, const ch
 
     const socl_kernel_info *kernel = socl_kernel_ir_info(ir);
     g_autoptr(socl_relations) relations = socl_relations_new(ir);
-    return json_pack("{so so si so so*}", "name", text_value(kernel->name), "code",
-                     text_value(code->remark), "lanes", (int)code->lanes, "buffers",
+    return json_pack("{so so si ss so so*}", "name", text_value(kernel->name), "code",
+                     text_value(code->remark), "lanes", (int)code->lanes, "relations",
+                     socl_origin_name(socl_relations_origin(relations)), "buffers",
                      describe_buffers(kernel, relations, path), "footprint",
                      shape.global ? footprint_describe(&chosen, kernel, relations) : NULL);
 }
@@ -145,6 +147,12 @@ static void print_access(const json_t *access, GString *out)
         g_string_append_printf(out, ":%.0f", number_of(access, "line"));
     if (text_of(access, "fallback"))
         g_string_append_printf(out, " falls back: %s", text_of(access, "fallback"));
+    else if (g_str_equal(text_of(access, "origin"), socl_origin_name(SOCL_FROM_POLLY)))
+        g_string_append(out, ", from Polly");
+    else
+        g_string_append(out, ", from the fallback analysis");
+    if (json_is_true(json_object_get(access, "must_write")))
+        g_string_append(out, ", a must-write");
     g_string_append_c(out, '\n');
     if (text_of(access, "relation"))
         g_string_append_printf(out, "      %s\n", text_of(access, "relation"));

@@ -84,7 +84,6 @@ struct socl_relations {
     void findFootprint(const streamocl_range &range, const void *arguments, socl_footprint &out);
     void findMustWrites(const streamocl_range &range, const void *arguments, socl_footprint &out);
     bool proveCover(llvm::ArrayRef<socl_region> regions, int64_t begin, int64_t end);
-    void setCellSize(const streamocl_range &range, socl_footprint &out) const;
     Figures findStrides(const streamocl_range &range, const void *arguments);
 
     const socl_kernel_info &info;
@@ -100,16 +99,11 @@ struct socl_relations {
     socl_footprint scratch{};
 };
 
-void socl_relations::setCellSize(const streamocl_range &range, socl_footprint &out) const
-{
-    for (int d = 0; d < 3; d++)
-        out.cell_size[d] = kernel.groupCells ? range.local_size[d] : 1;
-}
-
 void socl_relations::findFootprint(const streamocl_range &range, const void *arguments,
                                    socl_footprint &out)
 {
-    setCellSize(range, out);
+    for (int d = 0; d < 3; d++)
+        out.cell_size[d] = kernel.groupCells ? range.local_size[d] : 1;
     forFootprints.earn(range);
     if (footprints.apply(range, arguments, out))
         return;
@@ -135,7 +129,6 @@ void socl_relations::findFootprint(const streamocl_range &range, const void *arg
 void socl_relations::findMustWrites(const streamocl_range &range, const void *arguments,
                                     socl_footprint &out)
 {
-    setCellSize(range, out);
     out.region_count = 0;
     forMustWrites.earn(range);
     if (kernel.mustWrites.empty() || mustWrites.apply(range, arguments, out) ||

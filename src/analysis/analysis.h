@@ -122,8 +122,9 @@ SOCL_EXPORT uint64_t socl_relations_shapes(socl_relations *relations);
  * overflows, so that the fallback stood in for it. */
 SOCL_EXPORT uint64_t socl_relations_rejections(socl_relations *relations);
 
-/* Overwrites `footprint` with exact regions, of which each cell is certain to store every byte if
- * the launch runs to its end. Thread-safe, and cached for each shape. */
+/* Sets the regions of `footprint` to exact ones, of which the launch is certain to store every byte
+ * if it runs to its end. The cells of each are work-items or work-groups, whatever `cell_size`
+ * says. Thread-safe, and cached for each shape. */
 SOCL_EXPORT void socl_relations_must_writes(socl_relations *relations, const streamocl_range *range,
                                             const void *arguments, socl_footprint *footprint);
 

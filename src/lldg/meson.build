@@ -4,6 +4,7 @@ footprint_sources = files('drawing/runs.c', 'region.c')
 lldg_sources = footprint_sources + files(
   'band.c',
   'drawing/byte_map.c',
+  'drawing/certainty.c',
   'drawing/dot.c',
   'drawing/expand.c',
   'drawing/record.c',

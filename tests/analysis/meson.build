@@ -15,6 +15,7 @@ polly_isl = declare_dependency(
 # Each test, with its other sources and what it links.
 foreach name, parts : {
   'checked': [[], [test_support_dep]],
+  'flow': [[], [analysis_subject]],
   'generated': [['program.c'], [analysis_subject]],
   'oracle': [[], [test_support_dep, polly_isl]],
   'patterns': [[], [analysis_subject]],

@@ -44,6 +44,7 @@ typedef enum {
     UNEQUAL,
     BOTH,
     EITHER,
+    FLAG,
     OPERATION_COUNT,
 } operation;
 
@@ -93,6 +94,7 @@ static const struct {
     [UNEQUAL] = {"($ != $)", "ee", 1},
     [BOTH] = {"($ && $)", "cc", 2},
     [EITHER] = {"($ || $)", "cc", 2},
+    [FLAG] = {"(flags[$ & 63] != 0)", "e", 0},
 };
 
 typedef struct node {
@@ -101,22 +103,21 @@ typedef struct node {
     const struct node *operands[3];
 } node;
 
-typedef enum { GUARD, FOR, DO_WHILE } level_kind;
+typedef enum { GUARD, FOR, DO_WHILE, STORE, CHOSEN_STORE, BREAK, CONTINUE, RETURN } statement_kind;
 
-/* A guard has only `test`. A loop's variable is k<its index>. */
-typedef struct {
-    level_kind kind;
-    const node *start, *test, *step;
-} level;
+/* A loop's variable is k<level>. A chosen store goes to `data` if `test` holds. */
+typedef struct statement {
+    statement_kind kind;
+    int level;
+    const node *start, *test, *increment, *index;
+    struct statement *body, *otherwise, *next;
+} statement;
 
 struct program {
-    GPtrArray *nodes;
+    GPtrArray *parts;
     gboolean has_barrier;
     int element_size;
-    int level_count;
-    level levels[MAX_LEVELS];
-    int access_count;
-    const node *indices[MAX_ACCESSES];
+    statement *body;
 };
 
 /* ---- Generating ---- */
@@ -126,6 +127,8 @@ typedef struct {
     GRand *random;
     int variables[MAX_LEVELS]; /* those in scope */
     int variable_count;
+    gboolean branches;
+    const node *last_index;
 } generator;
 
 static int below(generator *g, int end)
@@ -147,8 +150,15 @@ static operation pick(generator *g, operation first, operation last)
 static node *make(generator *g, operation op, int32_t number)
 {
     node *made = g_new0(node, 1);
-    g_ptr_array_add(g->result->nodes, made);
+    g_ptr_array_add(g->result->parts, made);
     *made = (node){.op = op, .number = number};
+    return made;
+}
+
+static statement *make_statement(generator *g, statement contents)
+{
+    statement *made = g_memdup2(&contents, sizeof contents);
+    g_ptr_array_add(g->result->parts, made);
     return made;
 }
 
@@ -170,12 +180,14 @@ static const node *generate(generator *g, char sort, int depth)
     operation op;
     if (sort == 's')
         op = pick(g, CONSTANT, PARAMETER);
+    else if (sort == 'c' && g->branches && below(g, 4) == 0)
+        op = FLAG;
     else if (sort == 'c')
         op = pick(g, LESS, depth > 1 ? EITHER : UNEQUAL);
     else if (depth <= 0 || below(g, 6) == 0)
         op = pick(g, CONSTANT, g->variable_count > 0 ? VARIABLE : GLOBAL_SIZE);
     else
-        op = pick(g, ADD, SELECT);
+        op = pick(g, ADD, g->branches && below(g, 6) > 0 ? MULTIPLY_ADD : SELECT);
 
     node *made = make(g, op, pick_number(g, op));
     for (int i = 0; forms[op].operands[i] != '\0'; i++)
@@ -212,26 +224,28 @@ static const node *generate_neighbour(generator *g, int dimension, int border, c
 }
 
 /* Many accesses that lie close together, so that their regions are merged. */
-static void generate_stencil(generator *g)
+static void generate_stencil(generator *g, statement **end)
 {
     const node *width = make(g, GLOBAL_SIZE, 0);
     const node *pitch = combine(g, ADD, width, generate(g, 's', 0), NULL);
     const int border = below(g, 4);
-    g->result->access_count = 2 + below(g, MAX_ACCESSES - 1);
-    for (int i = 0; i < g->result->access_count; i++) {
+    for (int left = 2 + below(g, MAX_ACCESSES - 1); left > 0; left--, end = &(*end)->next) {
         const node *y = generate_neighbour(g, 1, border, make(g, GLOBAL_SIZE, 1));
-        g->result->indices[i] =
+        const node *index =
             combine(g, MULTIPLY_ADD, y, pitch, generate_neighbour(g, 0, border, width));
+        *end = make_statement(g, (statement){STORE, .index = index});
     }
 }
 
-static level generate_loop(generator *g, int index)
+static statement generate_loop(generator *g, int index)
 {
-    level loop = {.kind = below(g, 4) == 0 ? DO_WHILE : FOR,
-                  .start = generate(g, 'e', below(g, 2))};
+    statement loop = {.kind = below(g, 4) == 0 ? DO_WHILE : FOR,
+                      .level = index,
+                      .start = generate(g, 'e', below(g, 2))};
     const gboolean falls = below(g, 4) == 0;
-    loop.step = below(g, 5) == 0 ? generate(g, 'e', 0)
-                                 : make(g, CONSTANT, (falls ? -1 : 1) * (1 + (below(g, 5) / 2)));
+    loop.increment = below(g, 5) == 0
+                         ? generate(g, 'e', 0)
+                         : make(g, CONSTANT, (falls ? -1 : 1) * (1 + (below(g, 5) / 2)));
     node *test = make(g, pick(g, LESS, UNEQUAL), 0);
     test->operands[falls] = make(g, VARIABLE, index);
     test->operands[!falls] = generate(g, 'e', below(g, 2));
@@ -239,7 +253,7 @@ static level generate_loop(generator *g, int index)
 
     g->variables[g->variable_count++] = index;
     if (below(g, 8) == 0)
-        loop.step = generate(g, 'e', 1);
+        loop.increment = generate(g, 'e', 1);
     if (below(g, 4) == 0) {
         node *joined = make(g, pick(g, BOTH, EITHER), 0);
         joined->operands[0] = test;
@@ -249,30 +263,81 @@ static level generate_loop(generator *g, int index)
     return loop;
 }
 
+static generator start_program(GRand *random)
+{
+    generator g = {.result = g_new0(program, 1), .random = random};
+    g.result->parts = g_ptr_array_new_with_free_func(g_free);
+    g.result->has_barrier = below(&g, 3) == 0;
+    g.result->element_size = 1 << (2 * below(&g, 2));
+    return g;
+}
+
 program *program_new(GRand *random)
 {
-    program *self = g_new0(program, 1);
-    generator g = {.result = self, .random = random};
-    self->nodes = g_ptr_array_new_with_free_func(g_free);
-    self->has_barrier = below(&g, 3) == 0;
-    self->element_size = 1 << (2 * below(&g, 2));
-    self->level_count = below(&g, MAX_LEVELS + 1);
-    for (int i = 0; i < self->level_count; i++)
-        self->levels[i] = below(&g, 2) == 0 ? generate_loop(&g, i)
-                                            : (level){.test = generate(&g, 'c', 1 + below(&g, 3))};
+    generator g = start_program(random);
+    statement **end = &g.result->body;
+    for (int i = 0, levels = below(&g, MAX_LEVELS + 1); i < levels; i++, end = &(*end)->body)
+        *end = make_statement(&g, below(&g, 2) == 0
+                                      ? generate_loop(&g, i)
+                                      : (statement){.test = generate(&g, 'c', 1 + below(&g, 3))});
     if (below(&g, 4) == 0) {
-        generate_stencil(&g);
-        return self;
+        generate_stencil(&g, end);
+        return g.result;
     }
-    self->access_count = 1 + (below(&g, 4) / 2);
-    for (int i = 0; i < self->access_count; i++)
-        self->indices[i] = generate(&g, 'e', 1 + below(&g, 4));
-    return self;
+    for (int left = 1 + (below(&g, 4) / 2); left > 0; left--, end = &(*end)->next)
+        *end = make_statement(&g, (statement){STORE, .index = generate(&g, 'e', 1 + below(&g, 4))});
+    return g.result;
+}
+
+static statement *generate_block(generator *g, int level);
+
+static statement generate_statement(generator *g, int level)
+{
+    const int ticket = level < MAX_LEVELS ? below(g, 10) : 9;
+    if (ticket < 2) {
+        statement loop = generate_loop(g, level);
+        loop.body = generate_block(g, level + 1);
+        g->variable_count--;
+        g->last_index = NULL;
+        return loop;
+    }
+    statement made = {GUARD, .test = generate(g, 'c', 1 + below(g, 2))};
+    if (ticket < 4) {
+        const int jump = g->variable_count > 0 ? BREAK + below(g, 3) : RETURN;
+        made.body = make_statement(g, (statement){.kind = (statement_kind)jump});
+    } else if (ticket < 6) {
+        made.body = generate_block(g, level + 1);
+        made.otherwise = below(g, 2) == 0 ? generate_block(g, level + 1) : NULL;
+    } else {
+        /* The arms of a guard often store the same element. */
+        if (!g->last_index || below(g, 2) == 0)
+            g->last_index = generate(g, 'e', below(g, 3));
+        made.kind = below(g, 10) == 0 ? CHOSEN_STORE : STORE;
+        made.index = g->last_index;
+    }
+    return made;
+}
+
+static statement *generate_block(generator *g, int level)
+{
+    statement *first = NULL;
+    statement **end = &first;
+    for (int left = 1 + below(g, level < 2 ? 3 : 2); left > 0; left--, end = &(*end)->next)
+        *end = make_statement(g, generate_statement(g, level));
+    return first;
+}
+
+program *program_new_branching(GRand *random)
+{
+    generator g = start_program(random);
+    g.branches = TRUE;
+    g.result->body = generate_block(&g, 0);
+    return g.result;
 }
 
 void program_free(program *self)
 {
-    g_ptr_array_unref(self->nodes);
+    g_ptr_array_unref(self->parts);
     g_free(self);
 }
 
@@ -293,31 +358,45 @@ static void write_text(GString *source, const char *text, int32_t number,
     }
 }
 
+static void write_block(GString *source, const statement *at)
+{
+    for (; at; at = at->next) {
+        const struct {
+            const char *opening, *closing;
+            const node *operands[3];
+        } texts[] = {
+            [GUARD] = {"if ($) {\n", "}\n", {at->test}},
+            [FOR] = {"for (int k# = $; $; k# += (uint)$) {\n",
+                     "}\n",
+                     {at->start, at->test, at->increment}},
+            [DO_WHILE] = {"{ int k# = $; do {\n", "} while (k# += (uint)$, $); }\n", {at->start}},
+            [STORE] = {"((element)data)[$] = 0;\n", "", {at->index}},
+            [CHOSEN_STORE] = {"((element)($ ? data : other))[$] = 0;\n", "", {at->test, at->index}},
+            [BREAK] = {"break;\n", "", {NULL}},
+            [CONTINUE] = {"continue;\n", "", {NULL}},
+            [RETURN] = {"return;\n", "", {NULL}},
+        };
+        write_text(source, texts[at->kind].opening, at->level, texts[at->kind].operands);
+        write_block(source, at->body);
+        if (at->otherwise) {
+            g_string_append(source, "} else {\n");
+            write_block(source, at->otherwise);
+        }
+        write_text(source, texts[at->kind].closing, at->level,
+                   (const node *[]){at->increment, at->test});
+    }
+}
+
 void program_write(const program *self, const char *name, GString *source)
 {
-    g_string_append_printf(
-        source, "kernel void %s(global char *data, int p0, int p1, int p2, int p3) {\n", name);
+    g_string_append_printf(source,
+                           "kernel void %s(global char *data, int p0, int p1, int p2, int p3,\n"
+                           "global char *other, global const int *flags) {\n"
+                           "typedef global %s *element;\n",
+                           name, self->element_size == 1 ? "char" : "int");
     if (self->has_barrier)
         g_string_append(source, "barrier(CLK_GLOBAL_MEM_FENCE);\n");
-    static const char *const openings[] = {[GUARD] = "if ($) {\n",
-                                           [FOR] = "for (int k# = $; $;) {\n",
-                                           [DO_WHILE] = "int k# = $; do {\n"};
-    for (int i = 0; i < self->level_count; i++) {
-        const level *at = &self->levels[i];
-        write_text(source, openings[at->kind], i,
-                   (const node *[]){at->kind == GUARD ? at->test : at->start, at->test});
-    }
-    for (int i = 0; i < self->access_count; i++)
-        write_text(source,
-                   self->element_size == 1 ? "data[$] = 0;\n" : "((global int *)data)[$] = 0;\n", 0,
-                   &self->indices[i]);
-    static const char *const closings[] = {[GUARD] = "}\n",
-                                           [FOR] = "k# += (uint)$; }\n",
-                                           [DO_WHILE] = "k# += (uint)$; } while ($);\n"};
-    for (int i = self->level_count - 1; i >= 0; i--) {
-        const level *at = &self->levels[i];
-        write_text(source, closings[at->kind], i, (const node *[]){at->step, at->test});
-    }
+    write_block(source, self->body);
     g_string_append(source, "}\n");
 }
 
@@ -327,6 +406,7 @@ typedef struct {
     const program *source;
     const streamocl_range *range;
     const int32_t *parameters;
+    const int32_t *flags;
     program_access_fn *report;
     void *data;
     uint64_t item[3];
@@ -399,44 +479,55 @@ static int32_t evaluate(const machine *m, const node *n)
         [UNEQUAL] = a != b,
         [BOTH] = a && b,
         [EITHER] = a || b,
+        [FLAG] = m->flags[a & (PROGRAM_FLAGS - 1)] != 0,
     };
     return (int32_t)results[n->op];
 }
 
-static void execute(machine *m, int depth)
+/* How a block ends: with one of the jumps, or with STORE if it runs to its end. */
+static statement_kind execute(machine *m, const statement *at);
+
+static statement_kind execute_loop(machine *m, const statement *loop)
 {
-    const program *source = m->source;
-    if (depth == source->level_count) {
-        for (int i = 0; i < source->access_count; i++)
-            m->report(m->item, (int64_t)evaluate(m, source->indices[i]) * source->element_size,
-                      source->element_size, m->data);
-        return;
+    int32_t *variable = &m->variables[loop->level];
+    *variable = evaluate(m, loop->start);
+    for (gboolean forced = loop->kind == DO_WHILE; forced || evaluate(m, loop->test);
+         forced = FALSE) {
+        const statement_kind end =
+            ++m->iterations > MAX_ITERATIONS ? RETURN : execute(m, loop->body);
+        if (end == RETURN || end == BREAK)
+            return end == RETURN ? RETURN : STORE;
+        *variable = (int32_t)((int64_t)*variable + evaluate(m, loop->increment));
     }
-    const level *at = &source->levels[depth];
-    if (at->kind == GUARD) {
-        if (evaluate(m, at->test))
-            execute(m, depth + 1);
-        return;
-    }
-    m->variables[depth] = evaluate(m, at->start);
-    for (gboolean forced = at->kind == DO_WHILE; forced || evaluate(m, at->test); forced = FALSE) {
-        if (++m->iterations > MAX_ITERATIONS)
-            return;
-        execute(m, depth + 1);
-        m->variables[depth] = (int32_t)((int64_t)m->variables[depth] + evaluate(m, at->step));
-    }
+    return STORE;
+}
+
+static statement_kind execute(machine *m, const statement *at)
+{
+    const int size = m->source->element_size;
+    statement_kind end = STORE;
+    for (; at && end == STORE; at = at->next)
+        if (at->kind == GUARD)
+            end = execute(m, evaluate(m, at->test) ? at->body : at->otherwise);
+        else if (at->kind == FOR || at->kind == DO_WHILE)
+            end = execute_loop(m, at);
+        else if (at->kind >= BREAK)
+            end = at->kind;
+        else if (at->kind == STORE || evaluate(m, at->test))
+            m->report(m->item, (int64_t)evaluate(m, at->index) * size, size, m->data);
+    return end;
 }
 
 gboolean program_run(const program *self, const streamocl_range *range,
-                     const int32_t parameters[PROGRAM_PARAMETERS], program_access_fn *report,
-                     void *data)
+                     const int32_t parameters[PROGRAM_PARAMETERS],
+                     const int32_t flags[PROGRAM_FLAGS], program_access_fn *report, void *data)
 {
-    machine m = {self, range, parameters, report, data, {0}, {0}, 0};
+    machine m = {self, range, parameters, flags, report, data, {0}, {0}, 0};
     for (m.item[2] = 0; m.item[2] < range->global_size[2]; m.item[2]++)
         for (m.item[1] = 0; m.item[1] < range->global_size[1]; m.item[1]++)
             for (m.item[0] = 0; m.item[0] < range->global_size[0]; m.item[0]++) {
                 m.iterations = 0;
-                execute(&m, 0);
+                execute(&m, self->body);
                 if (m.iterations > MAX_ITERATIONS)
                     return FALSE;
             }

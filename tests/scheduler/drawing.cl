@@ -12,6 +12,12 @@ kernel void plus(global const int *in, global int *out, int w, int h)
         out[c] = in[c - 1] + in[c + 1] + in[c - w] + in[c + w];
 }
 
+kernel void copy_positive(global const int *in, global int *out)
+{
+    if (in[get_global_id(0)] > 0)
+        out[get_global_id(0)] = in[get_global_id(0)];
+}
+
 kernel void gather(global const int *in, global int *out)
 {
     out[get_global_id(0)] = in[in[get_global_id(0)]];

@@ -105,6 +105,11 @@ static int run_program(const char *name)
         copy(cl, program, "copy", a, b, items);
         return 0;
     }
+    if (g_str_equal(name, "conditional")) {
+        copy(cl, program, "copy_positive", c, b, items / 2);
+        copy(cl, program, "copy", b, c, items);
+        return 0;
+    }
     if (g_str_equal(name, "transfer")) {
         assert_cl(
             clEnqueueCopyBuffer(cl->queue, b, c, 0, 0, GROUP * sizeof(cl_int), 0, NULL, NULL));
@@ -199,6 +204,20 @@ static void test_edges_name_hazard_and_buffer(void)
     g_assert_nonnull(strstr(graph->text, ">3: copy (32)</td>"));
 }
 
+static void test_possible_flow_is_hollow(void)
+{
+    g_autoptr(drawing) graph = draw(own_path, "conditional", "stream");
+    g_assert_nonnull(strstr(graph->text, "k1_0 -> k2_0 [label=\" RAW in\", arrowhead=empty]"));
+    g_assert_nonnull(strstr(graph->text, "hollow head"));
+    g_autoptr(drawing) indirect = draw(own_path, "indirect", "stream");
+    g_assert_nonnull(strstr(indirect->text, "k0_1 -> k1_0 [tooltip=\"RAW in\", arrowhead=empty]"));
+    for (const char *const *name = (const char *[]){"chain", "stencil", NULL}; *name; name++) {
+        g_autoptr(drawing) certain = draw(own_path, *name, "stream");
+        g_assert_null(strstr(certain->text, "arrowhead"));
+        g_assert_null(strstr(certain->text, "hollow head"));
+    }
+}
+
 static void test_settings_bound_the_size(void)
 {
     g_setenv("STREAMOCL_LLDG_WIDTH", "5", TRUE);
@@ -227,6 +246,7 @@ int main(int argc, char **argv)
     g_test_add_func("/drawing/transfer-is-a-node", test_transfer_is_a_node);
     g_test_add_func("/drawing/large-graph-has-tiles", test_large_graph_has_tiles);
     g_test_add_func("/drawing/edges-name-hazard-and-buffer", test_edges_name_hazard_and_buffer);
+    g_test_add_func("/drawing/possible-flow-is-hollow", test_possible_flow_is_hollow);
     g_test_add_func("/drawing/settings-bound-the-size", test_settings_bound_the_size);
     return g_test_run();
 }

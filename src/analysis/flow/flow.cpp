@@ -12,6 +12,7 @@
 #include <isl/union_set.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include <string>
 #include <vector>
 
 using namespace socl::analysis;
@@ -51,15 +52,16 @@ public:
             isl_map_set_tuple_name(isl_set_identity(isl_set_coalesce(read)), isl_dim_in, "read");
         isl_union_map *order = isl_union_map_from_map(isl_map_from_domain_and_range(
             isl_set_universe(isl_space_domain(isl_map_get_space(sink))), timeOf(reader, false)));
-        isl_set *times = isl_set_universe(isl_space_set_alloc(context.get(), 0, 1));
-        order = isl_union_map_add_map(order, isl_set_identity(times));
 
         isl_union_map *none = isl_union_map_empty(isl_space_params_alloc(context.get(), 0));
         isl_union_map *writes[] = {isl_union_map_copy(none), none};
         for (const auto &[bound, command] : stores) {
             isl_union_map *&kind = writes[bound->must ? 1 : 0];
-            kind = isl_union_map_add_map(
-                kind, isl_map_from_domain_and_range(timeOf(command, bound->must), bytes(*bound)));
+            kind = isl_union_map_add_map(kind, isl_map_from_domain_and_range(
+                                                   statement(command, bound->must), bytes(*bound)));
+            order = isl_union_map_add_map(
+                order, isl_map_from_domain_and_range(statement(command, bound->must),
+                                                     timeOf(command, bound->must)));
         }
         isl_union_access_info *question =
             isl_union_access_info_from_sink(isl_union_map_from_map(sink));
@@ -98,11 +100,18 @@ private:
                               isl_dim_set, 0, static_cast<int>(2 * command) + (must ? 1 : 0));
     }
 
-    bool has(isl_union_set *times, uint32_t command)
+    isl_set *statement(uint32_t command, bool must) const
     {
+        const std::string name = (must ? "must" : "may") + std::to_string(command);
+        return isl_set_set_tuple_name(isl_set_universe(isl_space_set_alloc(context.get(), 0, 0)),
+                                      name.c_str());
+    }
+
+    bool has(isl_union_set *statements, uint32_t command)
+    {
+        isl_union_set *own = isl_union_set_from_set(statement(command, false));
         isl_union_set *common = isl_union_set_intersect(
-            isl_union_set_copy(times),
-            isl_union_set_from_set(isl_set_union(timeOf(command, false), timeOf(command, true))));
+            isl_union_set_add_set(own, statement(command, true)), isl_union_set_copy(statements));
         const isl_bool empty = isl_union_set_is_empty(common);
         isl_union_set_free(common);
         failed |= empty == isl_bool_error;
@@ -110,7 +119,7 @@ private:
     }
 
     const IslContext context = newIslContext(maxOperations);
-    isl_union_set *reaching, *doubtful; // the times of stores
+    isl_union_set *reaching, *doubtful; // the statements that store
     bool failed = false;
 };
 

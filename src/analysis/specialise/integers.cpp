@@ -290,11 +290,11 @@ Linear Path::select(const Node &node)
 Linear Path::workItemId(const Node &node)
 {
     Linear cell = Linear::variable(node.value);
-    if (relations->groupCells ? node.op == Op::GroupId : node.op == Op::ItemId)
+    if (groupCells ? node.op == Op::GroupId : node.op == Op::ItemId)
         return cell;
     const Wide size =
         trace->pin(trace->rangeField(offsetof(streamocl_range, local_size), node.value));
-    if (!relations->groupCells) {
+    if (!groupCells) {
         const Divided split = piece.divide(cell, size);
         return node.op == Op::GroupId ? split.quotient : split.remainder;
     }

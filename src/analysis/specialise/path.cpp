@@ -54,15 +54,15 @@ bool Choices::advance()
     return !taken.empty();
 }
 
-Path::Path(const Relations &kernel, Trace &launch, int64_t &budget)
-    : piece(launch), relations(&kernel), trace(&launch), fuel(&budget)
+Path::Path(const Relations &kernel, Trace &launch, int64_t &budget, bool cellsAreGroups)
+    : piece(launch), relations(&kernel), trace(&launch), fuel(&budget), groupCells(cellsAreGroups)
 {
-    const size_t extents = kernel.groupCells ? offsetof(streamocl_range, group_count)
-                                             : offsetof(streamocl_range, global_size);
+    const size_t extents = groupCells ? offsetof(streamocl_range, group_count)
+                                      : offsetof(streamocl_range, global_size);
     for (unsigned d = 0; d < cellVariables; d++)
         piece.addVariable({0, launch.rangeField(extents, d) - 1});
     // The next three are the local id.
-    for (unsigned d = 0; kernel.groupCells && d < cellVariables; d++)
+    for (unsigned d = 0; groupCells && d < cellVariables; d++)
         piece.addVariable(
             {0, launch.pin(launch.rangeField(offsetof(streamocl_range, local_size), d)) - 1});
 }

@@ -31,8 +31,9 @@ enum class Truth : uint8_t { No, Yes, Maybe };
 
 class Path {
 public:
-    // Starts with all of the launch. Evaluating a node takes one unit of `budget`.
-    Path(const Relations &kernel, Trace &launch, int64_t &budget);
+    // Starts with all of the launch, whose cells are work-groups or else work-items. Evaluating a
+    // node takes one unit of `budget`.
+    Path(const Relations &kernel, Trace &launch, int64_t &budget, bool cellsAreGroups);
 
     // Narrows the piece to where `condition` may be `holds`.
     void assume(NodeId condition, bool holds);
@@ -90,6 +91,7 @@ private:
     const Relations *relations;
     Trace *trace;
     int64_t *fuel;
+    bool groupCells;
     unsigned depth = 0;    // of the recursion
     int64_t realFloor = 0; // the fuel at which floating point is given up
     llvm::SmallDenseMap<NodeId, Linear, 1> values;

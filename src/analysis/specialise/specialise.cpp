@@ -16,9 +16,9 @@ constexpr size_t maxMustRegions = 32;
 
 class Specialiser {
 public:
-    Specialiser(const Relations &kernel, Trace &launch, int64_t &budget)
+    Specialiser(const Relations &kernel, Trace &launch, int64_t &budget, bool groupCells)
         : relations(kernel), trace(launch), fuel(budget), reserve(budget / 2),
-          everything(kernel, launch, budget), regions(kernel.modes.size()),
+          everything(kernel, launch, budget, groupCells), regions(kernel.modes.size()),
           wholeModes(kernel.modes.size())
     {
         while (outermost > 0 && everything.piece.variables[outermost].bounds.high.value == 0)
@@ -50,20 +50,22 @@ public:
         return all;
     }
 
-    std::vector<Region> findMustWrites()
+    // Returns false if it has left out a region for not being exact.
+    bool findMustWrites(std::vector<Region> &all)
     {
         for (const Relation &store : relations.mustWrites)
             if (meetsContext(store))
                 add(store);
         const auto isInexact = [](const Region &region) { return region.precision != SOCL_EXACT; };
-        std::vector<Region> all;
+        bool isComplete = true;
         for (std::vector<Region> &own : regions) {
+            isComplete &= llvm::none_of(own, isInexact);
             llvm::erase_if(own, isInexact);
             mergeExactly(trace, own, outermost);
             llvm::erase_if(own, isInexact);
             llvm::append_range(all, llvm::ArrayRef(own).take_front(maxMustRegions));
         }
-        return all;
+        return isComplete;
     }
 
 private:
@@ -210,14 +212,20 @@ ShapeTable specialise(const Relations &relations, const streamocl_range &range,
                       const void *arguments, int64_t &budget, bool &rejected)
 {
     Trace trace(range, arguments);
-    return {trace, Specialiser(relations, trace, budget).findFootprint(rejected)};
+    return {trace,
+            Specialiser(relations, trace, budget, relations.groupCells).findFootprint(rejected)};
 }
 
 ShapeTable specialiseMustWrites(const Relations &relations, const streamocl_range &range,
                                 const void *arguments, int64_t &budget)
 {
     Trace trace(range, arguments);
-    return {trace, Specialiser(relations, trace, budget).findMustWrites()};
+    // A guard on the global id is exact over work-items, and one on the local id over work-groups.
+    std::vector<Region> regions;
+    if (!Specialiser(relations, trace, budget, relations.groupCells).findMustWrites(regions))
+        Specialiser(relations, trace, budget, !relations.groupCells).findMustWrites(regions);
+    llvm::sort(regions, [](const Region &a, const Region &b) { return a.arg < b.arg; });
+    return {trace, regions};
 }
 
 } // namespace socl::analysis

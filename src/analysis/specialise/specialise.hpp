@@ -12,7 +12,8 @@ namespace socl::analysis {
 ShapeTable specialise(const Relations &relations, const streamocl_range &range,
                       const void *arguments, int64_t &budget, bool &rejected);
 
-// Likewise for the must-writes. What is not exact, or is beyond the budget, is left out.
+// Likewise for the must-writes. What is not exact, or is beyond the budget, is left out. The
+// regions are sorted by argument.
 ShapeTable specialiseMustWrites(const Relations &relations, const streamocl_range &range,
                                 const void *arguments, int64_t &budget);
 

@@ -62,7 +62,7 @@ ShapeTable tabulateStrides(const Relations &relations, const streamocl_range &ra
 {
     Trace trace(range, arguments);
     int64_t fuel = strideBudget;
-    Path path(relations, trace, fuel);
+    Path path(relations, trace, fuel, relations.groupCells);
     std::vector<Number> figures(1);
     const bool strided = llvm::all_of(relations.strideLoops, [&](uint32_t loop) {
         return describeStride(relations, relations.loops[loop], path, figures);

@@ -25,9 +25,9 @@ static const struct {
     [SOCL_WRITE_AFTER_READ] = {"WAR", "write after read", "dashed", "#c0392b"},
 };
 
-static const socl_vertex *vertex_at(const socl_digraph *graph, guint index)
+static gboolean is_only_possible(const socl_arc *arc)
 {
-    return &g_array_index(graph->vertices, socl_vertex, index);
+    return arc->hazard == SOCL_READ_AFTER_WRITE && !arc->certain;
 }
 
 static uint64_t linear_id(const socl_record *record, uint64_t x, uint64_t y, uint64_t z)
@@ -132,7 +132,7 @@ static void print_cause(const socl_arc *arc, const socl_record *producer,
 static void print_arc(const socl_digraph *graph, const socl_arc *arc, const socl_vertex *consumer,
                       GHashTable *labelled, GString *out)
 {
-    const socl_vertex *producer = vertex_at(graph, arc->producer);
+    const socl_vertex *producer = socl_vertex_at(graph, arc->producer);
     g_autoptr(GString) cause = g_string_new(NULL);
     print_cause(arc, producer->record, consumer->record, cause);
     char *kind = g_strdup_printf("%p %s", (const void *)producer->record, cause->str);
@@ -146,6 +146,8 @@ static void print_arc(const socl_digraph *graph, const socl_arc *arc, const socl
     uint64_t rows = MIN(consumer->record->row - producer->record->row, MOST_ROWS);
     if (rows > 1)
         g_string_append_printf(out, ", minlen=%" PRIu64, rows);
+    if (is_only_possible(arc))
+        g_string_append(out, ", arrowhead=empty");
     if (arc->hazard != SOCL_READ_AFTER_WRITE)
         g_string_append_printf(out, ", style=%s, color=\"%s\", fontcolor=\"%s\"",
                                hazards[arc->hazard].style, hazards[arc->hazard].colour,
@@ -157,7 +159,7 @@ static void print_arcs(const socl_digraph *graph, GString *out)
 {
     g_autoptr(GHashTable) labelled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint v = 0, a = 0; v < graph->vertices->len; v++) {
-        const socl_vertex *consumer = vertex_at(graph, v);
+        const socl_vertex *consumer = socl_vertex_at(graph, v);
         if (first_group(consumer) == 0)
             g_hash_table_remove_all(labelled);
         for (; a < g_array_index(graph->first_arc, guint, v + 1); a++)
@@ -188,7 +190,7 @@ static void print_legend(const socl_digraph *graph, GString *out)
                            LEGEND_COLUMNS);
     guint launches = 0;
     for (guint v = 0; v < graph->vertices->len; v++) {
-        const socl_vertex *vertex = vertex_at(graph, v);
+        const socl_vertex *vertex = socl_vertex_at(graph, v);
         if (vertex->record->kind != SOCL_RECORD_KERNEL || first_group(vertex) != 0)
             continue;
         if (launches < LEGEND_LAUNCHES) {
@@ -202,14 +204,21 @@ static void print_legend(const socl_digraph *graph, GString *out)
                                launches - LEGEND_LAUNCHES);
 
     gboolean occurs[G_N_ELEMENTS(hazards)] = {FALSE};
-    for (guint a = 0; a < graph->arcs->len; a++)
+    gboolean has_possible = FALSE;
+    for (guint a = 0; a < graph->arcs->len; a++) {
         occurs[socl_arc_at(graph, a)->hazard] = TRUE;
+        has_possible |= is_only_possible(socl_arc_at(graph, a));
+    }
     for (size_t h = 0; h < G_N_ELEMENTS(hazards); h++)
         if (occurs[h])
             g_string_append_printf(
                 out, "</tr>\n    <tr><td colspan=\"%d\"><font color=\"%s\">%s, %s: %s</font></td>",
                 LEGEND_COLUMNS, hazards[h].colour, hazards[h].name, hazards[h].style,
                 hazards[h].meaning);
+    if (has_possible)
+        g_string_append_printf(
+            out, "</tr>\n    <tr><td colspan=\"%d\">hollow head: the values may not flow</td>",
+            LEGEND_COLUMNS);
     g_string_append(out, "</tr></table>>;\n");
 }
 
@@ -217,7 +226,7 @@ static void print_title(const socl_digraph *graph, uint64_t omitted, GString *ou
 {
     uint64_t tile_groups = 1;
     for (guint v = 0; v < graph->vertices->len; v++) {
-        const socl_vertex *vertex = vertex_at(graph, v);
+        const socl_vertex *vertex = socl_vertex_at(graph, v);
         tile_groups = MAX(tile_groups, last_group(vertex) - first_group(vertex) + 1);
     }
     if (tile_groups == 1)
@@ -247,7 +256,7 @@ void socl_digraph_print(const socl_digraph *graph, uint64_t omitted, GString *ou
     print_legend(graph, out);
     /* Graphviz 2.42 fills a cluster from the right. */
     for (guint v = graph->vertices->len; v-- > 0;)
-        print_vertex(vertex_at(graph, v), out);
+        print_vertex(socl_vertex_at(graph, v), out);
     g_string_append(out, "  }\n");
     print_arcs(graph, out);
     g_string_append(out, "}\n");

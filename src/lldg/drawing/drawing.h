@@ -16,6 +16,8 @@ typedef struct {
     uint32_t region_count;
     socl_region *regions;
     socl_binding *bindings; /* one for each region */
+    uint32_t must_write_count;
+    socl_bound_region *must_writes; /* of a launch */
     socl_interval forgotten;
 } socl_record;
 
@@ -32,6 +34,7 @@ typedef struct {
     guint producer;
     socl_hazard hazard;
     uint64_t args; /* the socl_arg_bit of each of the consumer's arguments that has this hazard */
+    gboolean certain; /* a read after write, of values that are certainly the producer's */
 } socl_arc;
 
 static inline uint64_t socl_arg_bit(uint32_t arg)
@@ -45,6 +48,11 @@ typedef struct {
     GArray *first_arc; /* of guint: where the arcs into each vertex start, and one for the end */
     GArray *arcs;      /* of socl_arc */
 } socl_digraph;
+
+static inline const socl_vertex *socl_vertex_at(const socl_digraph *graph, guint index)
+{
+    return &g_array_index(graph->vertices, socl_vertex, index);
+}
 
 static inline socl_arc *socl_arc_at(const socl_digraph *graph, guint index)
 {
@@ -65,6 +73,9 @@ void socl_digraph_clear(socl_digraph *graph);
 
 /* Removes the arcs that others imply. */
 void socl_digraph_reduce(socl_digraph *graph);
+
+/* Marks the arcs that are certain. */
+void socl_digraph_find_certain(socl_digraph *graph);
 
 /* `omitted` commands came after the recorded ones. */
 void socl_digraph_print(const socl_digraph *graph, uint64_t omitted, GString *out);

@@ -85,7 +85,7 @@ static void add_arcs(const expansion *expand, const socl_region *region)
         socl_hazard hazard = !found.wrote               ? SOCL_WRITE_AFTER_READ
                              : region->mode & SOCL_READ ? SOCL_READ_AFTER_WRITE
                                                         : SOCL_WRITE_AFTER_WRITE;
-        socl_arc added = {found.vertex, hazard, socl_arg_bit(region->arg)};
+        socl_arc added = {found.vertex, hazard, socl_arg_bit(region->arg), FALSE};
         guint *last_arc = &g_array_index(expand->last_arc, guint, found.vertex);
         if (*last_arc <= first_arc)
             *last_arc = g_array_append_val(graph->arcs, added)->len;
@@ -102,9 +102,9 @@ static void add_arcs(const expansion *expand, const socl_region *region)
 /* A command's vertices all find their arcs before any of them changes the map. */
 typedef enum { PHASE_FIND, PHASE_WRITE, PHASE_READ } phase;
 
-static void visit(expansion *expand, phase step, guint index, guint first)
+static void visit(expansion *expand, phase now, guint index, guint first)
 {
-    const socl_vertex *vertex = &g_array_index(expand->graph->vertices, socl_vertex, index);
+    const socl_vertex *vertex = socl_vertex_at(expand->graph, index);
     const socl_record *record = vertex->record;
     streamocl_box cells;
     for (int d = 0; d < 3; d++) {
@@ -113,19 +113,19 @@ static void visit(expansion *expand, phase step, guint index, guint first)
     }
     for (uint32_t r = 0; r < record->region_count; r++) {
         gboolean writes = (record->regions[r].mode & SOCL_WRITE) != 0;
-        if (record->regions[r].mode == 0 || (step != PHASE_FIND && writes != (step == PHASE_WRITE)))
+        if (record->regions[r].mode == 0 || (now != PHASE_FIND && writes != (now == PHASE_WRITE)))
             continue;
         socl_list_runs(&record->regions[r], &record->bindings[r], &cells, expand->runs);
         for (guint i = 0; i < expand->runs->len; i++) {
             socl_interval run = g_array_index(expand->runs, socl_interval, i);
-            if (step == PHASE_FIND)
+            if (now == PHASE_FIND)
                 socl_byte_map_find(expand->map, run, writes, expand->searches, expand->found);
-            else if (step == PHASE_WRITE)
+            else if (now == PHASE_WRITE)
                 socl_byte_map_write(expand->map, run, index, first);
             else
                 socl_byte_map_read(expand->map, run, index);
         }
-        if (step == PHASE_FIND) {
+        if (now == PHASE_FIND) {
             add_arcs(expand, &record->regions[r]);
             expand->searches++;
         }
@@ -138,10 +138,10 @@ static void add_command(expansion *expand, const socl_record *record)
     guint first = graph->vertices->len;
     add_vertices(graph, record, expand->width);
     g_array_set_size(expand->last_arc, graph->vertices->len);
-    for (phase step = PHASE_FIND; step <= PHASE_READ; step++) {
+    for (phase now = PHASE_FIND; now <= PHASE_READ; now++) {
         for (guint v = first; v < graph->vertices->len && !is_too_large(expand); v++) {
-            visit(expand, step, v, first);
-            if (step == PHASE_FIND)
+            visit(expand, now, v, first);
+            if (now == PHASE_FIND)
                 g_array_append_val(graph->first_arc, graph->arcs->len);
         }
     }

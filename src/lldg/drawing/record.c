@@ -24,6 +24,7 @@ static void clear_record(void *data)
     const socl_record *record = data;
     g_free(record->regions);
     g_free(record->bindings);
+    g_free(record->must_writes);
 }
 
 void socl_drawing_start(void)
@@ -56,36 +57,42 @@ static void append(socl_record record)
     g_mutex_unlock(&history.lock);
 }
 
+static void add_must_writes(socl_record *record, const socl_kernel_work *work)
+{
+    socl_footprint must = {0};
+    socl_relations_must_writes(work->relations, work->range, work->arguments, &must);
+    record->must_writes = g_new(socl_bound_region, must.region_count);
+    for (uint32_t r = 0; r < must.region_count; r++) {
+        const socl_binding *binding = socl_find_binding(work, must.regions[r].arg);
+        if (binding != NULL)
+            record->must_writes[record->must_write_count++] = (socl_bound_region){
+                must.regions[r], (int64_t)binding->address, (int64_t)binding->size, TRUE};
+    }
+    socl_footprint_clear(&must);
+}
+
 void socl_drawing_add_kernel(const socl_kernel_work *work, const socl_footprint *footprint)
 {
-    uint32_t count = footprint != NULL ? footprint->region_count : work->binding_count;
     socl_record record = {
         .kind = SOCL_RECORD_KERNEL,
         .name = g_intern_string(work->name),
         .number = work->number,
-        .regions = g_new(socl_region, count),
-        .bindings = g_new(socl_binding, count),
+        .regions = g_new(socl_region, footprint->region_count),
+        .bindings = g_new(socl_binding, footprint->region_count),
     };
-    socl_region whole = {.width = SOCL_ANY_SIZE, .high = SOCL_ANY_SIZE};
     for (int d = 0; d < 3; d++) {
-        record.group_count[d] = whole.cells.end[d] = work->range->group_count[d];
-        record.group_cells[d] =
-            footprint != NULL ? work->range->local_size[d] / footprint->cell_size[d] : 1;
+        record.group_count[d] = work->range->group_count[d];
+        record.group_cells[d] = work->range->local_size[d] / footprint->cell_size[d];
     }
-    for (uint32_t r = 0; r < count; r++) {
-        socl_region region = footprint != NULL ? footprint->regions[r] : whole;
-        const socl_binding *binding =
-            footprint != NULL ? socl_find_binding(work, region.arg) : &work->bindings[r];
+    for (uint32_t r = 0; r < footprint->region_count; r++) {
+        const socl_binding *binding = socl_find_binding(work, footprint->regions[r].arg);
         if (binding == NULL)
             continue;
-        if (footprint == NULL) {
-            region.arg = binding->arg;
-            region.mode = binding->mode;
-        }
-        record.regions[record.region_count] = region;
+        record.regions[record.region_count] = footprint->regions[r];
         record.bindings[record.region_count] = *binding;
         record.bindings[record.region_count++].name = g_intern_string(binding->name);
     }
+    add_must_writes(&record, work);
     append(record);
 }
 
@@ -130,6 +137,7 @@ GString *socl_drawing_print(void)
     g_mutex_lock(&history.lock);
     socl_digraph_expand(&graph, history.records, width != 0 ? width : UINT64_MAX);
     socl_digraph_reduce(&graph);
+    socl_digraph_find_certain(&graph);
     socl_digraph_print(&graph, history.omitted, text);
     g_mutex_unlock(&history.lock);
     socl_digraph_clear(&graph);
