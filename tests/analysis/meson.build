@@ -19,7 +19,7 @@ foreach name, parts : {
   'generated': [['program.c'], [analysis_subject]],
   'oracle': [[], [test_support_dep, polly_isl]],
   'patterns': [[], [analysis_subject]],
-  'relations': [[], [analysis_subject]],
+  'relations': [[], [analysis_subject, llvm_support]],
 }
   test(
     name,

@@ -42,6 +42,12 @@ socl_module *subject_build_narrow(const char *source)
     return build(&narrow, source, NULL);
 }
 
+socl_module *subject_load(const void *binary, size_t size)
+{
+    g_autoptr(GError) error = NULL;
+    return socl_module_from_binary(&host, binary, size, &error);
+}
+
 subject *subject_new(socl_module *module, const char *kernel)
 {
     uint32_t index = 0;

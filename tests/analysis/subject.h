@@ -18,6 +18,8 @@ char *subject_read(const char *folder, const char *name);
 socl_module *subject_build(const char *source, const char *options);
 /* The same, for a target with 32-bit pointers. */
 socl_module *subject_build_narrow(const char *source);
+/* NULL if the binary is refused. */
+socl_module *subject_load(const void *binary, size_t size);
 
 subject *subject_new(socl_module *module, const char *kernel);
 void subject_free(subject *self);

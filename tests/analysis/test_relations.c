@@ -1,7 +1,9 @@
-/* The cache of shapes, the limits on effort, grid-stride loops, and relations as text. */
+/* The cache of shapes, the limits on effort, grid-stride loops, and relations as text and in
+ * binaries. */
 #include "compiler/check/hook.h"
 #include "subject.h"
 
+#include <llvm-c/blake3.h>
 #include <string.h>
 
 static subject *load(const char *folder, const char *file, const char *kernel)
@@ -128,6 +130,92 @@ static void test_explain(void)
                     "4*x + 4*global_x*k0 + 4 and x + global_x*k0 < n and k0 >= 0) }");
 }
 
+static void test_origins(void)
+{
+    static const struct {
+        const char *file, *kernel;
+        socl_origin origin;
+    } cases[] = {
+        {"stencils.cl", "five_points", SOCL_FROM_POLLY},
+        {"stencils.cl", "wavefront", SOCL_FROM_POLLY},
+        {"loops.cl", "product", SOCL_FROM_POLLY},
+        {"loops.cl", "exits_on_branches", SOCL_FROM_POLLY},
+        {"loops.cl", "search", SOCL_FROM_BOTH},
+        {"subscripts.cl", "indirect", SOCL_FROM_BOTH},
+        {"subscripts.cl", "through_an_integer", SOCL_FROM_FALLBACK},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(subject) kernel = load("patterns", cases[i].file, cases[i].kernel);
+        g_assert_cmpint(socl_relations_origin(kernel->relations), ==, cases[i].origin);
+    }
+}
+
+static void test_context_is_checked_for_each_shape(void)
+{
+    g_autoptr(subject) kernel = load("kernels", "overwrites.cl", "overflows");
+    subject_parse_launch(kernel, "100 4 start=1");
+    subject_specialise(kernel);
+    g_assert_cmpuint(socl_relations_rejections(kernel->relations), ==, 0);
+    subject_parse_launch(kernel, "100 4 start=2147483600");
+    subject_specialise(kernel);
+    g_assert_cmpuint(socl_relations_rejections(kernel->relations), ==, 1);
+    g_assert_true(covers(kernel, 47, 47));
+    g_assert_false(covers(kernel, 48, 48));
+}
+
+/* Gives a changed binary of format 2 a digest that fits. */
+static void reseal(GByteArray *binary)
+{
+    enum { VERSION = 8, DIGEST = 12, FIELDS = DIGEST + LLVM_BLAKE3_OUT_LEN };
+    llvm_blake3_hasher hasher;
+    llvm_blake3_hasher_init(&hasher);
+    llvm_blake3_hasher_update(&hasher, binary->data + VERSION, DIGEST - VERSION);
+    llvm_blake3_hasher_update(&hasher, binary->data + FIELDS, binary->len - FIELDS);
+    llvm_blake3_hasher_finalize(&hasher, binary->data + DIGEST, LLVM_BLAKE3_OUT_LEN);
+}
+
+static char *file_of_first_access(const GByteArray *binary)
+{
+    g_autoptr(socl_module) module = subject_load(binary->data, binary->len);
+    g_autoptr(subject) kernel = subject_new(module, "affine");
+    g_autoptr(GArray) accesses = socl_relations_explain(kernel->relations);
+    return g_strdup(g_array_index(accesses, socl_source_access, 0).file);
+}
+
+/* A mark in the stored relations shows whether they were used, or derived again. */
+static void test_binary_holds_relations(void)
+{
+    g_autofree char *source = subject_read("kernels", "affine.cl");
+    g_autoptr(socl_module) module = subject_build(source, NULL);
+    g_autoptr(socl_module) again = subject_build(source, NULL);
+    GBytes *bytes = socl_binary_with_relations(module);
+    g_assert_true(g_bytes_equal(bytes, socl_binary_with_relations(again)));
+    g_autoptr(GByteArray) binary = g_bytes_unref_to_array(g_bytes_ref(bytes));
+    for (guint i = 0; i < binary->len; i++) {
+        binary->data[i] ^= 1 << (i % 8);
+        g_assert_null(subject_load(binary->data, binary->len));
+        binary->data[i] ^= 1 << (i % 8);
+        g_assert_null(subject_load(binary->data, i));
+    }
+
+    const size_t annex = g_bytes_get_size(socl_module_binary(module));
+    for (size_t i = annex; i + strlen("program.cl") < binary->len; i++)
+        if (memcmp(binary->data + i, "program.cl", strlen("program.cl")) == 0)
+            binary->data[i] = 'P';
+    reseal(binary);
+    g_autofree char *stored = file_of_first_access(binary);
+    g_assert_cmpstr(stored, ==, "Program.cl");
+
+    binary->data[annex + sizeof(size_t)]++; /* the ID of the build */
+    reseal(binary);
+    g_autofree char *derived = file_of_first_access(binary);
+    g_assert_cmpstr(derived, ==, "program.cl");
+
+    binary->data[binary->len - 2] = 1; /* the length of the annex */
+    reseal(binary);
+    g_assert_null(subject_load(binary->data, binary->len));
+}
+
 /* A right analysis never lets checked code do this, so the test plays the code's part. */
 static void test_checker_sees_access_outside_footprint(void)
 {
@@ -159,6 +247,10 @@ int main(int argc, char **argv)
     g_test_add_func("/strides/only-independent-loops-widen", test_only_independent_loops_widen);
     g_test_add_func("/strides/widening-minds-aliases", test_widening_minds_aliases);
     g_test_add_func("/explain/relations-and-fallbacks", test_explain);
+    g_test_add_func("/polly/origins", test_origins);
+    g_test_add_func("/polly/context-is-checked-for-each-shape",
+                    test_context_is_checked_for_each_shape);
+    g_test_add_func("/binary/holds-relations", test_binary_holds_relations);
     g_test_add_func("/checker/sees-access-outside-footprint",
                     test_checker_sees_access_outside_footprint);
     return g_test_run();

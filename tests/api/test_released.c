@@ -1,11 +1,11 @@
 /* What users made for an earlier release must keep working. The files are in released/. */
 #include "api/common.h"
 
-static void test_program_binary(void)
+static void test_program_binary(const void *folder)
 {
     static const cl_int expected[] = {7, 6, 4, 2, 7, 6, 4, 2};
     g_autofree char *path =
-        g_test_build_filename(G_TEST_DIST, "api/released/0.1/program.bin", NULL);
+        g_test_build_filename(G_TEST_DIST, "api/released", folder, "program.bin", NULL);
     g_autofree char *binary = NULL;
     size_t size = 0;
     g_assert_true(g_file_get_contents(path, &binary, &size, NULL));
@@ -57,7 +57,9 @@ static void test_settings_and_driver(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/released/program-binary", test_program_binary);
+    g_test_add_data_func("/released/program-binary", "0.1", test_program_binary);
+    g_test_add_data_func("/released/program-binary-with-relations", "format-2",
+                         test_program_binary);
     g_test_add_func("/released/settings-and-driver", test_settings_and_driver);
     return g_test_run();
 }

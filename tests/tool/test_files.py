@@ -23,7 +23,10 @@ def test_relations_have_lines_and_reasons() -> None:
     assert (write["access"], write["file"], write["line"]) == ("write", str(SCENARIO), 13)
     assert re.search(r"\{ .* -> out\[.*\}", write["relation"]) and not write["fallback"]
     [indirect] = [access for access in accesses_of(gather, "in") if access["fallback"]]
+    assert (write["origin"], write["must_write"]) == ("polly", True)
+    assert (indirect["origin"], gather["relations"]) == ("fallback", "mixed")
     text = call("explain", SCENARIO)[0]
+    assert f"write at {SCENARIO}:13, from Polly, a must-write" in text
     assert f"read at {SCENARIO}:13 falls back: {indirect['fallback']}" in text
 
 
@@ -155,6 +158,7 @@ def test_slow_analysis_is_cut_short_and_done_once() -> None:
         second, second_log = call(*words, status=0, **variables)
     assert "Polly needs more than" in first_log and "remembered in the cache" not in first_log
     assert re.search("Polly needs more than .*remembered in the cache", second_log)
+    assert "from Polly" not in second and "from the fallback analysis" in second
     assert first == second and "{ [x] -> data[o] : 4*x <= o < 4*x + 4 }" in second
 
 

@@ -38,6 +38,11 @@ def test_chain_streams() -> None:
     assert "wait" not in [limit["cause"] for k in kernels.values() for limit in k["limits"]]
 
 
+def test_origins_of_relations_are_named() -> None:
+    kernels = kernels_of("--", SCENARIO, "gather")
+    assert (kernels["produce"]["relations"], kernels["gather"]["relations"]) == ("polly", "mixed")
+
+
 def test_waits_are_named() -> None:
     for wait, name in {
         "finish": "clFinish",

@@ -20,6 +20,38 @@ constexpr size_t maxConstraints = 24;
 // What a run costs, in evaluated nodes.
 constexpr int64_t runCost = 300;
 
+// Whether the set stays small if the dimension is eliminated, which pairs each lower bound on it
+// with each upper bound. ISL counts a pivot as one operation, however large its tableau.
+bool isCheapToEliminate(isl_basic_set *set, isl_dim_type type, unsigned position)
+{
+    constexpr int maxRows = 64;
+    constexpr long maxEntry = 1L << 62;
+    isl_mat *rows = isl_basic_set_inequalities_matrix(set, isl_dim_cst, isl_dim_param, isl_dim_set,
+                                                      isl_dim_div);
+    const int column = 1 + isl_basic_set_dim(set, isl_dim_param) + static_cast<int>(position) +
+                       (type == isl_dim_div ? isl_basic_set_dim(set, isl_dim_set) : 0);
+    int bySign[3] = {};
+    bool isModest = rows != nullptr;
+    for (int row = 0; isModest && row < isl_mat_rows(rows); row++) {
+        isl_val *entry = isl_mat_get_element_val(rows, row, column);
+        bySign[isl_val_sgn(entry) + 1]++;
+        entry = isl_val_abs(entry);
+        isModest = entry && isl_val_cmp_si(entry, maxEntry) <= 0;
+        isl_val_free(entry);
+    }
+    isl_mat_free(rows);
+    return isModest && (bySign[0] * bySign[2]) + bySign[1] <= maxRows;
+}
+
+// Fourier-Motzkin elimination. The result is null if that would be costly.
+isl_basic_set *eliminate(isl_basic_set *set, isl_dim_type type, unsigned first, unsigned count)
+{
+    for (; set && count > 0; count--)
+        set = isCheapToEliminate(set, type, first) ? isl_basic_set_remove_dims(set, type, first, 1)
+                                                   : isl_basic_set_free(set);
+    return set;
+}
+
 // A piece as a set in ISL. The columns are the constant, the parameters and the variables.
 class System {
 public:
@@ -63,15 +95,17 @@ public:
             isl_dim_set, isl_dim_div);
         set = isl_basic_set_project_out(set, isl_dim_set, keptCount, variables.size() - keptCount);
         piece.exact &= isl_basic_set_dim(set, isl_dim_div) == 0;
-        set = isl_basic_set_remove_divs(set);
+        // Removing one of them can take others with it.
+        while (set && isl_basic_set_dim(set, isl_dim_div) > 0)
+            set = eliminate(set, isl_dim_div, isl_basic_set_dim(set, isl_dim_div) - 1, 1);
         adopt(isl_basic_set_copy(set), 0);
 
         // A single constraint has already narrowed its variables as far as they go.
         for (unsigned kept = 0; kept < keptCount && piece.constraints.size() > 1 && !piece.empty;
              kept++) {
             isl_basic_set *shadow = isl_basic_set_copy(set);
-            shadow = isl_basic_set_remove_dims(shadow, isl_dim_set, kept + 1, keptCount - kept - 1);
-            adopt(isl_basic_set_remove_dims(shadow, isl_dim_set, 0, kept), kept);
+            shadow = eliminate(shadow, isl_dim_set, kept + 1, keptCount - kept - 1);
+            adopt(eliminate(shadow, isl_dim_set, 0, kept), kept);
         }
         isl_basic_set_free(set);
     }

@@ -15,7 +15,8 @@ static uint32_t bind_regions(const socl_record *record, GArray *regions)
     for (uint32_t r = 0; r < record->region_count; r++) {
         socl_bound_region bound = {record->regions[r], (int64_t)record->bindings[r].address,
                                    (int64_t)record->bindings[r].size,
-                                   record->kind == SOCL_RECORD_TRANSFER};
+                                   record->kind == SOCL_RECORD_TRANSFER &&
+                                       record->regions[r].mode == SOCL_WRITE};
         g_array_append_val(regions, bound);
     }
     g_array_append_vals(regions, record->must_writes, record->must_write_count);

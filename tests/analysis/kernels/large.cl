@@ -56,9 +56,11 @@ kernel void irreducible(global int *data, int n)
 
 kernel void costly_for_polly(global int *data, int n)
 {
-    int x = get_global_id(0), y = get_global_id(1), sum = 0;
-    for (int i = n; (i & 15) != 9; i += 7)
-        for (int j = abs(x - i); j / 7 < y / 3; j += 26)
-            sum += data[j & 1023];
+    int x = get_global_id(0), y = get_global_id(1), z = get_global_id(2), sum = 0;
+    for (int i = n; i < 3 * x + y || 5 * i < z; i += 7)
+        for (int j = x - i; 7 * j < 3 * y + i || j + z < n; j += 26)
+            for (int k = j; 2 * k < 9 * i - z || 11 * k < j + x; k += 3)
+                if (k != y && j != z)
+                    sum += data[(j + k) & 1023];
     data[x] = sum;
 }

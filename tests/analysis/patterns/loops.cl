@@ -72,7 +72,8 @@ kernel void unbounded(global const char *text, global int *found)
 //   text: read whole [0,16)x[0,1)x[0,1)
 //   found: write exact [0,16)x[0,1)x[0,1): 0 + 4*x, 4 bytes, in [0,64)
 
-// No test of these three loops compares one induction variable with a limit; Polly bounds them.
+// No test of these three loops compares one induction variable with a limit; only Polly bounds
+// them.
 kernel void two_ends(global int *rows, int w)
 {
     global int *row = rows + get_global_id(0) * 100;
