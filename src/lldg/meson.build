@@ -7,6 +7,7 @@ lldg_sources = footprint_sources + files(
   'affine_bound.c',
   'dependence.c',
   'drawing/byte_map.c',
+  'drawing/certainty.c',
   'drawing/dot.c',
   'drawing/expand.c',
   'drawing/record.c',

@@ -54,15 +54,15 @@ bool Choices::advance()
     return !taken.empty();
 }
 
-Path::Path(const Relations &kernel, Trace &launch, int64_t &budget)
-    : piece(launch), relations(&kernel), trace(&launch), fuel(&budget)
+Path::Path(const Relations &kernel, Trace &launch, int64_t &budget, bool cellsAreGroups)
+    : piece(launch), relations(&kernel), trace(&launch), fuel(&budget), groupCells(cellsAreGroups)
 {
-    const size_t extents = kernel.groupCells ? offsetof(streamocl_range, group_count)
-                                             : offsetof(streamocl_range, global_size);
+    const size_t extents = groupCells ? offsetof(streamocl_range, group_count)
+                                      : offsetof(streamocl_range, global_size);
     for (unsigned d = 0; d < cellVariables; d++)
         piece.addVariable({0, launch.rangeField(extents, d) - 1});
     // The next three are the local id.
-    for (unsigned d = 0; kernel.groupCells && d < cellVariables; d++)
+    for (unsigned d = 0; groupCells && d < cellVariables; d++)
         piece.addVariable(
             {0, launch.pin(launch.rangeField(offsetof(streamocl_range, local_size), d)) - 1});
 }
@@ -173,6 +173,13 @@ void Path::assume(NodeId condition, bool holds)
     truths[condition] = wanted;
 }
 
+bool Path::proves(NodeId condition) const
+{
+    Path copy = *this;
+    copy.choices = nullptr;
+    return copy.truth(condition) == Truth::Yes && !copy.overflowed && *fuel > 0;
+}
+
 void Path::assumeUniform(NodeId condition, bool holds)
 {
     const Node &node = relations->nodes[condition];
@@ -214,11 +221,11 @@ Truth Path::runsOnce(uint32_t loop)
 std::optional<std::pair<Linear, Wide>> Path::slackOf(const LoopTest &test)
 {
     using Order = LoopTest::Order;
-    const auto step = uniform(integer(test.step, true));
-    if (!step || trace->pin(*step) == 0 || magnitude(step->value) > maxStride)
+    const auto increment = uniform(integer(test.increment, true));
+    if (!increment || trace->pin(*increment) == 0 || magnitude(increment->value) > maxStride)
         return std::nullopt;
-    const Wide pace = magnitude(step->value);
-    const Wide direction = step->value / pace;
+    const Wide pace = magnitude(increment->value);
+    const Wide direction = increment->value / pace;
     if (test.order != Order::Unequal &&
         (test.order == Order::Below || test.order == Order::AtMost) != (direction > 0))
         return std::nullopt;
@@ -229,8 +236,8 @@ std::optional<std::pair<Linear, Wide>> Path::slackOf(const LoopTest &test)
     if (test.order == Order::Unequal) {
         Linear rest = distance;
         extractMultiples(rest, pace);
-        const Number steps = trace->divide(rest.constant, pace);
-        if (!rest.isUniform() || !trace->equal(steps * pace, rest.constant) ||
+        const Number increments = trace->divide(rest.constant, pace);
+        if (!rest.isUniform() || !trace->equal(increments * pace, rest.constant) ||
             decide(distance) != Truth::Yes)
             return std::nullopt;
     }
@@ -252,6 +259,8 @@ std::optional<std::pair<Linear, Wide>> Path::slackOf(const LoopTest &test)
 
 Linear Path::counter(const LoopBounds &loop)
 {
+    if (freeCounters)
+        return piece.addVariable({0, endless});
     Number most(loop.maxRepeats);
     llvm::SmallVector<std::pair<Linear, Wide>, 2> limits;
     piece.exact &= loop.counted;

@@ -31,13 +31,16 @@ enum class Truth : uint8_t { No, Yes, Maybe };
 
 class Path {
 public:
-    // Starts with all of the launch. Evaluating a node takes one unit of `budget`.
-    Path(const Relations &kernel, Trace &launch, int64_t &budget);
+    // Starts with all of the launch, whose cells are work-groups or else work-items. Evaluating a
+    // node takes one unit of `budget`.
+    Path(const Relations &kernel, Trace &launch, int64_t &budget, bool cellsAreGroups);
 
     // Narrows the piece to where `condition` may be `holds`.
     void assume(NodeId condition, bool holds);
     // Does so only for the parts of `condition` that hold for all of the launch or none of it.
     void assumeUniform(NodeId condition, bool holds);
+    // Whether `condition` certainly holds throughout the piece, which stays as it is.
+    bool proves(NodeId condition) const;
     // The node's bits, read as a signed or an unsigned integer.
     Linear integer(NodeId id, bool isSigned);
 
@@ -48,6 +51,8 @@ public:
     Piece piece;
     Choices *choices = nullptr; // null: do not fork
     bool followsData = false;   // comparisons of loaded values narrow the piece too
+    bool freeCounters = false;  // only what is assumed bounds a loop, as in Polly's domains
+    bool overflowed = false;    // an unbounded integer grew too large, and the piece is nonsense
 
 private:
     struct Real;
@@ -86,6 +91,7 @@ private:
     const Relations *relations;
     Trace *trace;
     int64_t *fuel;
+    bool groupCells;
     unsigned depth = 0;    // of the recursion
     int64_t realFloor = 0; // the fuel at which floating point is given up
     llvm::SmallDenseMap<NodeId, Linear, 1> values;

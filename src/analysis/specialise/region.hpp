@@ -44,11 +44,14 @@ std::optional<Region> describeRegion(Piece piece, const Linear &offset, const Li
                                      Projector &projector);
 
 // Makes the cells of `region` touch all of its `bytes`, or all of its buffer.
-void widenToInterval(Region &region);
-void widenToWhole(Region &region);
+void coarsenToInterval(Region &region);
+void coarsenToWhole(Region &region);
 
 // Sorts the spans, and folds each that continues another, or the width, into that.
 void foldSpans(Trace &trace, Region &region);
+
+// Replaces regions of one argument by fewer that hold the same bytes for each cell.
+void mergeExactly(Trace &trace, std::vector<Region> &regions, uint32_t outermost);
 
 // Replaces regions of one argument by fewer that cover them; exactly, unless there are many.
 void mergeRegions(Trace &trace, std::vector<Region> &regions, uint32_t outermost);

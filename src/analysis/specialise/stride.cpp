@@ -57,11 +57,12 @@ bool keepApart(const socl_region &written, const socl_region &other, Wide distan
 
 } // namespace
 
-Plan planStrides(const Relations &relations, const streamocl_range &range, const void *arguments)
+ShapeTable tabulateStrides(const Relations &relations, const streamocl_range &range,
+                           const void *arguments)
 {
     Trace trace(range, arguments);
     int64_t fuel = strideBudget;
-    Path path(relations, trace, fuel);
+    Path path(relations, trace, fuel, relations.groupCells);
     std::vector<Number> figures(1);
     const bool strided = llvm::all_of(relations.strideLoops, [&](uint32_t loop) {
         return describeStride(relations, relations.loops[loop], path, figures);

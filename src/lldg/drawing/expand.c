@@ -33,7 +33,7 @@ static uint64_t divide_up(uint64_t dividend, uint64_t divisor)
 
 /* The box that cuts a launch into at most `width` tiles, each with consecutive linear ids. Returns
  * how many that gives. */
-static uint64_t shape_tile(const socl_record *record, uint64_t width, uint64_t tile[3])
+static uint64_t choose_tile(const socl_record *record, uint64_t width, uint64_t tile[3])
 {
     uint64_t tiles = 1;
     for (int d = 2; d >= 0; d--) {
@@ -51,7 +51,7 @@ static double count_vertices(const GArray *records, uint64_t width, uint64_t *wi
     for (guint r = 0; r < records->len; r++) {
         const socl_record *record = &g_array_index(records, socl_record, r);
         uint64_t tile[3];
-        uint64_t tiles = record->kind == SOCL_RECORD_FORGET ? 0 : shape_tile(record, width, tile);
+        uint64_t tiles = record->kind == SOCL_RECORD_FORGET ? 0 : choose_tile(record, width, tile);
         total += (double)tiles;
         *widest = MAX(*widest, tiles);
     }
@@ -62,7 +62,7 @@ static void add_vertices(socl_digraph *graph, const socl_record *record, uint64_
 {
     const uint64_t *count = record->group_count;
     uint64_t tile[3];
-    shape_tile(record, width, tile);
+    choose_tile(record, width, tile);
     for (uint64_t z = 0; z < count[2]; z += tile[2]) {
         for (uint64_t y = 0; y < count[1]; y += tile[1]) {
             for (uint64_t x = 0; x < count[0]; x += tile[0]) {
@@ -85,7 +85,7 @@ static void add_arcs(const expansion *expand, const socl_region *region)
         socl_hazard hazard = !found.wrote               ? SOCL_WRITE_AFTER_READ
                              : region->mode & SOCL_READ ? SOCL_READ_AFTER_WRITE
                                                         : SOCL_WRITE_AFTER_WRITE;
-        socl_arc added = {found.vertex, hazard, socl_arg_bit(region->arg)};
+        socl_arc added = {found.vertex, hazard, socl_arg_bit(region->arg), FALSE};
         guint *last_arc = &g_array_index(expand->last_arc, guint, found.vertex);
         if (*last_arc <= first_arc)
             *last_arc = g_array_append_val(graph->arcs, added)->len;
@@ -102,9 +102,9 @@ static void add_arcs(const expansion *expand, const socl_region *region)
 /* A command's vertices all find their arcs before any of them changes the map. */
 typedef enum { PHASE_FIND, PHASE_WRITE, PHASE_READ } phase;
 
-static void visit(expansion *expand, phase step, guint index, guint first)
+static void visit(expansion *expand, phase now, guint index, guint first)
 {
-    const socl_vertex *vertex = &g_array_index(expand->graph->vertices, socl_vertex, index);
+    const socl_vertex *vertex = socl_vertex_at(expand->graph, index);
     const socl_record *record = vertex->record;
     streamocl_box cells;
     for (int d = 0; d < 3; d++) {
@@ -113,19 +113,19 @@ static void visit(expansion *expand, phase step, guint index, guint first)
     }
     for (uint32_t r = 0; r < record->region_count; r++) {
         gboolean writes = (record->regions[r].mode & SOCL_WRITE) != 0;
-        if (record->regions[r].mode == 0 || (step != PHASE_FIND && writes != (step == PHASE_WRITE)))
+        if (record->regions[r].mode == 0 || (now != PHASE_FIND && writes != (now == PHASE_WRITE)))
             continue;
         socl_list_runs(&record->regions[r], &record->bindings[r], &cells, expand->runs);
         for (guint i = 0; i < expand->runs->len; i++) {
             socl_interval run = g_array_index(expand->runs, socl_interval, i);
-            if (step == PHASE_FIND)
+            if (now == PHASE_FIND)
                 socl_byte_map_find(expand->map, run, writes, expand->searches, expand->found);
-            else if (step == PHASE_WRITE)
+            else if (now == PHASE_WRITE)
                 socl_byte_map_write(expand->map, run, index, first);
             else
                 socl_byte_map_read(expand->map, run, index);
         }
-        if (step == PHASE_FIND) {
+        if (now == PHASE_FIND) {
             add_arcs(expand, &record->regions[r]);
             expand->searches++;
         }
@@ -138,10 +138,10 @@ static void add_command(expansion *expand, const socl_record *record)
     guint first = graph->vertices->len;
     add_vertices(graph, record, expand->width);
     g_array_set_size(expand->last_arc, graph->vertices->len);
-    for (phase step = PHASE_FIND; step <= PHASE_READ; step++) {
+    for (phase now = PHASE_FIND; now <= PHASE_READ; now++) {
         for (guint v = first; v < graph->vertices->len && !is_too_large(expand); v++) {
-            visit(expand, step, v, first);
-            if (step == PHASE_FIND)
+            visit(expand, now, v, first);
+            if (now == PHASE_FIND)
                 g_array_append_val(graph->first_arc, graph->arcs->len);
         }
     }

@@ -23,7 +23,11 @@ static gboolean overwrites(const socl_node *node, const socl_binding *binding, s
     socl_interval reached = addresses_of(binding);
     if (bytes.begin < reached.begin || bytes.end > reached.end)
         return FALSE;
-    return node->transfer != NULL && bytes_of(node->transfer) == binding->size;
+    const socl_kernel_work *work = node->kernel;
+    if (work == NULL)
+        return bytes_of(node->transfer) == binding->size;
+    return socl_relations_overwrites(work->relations, work->range, work->arguments, binding->arg,
+                                     bytes.begin - reached.begin, bytes.end - reached.begin);
 }
 
 /* Another allocation at the same addresses starts with no contents, so it does not count. */
