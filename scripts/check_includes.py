@@ -41,7 +41,7 @@ MAY_USE = {
 # one string are halves of one thing, and may include each other.
 CORE_ORDER = (
     "opencl", "process", "callbacks", "object", "format", "profile", "driver", "pool",
-    "device", "routine", "context", "sampler", "program", "memory mapping", "kernel", "ledger",
+    "device", "device_kernel", "context", "sampler", "program", "memory mapping", "kernel", "kernel_stats",
     "queue event", "wait", "command", "migration", "transfer", "launch", "stats", "platform",
 )
 CORE_RANK = {module: rank for rank, names in enumerate(CORE_ORDER) for module in names.split()}

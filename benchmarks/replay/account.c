@@ -21,17 +21,17 @@ __typeof__(socl_interpret_task) __real_socl_interpret_task, __wrap_socl_interpre
 __typeof__(socl_graph_take) __real_socl_graph_take, __wrap_socl_graph_take;
 __typeof__(socl_queue_finish) __real_socl_queue_finish, __wrap_socl_queue_finish;
 
-void __wrap_socl_run_jobs(socl_lane *lane, socl_submission *const *commands,
+void __wrap_socl_run_jobs(socl_job_sink *sink, socl_submission *const *commands,
                           const streamocl_job *const *jobs, uint32_t count)
 {
     replay_pause();
-    __real_socl_run_jobs(lane, commands, jobs, count);
+    __real_socl_run_jobs(sink, commands, jobs, count);
     uint64_t ns = 0;
     for (uint32_t j = 0; j < count; j++) {
         uint64_t items = 1;
         for (int d = 0; d < 3; d++)
             items *= jobs[j]->tile.end[d] - jobs[j]->tile.begin[d];
-        ns += replay_time(commands[j]->name, (uint32_t)MAX(lane->index, 0), items);
+        ns += replay_time(commands[j]->name, (uint32_t)MAX(sink->track, 0), items);
     }
     run.busy_ns += ns;
     replay_resume(ns);
@@ -39,10 +39,10 @@ void __wrap_socl_run_jobs(socl_lane *lane, socl_submission *const *commands,
 
 /* No other thread can affect a task that is running. Switching less often keeps its state in the
  * cache, as it would be on a processor of its own. */
-void __wrap_socl_interpret_task(socl_lane *lane, const socl_batch *batch, const socl_task *task)
+void __wrap_socl_interpret_task(socl_job_sink *sink, const socl_batch *batch, const socl_task *task)
 {
     replay_keep_processor();
-    __real_socl_interpret_task(lane, batch, task);
+    __real_socl_interpret_task(sink, batch, task);
     replay_share_processor();
 }
 

@@ -1,7 +1,7 @@
 #include "api/api.h"
 
 #include "core/callbacks.h"
-#include "core/ledger.h"
+#include "core/kernel_stats.h"
 #include "core/wait.h"
 
 static cl_int create_user_event(cl_context context, cl_event *event)
@@ -55,7 +55,7 @@ cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
         failed |= event->status < 0;
         socl_unref(event);
     }
-    socl_ledger_after_wait("clWaitForEvents");
+    socl_kernel_stats_after_wait("clWaitForEvents");
     REQUIRE(!failed, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event has failed");
     return CL_SUCCESS;
 }

@@ -231,19 +231,19 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
     if (!device && program->devices.count == 1)
         device = program->devices.items[0];
     int index = socl_device_list_find(&program->context->devices, device);
-    REQUIRE(index >= 0 && kernel->routines[index], CL_INVALID_DEVICE,
+    REQUIRE(index >= 0 && kernel->device_kernels[index], CL_INVALID_DEVICE,
             "the device is not one that the kernel was built for");
 
-    const socl_routine *routine = kernel->routines[index];
-    const uint64_t *required = routine->info->required_local_size;
+    const socl_device_kernel *device_kernel = kernel->device_kernels[index];
+    const uint64_t *required = device_kernel->info->required_local_size;
     const socl_fact facts[] = {
-        FACT(CL_KERNEL_WORK_GROUP_SIZE, size_t, socl_routine_max_group_size(routine)),
+        FACT(CL_KERNEL_WORK_GROUP_SIZE, size_t, socl_device_kernel_max_group_size(device_kernel)),
         FACT_ARRAY(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, size_t, required[0], required[1],
                    required[2]),
-        FACT(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong, socl_kernel_local_bytes(kernel, routine)),
-        FACT(CL_KERNEL_PRIVATE_MEM_SIZE, cl_ulong, routine->traits->private_bytes),
+        FACT(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong, socl_kernel_local_bytes(kernel, device_kernel)),
+        FACT(CL_KERNEL_PRIVATE_MEM_SIZE, cl_ulong, device_kernel->traits->private_bytes),
         FACT(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t,
-             socl_device_lanes(routine->device)),
+             socl_device_lanes(device_kernel->device)),
     };
     return ANSWER(QUERY, facts);
 }

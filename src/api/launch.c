@@ -3,7 +3,7 @@
 #include "core/launch.h"
 #include "util/error.h"
 
-static cl_int check_arguments(const socl_kernel *kernel, const socl_routine *routine)
+static cl_int check_arguments(const socl_kernel *kernel, const socl_device_kernel *device_kernel)
 {
     const socl_kernel_info *info = kernel->info;
     for (cl_uint i = 0; i < info->arg_count; i++) {
@@ -13,8 +13,8 @@ static cl_int check_arguments(const socl_kernel *kernel, const socl_routine *rou
                 "the memory object for argument %u (%s) of %s has been released", i,
                 info->args[i].name, info->name);
     }
-    uint64_t needed = socl_kernel_local_bytes(kernel, routine);
-    uint64_t available = routine->device->info.local_memory_bytes;
+    uint64_t needed = socl_kernel_local_bytes(kernel, device_kernel);
+    uint64_t available = device_kernel->device->info.local_memory_bytes;
     REQUIRE(needed <= available, CL_OUT_OF_RESOURCES,
             "%s needs %lu bytes of local memory, and the device has %lu", info->name, needed,
             available);
@@ -40,20 +40,20 @@ static cl_int check_global_range(const socl_device *device, const size_t *offset
 }
 
 /* Leaves the local size at zeros if the runtime may choose it. */
-static cl_int check_local_size(const socl_routine *routine, const size_t *given,
+static cl_int check_local_size(const socl_device_kernel *device_kernel, const size_t *given,
                                streamocl_range *range)
 {
-    const uint64_t *required = routine->info->required_local_size;
+    const uint64_t *required = device_kernel->info->required_local_size;
     if (!given && !required[0])
         return CL_SUCCESS;
 
     uint64_t *local = range->local_size;
-    uint64_t limit = routine->device->info.max_group_size;
+    uint64_t limit = device_kernel->device->info.max_group_size;
     for (cl_uint i = 0; i < 3; i++) {
         local[i] = !given ? required[i] : i < range->dimensions ? given[i] : 1;
         REQUIRE(!required[0] || local[i] == required[i], CL_INVALID_WORK_GROUP_SIZE,
-                "%s requires work-groups of %lu x %lu x %lu", routine->info->name, required[0],
-                required[1], required[2]);
+                "%s requires work-groups of %lu x %lu x %lu", device_kernel->info->name,
+                required[0], required[1], required[2]);
         REQUIRE(local[i] <= limit, CL_INVALID_WORK_ITEM_SIZE,
                 "local size %lu in dimension %u exceeds %lu", local[i], i, limit);
         REQUIRE(local[i] > 0 && range->global_size[i] % local[i] == 0, CL_INVALID_WORK_GROUP_SIZE,
@@ -74,16 +74,16 @@ static cl_int launch(const socl_request *request, cl_kernel kernel, cl_uint dime
     const socl_queue *queue = request->queue;
     REQUIRE(kernel->program->context == queue->context, CL_INVALID_CONTEXT,
             "the kernel and the queue belong to different contexts");
-    const socl_routine *routine = kernel->routines[queue->device_index];
-    REQUIRE(routine, CL_INVALID_PROGRAM_EXECUTABLE, "%s has not been built for %s",
+    const socl_device_kernel *device_kernel = kernel->device_kernels[queue->device_index];
+    REQUIRE(device_kernel, CL_INVALID_PROGRAM_EXECUTABLE, "%s has not been built for %s",
             kernel->info->name, queue->device->name);
     REQUIRE(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION,
             "a range has 1 to 3 dimensions, not %u", dimensions);
 
     streamocl_range range = {.dimensions = dimensions};
-    TRY(check_arguments(kernel, routine));
+    TRY(check_arguments(kernel, device_kernel));
     TRY(check_global_range(queue->device, offset, global_size, &range));
-    TRY(check_local_size(routine, local_size, &range));
+    TRY(check_local_size(device_kernel, local_size, &range));
 
     g_autoptr(GError) error = NULL;
     if (socl_enqueue_launch(request, kernel, range, &error))

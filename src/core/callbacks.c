@@ -1,6 +1,6 @@
 #include "core/callbacks.h"
 
-#include "scheduler/affinity.h"
+#include "util/affinity.h"
 
 #include <stdatomic.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #include "core/command.h"
 
-#include "core/ledger.h"
+#include "core/kernel_stats.h"
 #include "core/wait.h"
 #include "util/clock.h"
 
@@ -88,9 +88,9 @@ static void leave_queue(socl_event *event)
     socl_queue *queue = event->queue;
     if (queue->barrier == event)
         queue->barrier = NULL;
-    if (queue->promise == event) {
-        queue->promise = NULL;
-        event->context->promisers = g_slist_remove(event->context->promisers, queue);
+    if (queue->newest_unfinished == event) {
+        queue->newest_unfinished = NULL;
+        event->context->early_returners = g_slist_remove(event->context->early_returners, queue);
     }
     if (event->sequence > queue->submitted)
         PUBLISH(queue->submitted, event->sequence);
@@ -227,8 +227,8 @@ void socl_command_done(void *data, const socl_outcome *outcome)
 {
     socl_command *command = data;
     socl_event *event = command->event;
-    if (command->posting)
-        socl_ledger_settle(command->posting, outcome);
+    if (command->record)
+        socl_kernel_stats_end(command->record, outcome);
     GString *output = finish(command);
     if (outcome->error)
         socl_context_report(event->context, outcome->error->message);
@@ -278,12 +278,12 @@ static void wait_for(socl_event *waiter, socl_event *event)
 
 /* The application may rely on commands that it takes for complete, and only their own scheduler
  * knows that they are not. */
-static void keep_promises(socl_event *event)
+static void follow_early_returns(socl_event *event)
 {
-    for (const GSList *item = event->context->promisers; item; item = item->next) {
-        const socl_queue *promiser = item->data;
-        if (promiser->device != event->queue->device)
-            follow(event, promiser->promise);
+    for (const GSList *item = event->context->early_returners; item; item = item->next) {
+        const socl_queue *early = item->data;
+        if (early->device != event->queue->device)
+            follow(event, early->newest_unfinished);
     }
 }
 
@@ -308,8 +308,8 @@ static void add_waits(socl_event *event, const socl_request *request)
 
     size_t newest = event->follows_all ? count_newest(queue) : 0;
     size_t most = (event->follows_all ? newest : 1) + request->wait_count;
-    if (queue->context->promisers)
-        most += g_slist_length(queue->context->promisers);
+    if (queue->context->early_returners)
+        most += g_slist_length(queue->context->early_returners);
     event->edges = most <= G_N_ELEMENTS(event->inline_edges) ? event->inline_edges
                                                              : g_new(socl_wait_edge, most);
 
@@ -319,7 +319,7 @@ static void add_waits(socl_event *event, const socl_request *request)
         wait_for(event, queue->barrier);
     for (cl_uint i = 0; i < request->wait_count; i++)
         wait_for(event, request->waits[i]);
-    keep_promises(event);
+    follow_early_returns(event);
 
     if (request->type == CL_COMMAND_BARRIER)
         queue->barrier = event;
@@ -332,16 +332,16 @@ static void wait_as_blocking(socl_event *event)
     case CL_COMMAND_WRITE_BUFFER_RECT:
     case CL_COMMAND_WRITE_IMAGE:
         socl_wait_for_effects(event);
-        socl_ledger_after_wait("blocking write");
+        socl_kernel_stats_after_wait("blocking write");
         break;
     case CL_COMMAND_MAP_BUFFER:
     case CL_COMMAND_MAP_IMAGE:
         socl_wait_for_results(event);
-        socl_ledger_after_wait("blocking map");
+        socl_kernel_stats_after_wait("blocking map");
         break;
     default:
         socl_wait_for_results(event);
-        socl_ledger_after_wait("blocking read");
+        socl_kernel_stats_after_wait("blocking read");
     }
 }
 

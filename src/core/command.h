@@ -38,7 +38,7 @@ struct socl_command {
     uint32_t mem_count;
     socl_visibility visibility;
     socl_event *event;
-    struct socl_posting *posting; /* of a launch, while the ledger is on */
+    struct socl_launch_record *record; /* of a launch, while statistics are on */
 };
 
 static inline void socl_command_use(socl_command *command, socl_mem *mem)

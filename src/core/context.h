@@ -31,7 +31,7 @@ struct _cl_context {
     unsigned running_commands; /* with a scheduler, and not yet done */
     atomic_uint held_commands; /* enqueued, and not yet with a scheduler */
     GQueue sleepers;           /* see wait.c */
-    GSList *promisers;         /* with several devices: the queues that have a `promise` */
+    GSList *early_returners; /* with several devices: the queues that have a `newest_unfinished` */
     socl_profiler profiler;
 };
 

@@ -6,7 +6,7 @@ static void destroy_kernel(void *object)
 {
     socl_kernel *kernel = object;
     for (int i = 0; i < SOCL_MAX_DEVICES; i++)
-        g_clear_pointer(&kernel->routines[i], socl_routine_unref);
+        g_clear_pointer(&kernel->device_kernels[i], socl_device_kernel_unref);
     g_free(kernel->args);
     g_free(kernel->values);
     kernel->program->kernel_objects--;
@@ -30,13 +30,13 @@ static socl_kernel *empty_kernel(socl_program *program)
 socl_kernel *socl_kernel_new(socl_program *program, const char *name, GError **error)
 {
     socl_kernel *kernel = empty_kernel(program);
-    if (!socl_program_find_routines(program, name, kernel->routines, error)) {
+    if (!socl_program_find_device_kernels(program, name, kernel->device_kernels, error)) {
         socl_unref(kernel);
         return NULL;
     }
     for (int i = 0; i < SOCL_MAX_DEVICES && !kernel->info; i++) {
-        if (kernel->routines[i])
-            kernel->info = kernel->routines[i]->info;
+        if (kernel->device_kernels[i])
+            kernel->info = kernel->device_kernels[i]->info;
     }
     if (kernel->info) {
         kernel->args = g_new0(socl_arg, kernel->info->arg_count);
@@ -49,7 +49,8 @@ socl_kernel *socl_kernel_clone(const socl_kernel *kernel)
 {
     socl_kernel *clone = empty_kernel(kernel->program);
     for (int i = 0; i < SOCL_MAX_DEVICES; i++)
-        clone->routines[i] = kernel->routines[i] ? socl_routine_ref(kernel->routines[i]) : NULL;
+        clone->device_kernels[i] =
+            kernel->device_kernels[i] ? socl_device_kernel_ref(kernel->device_kernels[i]) : NULL;
     clone->info = kernel->info;
     clone->args = g_memdup2(kernel->args, kernel->info->arg_count * sizeof(socl_arg));
     clone->values = g_memdup2(kernel->values, kernel->info->argument_bytes);
@@ -72,7 +73,8 @@ static gboolean same_parameters(const socl_kernel_info *first, const socl_kernel
 gboolean socl_kernel_is_consistent(const socl_kernel *kernel)
 {
     for (int i = 0; i < SOCL_MAX_DEVICES; i++) {
-        if (kernel->routines[i] && !same_parameters(kernel->info, kernel->routines[i]->info))
+        if (kernel->device_kernels[i] &&
+            !same_parameters(kernel->info, kernel->device_kernels[i]->info))
             return FALSE;
     }
     return TRUE;
@@ -96,9 +98,9 @@ void socl_kernel_set_local(socl_kernel *kernel, cl_uint index, size_t size)
     kernel->args[index] = (socl_arg){.is_set = TRUE, .local_size = size};
 }
 
-uint64_t socl_kernel_local_bytes(const socl_kernel *kernel, const socl_routine *routine)
+uint64_t socl_kernel_local_bytes(const socl_kernel *kernel, const socl_device_kernel *device_kernel)
 {
-    uint64_t bytes = routine->traits->local_bytes;
+    uint64_t bytes = device_kernel->traits->local_bytes;
     for (uint32_t i = 0; i < kernel->info->arg_count; i++) {
         if (!g_uint64_checked_add(&bytes, bytes, kernel->args[i].local_size))
             return UINT64_MAX;

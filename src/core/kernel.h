@@ -1,5 +1,5 @@
-/* Kernel objects: routines, and the arguments set so far. As OpenCL allows, one object must not be
- * changed by two threads at once. */
+/* Kernel objects: device kernels, and the arguments set so far. As OpenCL allows, one object must
+ * not be changed by two threads at once. */
 #pragma once
 
 #include "core/memory.h"
@@ -15,8 +15,9 @@ typedef struct {
 struct _cl_kernel {
     socl_object object;
     socl_program *program;
-    socl_routine *routines[SOCL_MAX_DEVICES]; /* by the context's devices; NULL if not built */
-    const socl_kernel_info *info;             /* of the first routine; NULL if there is none */
+    socl_device_kernel
+        *device_kernels[SOCL_MAX_DEVICES]; /* by the context's devices; NULL if not built */
+    const socl_kernel_info *info;          /* of the first device kernel; NULL if there is none */
     socl_arg *args;
     char *values; /* an argument block laid out by `info`, with only values and samplers set */
 };
@@ -43,4 +44,5 @@ static inline gboolean socl_arg_is_stale(const socl_arg *arg)
 }
 
 /* The local memory of one work-group, with the arguments as they are now. */
-uint64_t socl_kernel_local_bytes(const socl_kernel *kernel, const socl_routine *routine);
+uint64_t socl_kernel_local_bytes(const socl_kernel *kernel,
+                                 const socl_device_kernel *device_kernel);

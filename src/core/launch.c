@@ -1,7 +1,7 @@
 #include "core/launch.h"
 
 #include "core/driver.h"
-#include "core/ledger.h"
+#include "core/kernel_stats.h"
 #include "core/migration.h"
 #include "core/wait.h"
 #include "lldg/drawn.h"
@@ -16,7 +16,7 @@ enum { MAX_PRINTING_LAUNCHES = 8 };
 /* One allocation holds this, then its bindings, its memory objects and its argument block. */
 typedef struct {
     socl_command command;
-    socl_routine *routine;
+    socl_device_kernel *device_kernel;
     streamocl_range range;
     socl_kernel_work work;
     socl_launch_memory memory;
@@ -40,7 +40,7 @@ static socl_prepare_fn prepare;
 static socl_ticket submit_launch(socl_command *command, socl_scheduler *scheduler)
 {
     launch *self = (launch *)command;
-    socl_cost *cost = &self->routine->cost;
+    socl_cost *cost = &self->device_kernel->cost;
     socl_prepare_fn *later = self->code ? NULL : prepare;
     if (self->migration)
         return socl_migration_submit(self->migration, scheduler, &self->work, cost, later, command);
@@ -51,7 +51,7 @@ static socl_ticket submit_launch(socl_command *command, socl_scheduler *schedule
 static GString *take_output(const launch *self)
 {
     GString *output = g_string_new(NULL);
-    socl_printf_render(self->routine->ir, self->printf_buffer->memory.host, SOCL_PRINTF_BYTES,
+    socl_printf_render(self->device_kernel->ir, self->printf_buffer->memory.host, SOCL_PRINTF_BYTES,
                        output);
     socl_block_free(self->printf_buffer);
     if (output->len > 0)
@@ -65,34 +65,34 @@ static void report_faults(const launch *self)
     g_autoptr(GString) report = g_string_new(NULL);
     socl_checker_finish(self->checker, report);
     fputs(report->str, stderr);
-    if (report->len > 0 && self->command.posting)
-        socl_ledger_note_fault(self->command.posting);
+    if (report->len > 0 && self->command.record)
+        socl_kernel_stats_note_fault(self->command.record);
 }
 
 static GString *finish_launch(socl_command *command)
 {
     launch *self = (launch *)command;
-    const socl_device *device = self->routine->device;
+    const socl_device *device = self->device_kernel->device;
     GString *output = self->printf_buffer ? take_output(self) : NULL;
     if (self->checker)
         report_faults(self);
     if (self->work.launch)
         device->driver->destroy_launch(device->handle, self->work.launch);
-    if (command->posting && self->code)
-        socl_ledger_note_code(command->posting, self->code);
+    if (command->record && self->code)
+        socl_kernel_stats_note_code(command->record, self->code);
     for (uint32_t b = 0; command->event && b < self->work.binding_count; b++)
         if (self->bindings[b].mode & SOCL_WRITE)
             socl_outdate_other_replicas(command, command->mems[b]);
     g_clear_pointer(&self->migration, socl_migration_free);
-    socl_routine_unref(self->routine);
-    g_free(command->posting);
+    socl_device_kernel_unref(self->device_kernel);
+    g_free(command->record);
     return output;
 }
 
-static launch *launch_new(const socl_kernel *kernel, socl_routine *routine,
+static launch *launch_new(const socl_kernel *kernel, socl_device_kernel *device_kernel,
                           const streamocl_range *range)
 {
-    const socl_kernel_info *info = routine->info;
+    const socl_kernel_info *info = device_kernel->info;
     size_t mem_count = 0;
     for (uint32_t i = 0; i < info->arg_count; i++)
         mem_count += kernel->args[i].mem != NULL;
@@ -103,14 +103,14 @@ static launch *launch_new(const socl_kernel *kernel, socl_routine *routine,
     char *arguments = (char *)(uintptr_t)align((uintptr_t)&mems[mem_count]);
     *self = (launch){
         .command = {.submit = submit_launch, .finish = finish_launch, .mems = mems},
-        .routine = socl_routine_ref(routine),
+        .device_kernel = socl_device_kernel_ref(device_kernel),
         .range = *range,
         .work.name = info->name,
         .work.range = &self->range,
         .work.arguments = arguments,
-        .work.relations = routine->relations,
+        .work.relations = device_kernel->relations,
         .work.bindings = self->bindings,
-        .work.ordered = routine->traits->may_wait,
+        .work.ordered = device_kernel->traits->may_wait,
         .arguments = arguments,
     };
     memcpy(arguments, kernel->values, info->argument_bytes);
@@ -138,7 +138,7 @@ static gboolean bind_memory(launch *self, uint32_t index, socl_mem *mem, cl_uint
     socl_location location = socl_mem_locate(mem, device_index, error);
     if (!location.host)
         return FALSE;
-    char *slot = self->arguments + self->routine->info->args[index].offset;
+    char *slot = self->arguments + self->device_kernel->info->args[index].offset;
     uint64_t address = location.address;
     if (socl_mem_is_image(mem)) {
         streamocl_image image = describe_image(&mem->desc.image, address);
@@ -151,11 +151,11 @@ static gboolean bind_memory(launch *self, uint32_t index, socl_mem *mem, cl_uint
     socl_binding *binding = &self->bindings[self->work.binding_count++];
     *binding = (socl_binding){
         .arg = index,
-        .mode = socl_relations_mode(self->routine->relations, index),
+        .mode = socl_relations_mode(self->device_kernel->relations, index),
         .address = (uintptr_t)location.host,
         .size = mem->desc.size,
         .device_address = address,
-        .name = self->routine->info->args[index].name,
+        .name = self->device_kernel->info->args[index].name,
         .allocation = socl_mem_allocation(mem),
     };
     if (location.host != mem->data) {
@@ -185,7 +185,7 @@ static socl_launch_memory survey_memory(const launch *self)
  */
 static uint64_t note_local_arguments(launch *self, const socl_kernel *kernel)
 {
-    const socl_kernel_info *info = self->routine->info;
+    const socl_kernel_info *info = self->device_kernel->info;
     uint64_t sum = 0;
     for (uint32_t i = 0; i < info->arg_count; i++) {
         if (info->args[i].kind == SOCL_ARG_LOCAL) {
@@ -201,7 +201,7 @@ static uint64_t note_local_arguments(launch *self, const socl_kernel *kernel)
 static uint64_t place_local_arguments(launch *self, const socl_code *code)
 {
     const uint64_t *local = self->range.local_size;
-    const socl_kernel_info *info = self->routine->info;
+    const socl_kernel_info *info = self->device_kernel->info;
     uint64_t end =
         code->scratch_bytes + (code->scratch_bytes_per_item * local[0] * local[1] * local[2]);
     for (uint32_t i = 0; i < info->arg_count; i++) {
@@ -219,7 +219,7 @@ static uint64_t place_local_arguments(launch *self, const socl_code *code)
 
 static gboolean attach_printf_buffer(launch *self, GError **error)
 {
-    socl_pool *pool = self->routine->device->pool;
+    socl_pool *pool = self->device_kernel->device->pool;
     self->printf_buffer = socl_pool_take(pool, SOCL_PRINTF_BYTES, SOCL_BLOCK_IDLE, error);
     if (!self->printf_buffer)
         return FALSE;
@@ -234,8 +234,9 @@ static gboolean attach_printf_buffer(launch *self, GError **error)
 static void attach_checker(launch *self)
 {
     socl_footprint footprint = {0};
-    socl_relations_specialise(self->routine->relations, &self->range, self->arguments, &footprint);
-    self->checker = socl_checker_new(self->routine->ir, &self->range, &footprint);
+    socl_relations_specialise(self->device_kernel->relations, &self->range, self->arguments,
+                              &footprint);
+    self->checker = socl_checker_new(self->device_kernel->ir, &self->range, &footprint);
     for (uint32_t i = 0; i < self->work.binding_count; i++) {
         const socl_binding *binding = &self->bindings[i];
         socl_checker_bind(self->checker, binding->arg, binding->device_address, binding->size);
@@ -247,9 +248,9 @@ static void attach_checker(launch *self)
 static gboolean prepare(void *data, GError **error)
 {
     launch *self = data;
-    socl_routine *routine = self->routine;
+    socl_device_kernel *device_kernel = self->device_kernel;
     const socl_loaded_code *loaded =
-        socl_routine_code(routine, &self->range, self->arguments, &self->memory, error);
+        socl_device_kernel_code(device_kernel, &self->range, self->arguments, &self->memory, error);
     if (!loaded)
         return FALSE;
     self->code = loaded->code;
@@ -257,13 +258,13 @@ static gboolean prepare(void *data, GError **error)
     self->work.lanes = loaded->code->lanes;
     self->work.lane_axis = loaded->variant.axis;
 
-    const socl_device *device = routine->device;
+    const socl_device *device = device_kernel->device;
     streamocl_launch_info info = {
         .size = sizeof info,
         .kernel = loaded->kernel,
         .range = &self->range,
         .arguments = self->arguments,
-        .argument_bytes = routine->info->argument_bytes,
+        .argument_bytes = device_kernel->info->argument_bytes,
         .scratch_bytes = place_local_arguments(self, loaded->code),
         .whole_groups = loaded->code->whole_groups,
     };
@@ -281,24 +282,24 @@ static gboolean prepare_if_unproven(launch *self, const socl_kernel *kernel, GEr
     const uint64_t *local = self->range.local_size;
     uint64_t demands =
         (note_local_arguments(self, kernel) << 24) + (local[0] * local[1] * local[2]);
-    if (self->routine->proven_demands == demands)
+    if (self->device_kernel->proven_demands == demands)
         return TRUE;
     if (!prepare(self, error))
         return FALSE;
-    self->routine->proven_demands = demands;
+    self->device_kernel->proven_demands = demands;
     return TRUE;
 }
 
 static gboolean bind_arguments(launch *self, const socl_kernel *kernel, cl_uint device_index,
                                GError **error)
 {
-    socl_routine *routine = self->routine;
-    for (uint32_t i = 0; i < routine->info->arg_count; i++) {
+    socl_device_kernel *device_kernel = self->device_kernel;
+    for (uint32_t i = 0; i < device_kernel->info->arg_count; i++) {
         socl_mem *mem = kernel->args[i].mem;
         if (mem && !bind_memory(self, i, mem, device_index, error))
             return FALSE;
     }
-    if (routine->traits->uses_printf && !attach_printf_buffer(self, error))
+    if (device_kernel->traits->uses_printf && !attach_printf_buffer(self, error))
         return FALSE;
 
     self->memory = survey_memory(self);
@@ -307,7 +308,7 @@ static gboolean bind_arguments(launch *self, const socl_kernel *kernel, cl_uint 
     if (settings->check)
         attach_checker(self);
     else if (!socl_drawing_is_on() || settings->lldg_width != 0)
-        socl_relations_widen(routine->relations, &self->range, self->arguments,
+        socl_relations_widen(device_kernel->relations, &self->range, self->arguments,
                              self->memory.overlapping);
     return TRUE;
 }
@@ -329,18 +330,19 @@ gboolean socl_enqueue_launch(const socl_request *request, const socl_kernel *ker
         return enqueue_empty(request, kernel);
 
     socl_queue *queue = request->queue;
-    socl_routine *routine = kernel->routines[queue->device_index];
-    if (routine->traits->uses_printf && ++queue->printing_launches % MAX_PRINTING_LAUNCHES == 0)
+    socl_device_kernel *device_kernel = kernel->device_kernels[queue->device_index];
+    if (device_kernel->traits->uses_printf &&
+        ++queue->printing_launches % MAX_PRINTING_LAUNCHES == 0)
         socl_queue_catch_up(queue);
 
     if (range.local_size[0] == 0) {
-        socl_choose_local_size(routine->ir, &queue->device->info, &range);
+        socl_choose_local_size(device_kernel->ir, &queue->device->info, &range);
     } else {
         for (int i = 0; i < 3; i++)
             range.group_count[i] = range.global_size[i] / range.local_size[i];
     }
 
-    launch *self = launch_new(kernel, routine, &range);
+    launch *self = launch_new(kernel, device_kernel, &range);
     if (!bind_arguments(self, kernel, queue->device_index, error) ||
         !prepare_if_unproven(self, kernel, error)) {
         socl_command_discard(&self->command);
@@ -348,7 +350,8 @@ gboolean socl_enqueue_launch(const socl_request *request, const socl_kernel *ker
     }
     self->work.number = launch_count++;
     self->work.order = socl_queue_order(queue);
-    if (socl_ledger_is_on())
-        self->command.posting = socl_ledger_post(kernel, routine, &self->work, self->command.mems);
+    if (socl_kernel_stats_are_on())
+        self->command.record =
+            socl_kernel_stats_begin(kernel, device_kernel, &self->work, self->command.mems);
     return socl_enqueue(request, &self->command);
 }

@@ -2,6 +2,7 @@
 
 #include "core/driver.h"
 #include "core/mapping.h"
+#include "lldg/drawn.h"
 #include "util/log.h"
 
 static void release_memory(socl_mem *root)
@@ -77,7 +78,8 @@ static gboolean take_block(socl_mem *mem, GError **error)
 
         mem->views[i].memory = mem->block->memory;
         mem->data = mem->block->memory.host;
-        socl_scheduler_note_allocation(mem->data, mem->desc.size);
+        if (socl_drawing_is_on())
+            socl_drawing_forget(mem->data, mem->desc.size);
         if (contents)
             socl_scheduler_fill_new(devices->items[i]->scheduler, mem->data, contents,
                                     host_bytes(mem));

@@ -2,9 +2,11 @@
 
 #include "core/callbacks.h"
 #include "core/driver.h"
-#include "core/ledger.h"
+#include "core/kernel_stats.h"
 #include "core/stats.h"
-#include "scheduler/affinity.h"
+#include "lldg/drawn.h"
+#include "scheduler/trace.h"
+#include "util/affinity.h"
 #include "util/settings.h"
 
 #include <pthread.h>
@@ -48,7 +50,7 @@ static void open_devices(void)
     if (!settings_are_usable())
         return;
     if (socl_settings_get()->stats)
-        socl_ledger_start();
+        socl_kernel_stats_start();
 
     /* Drivers and schedulers take this thread's mask for the process's. */
     socl_affinity own = socl_use_all_processors();
@@ -90,16 +92,16 @@ __attribute__((destructor)) static void stop_platform(void)
     for (cl_uint i = 0; i < devices.count; i++)
         socl_scheduler_stop(devices.items[i]->scheduler);
 
+    const socl_settings *settings = socl_settings_get();
     g_autoptr(GError) lldg_error = NULL;
-    if (!socl_scheduler_write_lldg(&lldg_error))
+    if (settings->lldg && !socl_drawing_write(settings->lldg, &lldg_error))
         report("STREAMOCL_LLDG", lldg_error);
 
     g_autoptr(GError) trace_error = NULL;
-    if (!socl_scheduler_write_trace(&trace_error))
+    if (settings->trace && !socl_trace_write(settings->trace, &trace_error))
         report("STREAMOCL_TRACE", trace_error);
 
     g_autoptr(GError) stats_error = NULL;
-    const char *stats = socl_settings_get()->stats;
-    if (stats && !socl_stats_write(&devices, stats, &stats_error))
+    if (settings->stats && !socl_stats_write(&devices, settings->stats, &stats_error))
         report("STREAMOCL_STATS", stats_error);
 }

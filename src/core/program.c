@@ -2,9 +2,9 @@
 
 static void set_module(socl_build_state *build, socl_module *module)
 {
-    for (uint32_t i = 0; build->routines && i < socl_module_kernel_count(build->module); i++)
-        g_clear_pointer(&build->routines[i], socl_routine_unref);
-    g_clear_pointer(&build->routines, g_free);
+    for (uint32_t i = 0; build->device_kernels && i < socl_module_kernel_count(build->module); i++)
+        g_clear_pointer(&build->device_kernels[i], socl_device_kernel_unref);
+    g_clear_pointer(&build->device_kernels, g_free);
     g_clear_pointer(&build->module, socl_module_unref);
     build->module = module;
 }
@@ -168,25 +168,27 @@ socl_module *socl_program_executable(socl_program *program)
     return module;
 }
 
-static gboolean find_routine(socl_build_state *build, socl_device *device, const char *name,
-                             socl_routine **routine, GError **error)
+static gboolean find_device_kernel(socl_build_state *build, socl_device *device, const char *name,
+                                   socl_device_kernel **device_kernel, GError **error)
 {
     uint32_t index = 0;
     if (!socl_module_find_kernel(build->module, name, &index))
         return TRUE;
 
-    if (!build->routines)
-        build->routines = g_new0(socl_routine *, socl_module_kernel_count(build->module));
-    if (!build->routines[index])
-        build->routines[index] = socl_routine_new(device, build->module, index, error);
-    if (!build->routines[index])
+    if (!build->device_kernels)
+        build->device_kernels =
+            g_new0(socl_device_kernel *, socl_module_kernel_count(build->module));
+    if (!build->device_kernels[index])
+        build->device_kernels[index] = socl_device_kernel_new(device, build->module, index, error);
+    if (!build->device_kernels[index])
         return FALSE;
-    *routine = socl_routine_ref(build->routines[index]);
+    *device_kernel = socl_device_kernel_ref(build->device_kernels[index]);
     return TRUE;
 }
 
-gboolean socl_program_find_routines(socl_program *program, const char *name,
-                                    socl_routine *routines[SOCL_MAX_DEVICES], GError **error)
+gboolean socl_program_find_device_kernels(socl_program *program, const char *name,
+                                          socl_device_kernel *device_kernels[SOCL_MAX_DEVICES],
+                                          GError **error)
 {
     const socl_device_list *devices = &program->context->devices;
     gboolean succeeded = TRUE;
@@ -194,7 +196,8 @@ gboolean socl_program_find_routines(socl_program *program, const char *name,
     for (cl_uint i = 0; i < devices->count && succeeded; i++) {
         socl_build_state *build = build_for(program, devices->items[i]);
         if (build && is_executable(build))
-            succeeded = find_routine(build, devices->items[i], name, &routines[i], error);
+            succeeded =
+                find_device_kernel(build, devices->items[i], name, &device_kernels[i], error);
     }
     g_mutex_unlock(&program->lock);
     return succeeded;

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "core/context.h"
-#include "core/routine.h"
+#include "core/device_kernel.h"
 
 typedef struct {
     cl_build_status status;
     char *options;
     char *log;
-    socl_module *module;     /* NULL if there is no binary */
-    socl_routine **routines; /* for each kernel of an executable; NULL until it is used */
+    socl_module *module; /* NULL if there is no binary */
+    socl_device_kernel *
+        *device_kernels; /* for each kernel of an executable; NULL until it is used */
 } socl_build_state;
 
 struct _cl_program {
@@ -57,7 +58,8 @@ socl_module *socl_program_module(socl_program *program, const socl_device *devic
 /* A reference to the first executable that has been built, or NULL. */
 socl_module *socl_program_executable(socl_program *program);
 
-/* Stores a reference to the routine called `name` for each of the context's devices that has one,
- * and leaves the other entries alone. */
-gboolean socl_program_find_routines(socl_program *program, const char *name,
-                                    socl_routine *routines[SOCL_MAX_DEVICES], GError **error);
+/* Stores a reference to the device kernel called `name` for each of the context's devices that has
+ * one, and leaves the other entries alone. */
+gboolean socl_program_find_device_kernels(socl_program *program, const char *name,
+                                          socl_device_kernel *device_kernels[SOCL_MAX_DEVICES],
+                                          GError **error);

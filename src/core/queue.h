@@ -31,9 +31,9 @@ struct _cl_command_queue {
     socl_event *barrier;  /* the newest pending one */
 
     /* The application has been told that the commands up to this one are complete. */
-    _Atomic uint64_t promised;
+    _Atomic uint64_t seems_complete;
     /* With several devices: the newest of those that is not. Under the context's lock. */
-    socl_event *promise;
+    socl_event *newest_unfinished;
 };
 
 socl_queue *socl_queue_new(socl_context *context, socl_device *device,

@@ -1,6 +1,6 @@
 #include "core/stats.h"
 
-#include "core/ledger.h"
+#include "core/kernel_stats.h"
 #include "lldg/drawn.h"
 
 #include <errno.h>
@@ -66,7 +66,7 @@ GString *socl_stats_print(const socl_device_list *devices)
         socl_json_end(&json, '}');
     }
     socl_json_end(&json, '}');
-    socl_ledger_print(&json);
+    socl_kernel_stats_print(&json);
     socl_json_end(&json, '}');
     return json.text;
 }
@@ -91,7 +91,7 @@ gboolean socl_stats_write(const socl_device_list *devices, const char *path, GEr
 
 void socl_start_recording(void)
 {
-    socl_ledger_start();
+    socl_kernel_stats_start();
     socl_drawing_start();
 }
 

@@ -1,7 +1,7 @@
 #include "core/wait.h"
 
 #include "core/callbacks.h"
-#include "core/ledger.h"
+#include "core/kernel_stats.h"
 
 typedef gboolean condition_fn(void *data);
 
@@ -122,33 +122,35 @@ static gboolean tell_other_devices(prefix commands)
     while (link && ((socl_event *)link->data)->sequence > commands.sequence)
         link = link->prev;
     socl_event *newest = link ? link->data : NULL;
-    if (newest && !queue->promise)
-        context->promisers = g_slist_prepend(context->promisers, queue);
-    if (newest && (!queue->promise || queue->promise->sequence < newest->sequence))
-        queue->promise = newest;
+    if (newest && !queue->newest_unfinished)
+        context->early_returners = g_slist_prepend(context->early_returners, queue);
+    if (newest &&
+        (!queue->newest_unfinished || queue->newest_unfinished->sequence < newest->sequence))
+        queue->newest_unfinished = newest;
     g_mutex_unlock(&context->lock);
     return told;
 }
 
 /* Returns while commands that the host cannot notice are still running. That rests on the queue's
  * scheduler seeing every later use of their memory. */
-static void wait_and_promise(prefix commands, socl_ticket ticket)
+static void wait_and_return_early(prefix commands, socl_ticket ticket)
 {
     socl_queue *queue = commands.queue;
     wait_on_queue(queue, ticket, TRUE, prefix_seems_complete, &commands);
     if (queue->context->devices.count > 1 && !tell_other_devices(commands))
         wait_on_queue(queue, 0, FALSE, prefix_is_complete, &commands);
 
-    uint64_t promised = queue->promised;
-    while (promised < commands.sequence &&
-           !atomic_compare_exchange_weak(&queue->promised, &promised, commands.sequence)) {
+    uint64_t seems_complete = queue->seems_complete;
+    while (
+        seems_complete < commands.sequence &&
+        !atomic_compare_exchange_weak(&queue->seems_complete, &seems_complete, commands.sequence)) {
     }
 }
 
 void socl_wait_for_effects(socl_event *event)
 {
     if (socl_queue_in_order(event->queue))
-        wait_and_promise((prefix){event->queue, event->sequence}, event->ticket);
+        wait_and_return_early((prefix){event->queue, event->sequence}, event->ticket);
     else
         socl_wait_for_event(event);
 }
@@ -164,10 +166,10 @@ void socl_wait_for_results(socl_event *event)
 void socl_queue_finish(socl_queue *queue)
 {
     if (queue->mode == SOCL_MODE_LAZY && socl_queue_in_order(queue)) {
-        wait_and_promise((prefix){queue, queue->enqueued}, 0);
+        wait_and_return_early((prefix){queue, queue->enqueued}, 0);
     } else {
         socl_wait_for_queue(queue);
-        socl_ledger_after_wait("clFinish");
+        socl_kernel_stats_after_wait("clFinish");
     }
 }
 
@@ -180,7 +182,7 @@ gboolean socl_queue_is_settled(const socl_queue *queue)
 cl_int socl_event_observe(socl_event *event)
 {
     if (event->queue && !socl_event_is_over(event)) {
-        if (event->sequence <= event->queue->promised)
+        if (event->sequence <= event->queue->seems_complete)
             socl_wait_for_event(event);
         else
             socl_context_flush(event->context);

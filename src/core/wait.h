@@ -1,9 +1,9 @@
 /* Waiting for commands. A waiting thread first runs tiles itself, and sleeps only after that.
  *
  * A blocking write returns while commands are still pending, if the host cannot tell the
- * difference, and in lazy mode so do clFinish and all blocking commands. The queue then records a
- * promise, and a query about one of those commands waits for it. Outside lazy mode, no promise
- * covers a command that the application has an event for. */
+ * difference, and in lazy mode so do clFinish and all blocking commands. Such an *early return* is
+ * recorded in the queue, and a query about one of those commands waits for it. Outside lazy mode,
+ * none covers a command that the application has an event for. */
 #pragma once
 
 #include "core/event.h"
@@ -31,7 +31,7 @@ void socl_queue_finish(socl_queue *queue);
 /* Whether a blocking command without a wait list may read the application's memory right now. */
 gboolean socl_queue_is_settled(const socl_queue *queue);
 
-/* The status to report, which keeps any promise made about the event. */
+/* The status to report, once the event is as complete as an early return has made it seem. */
 cl_int socl_event_observe(socl_event *event);
 
 /* Wakes the threads whose wait is over. The context's lock is held. */

@@ -23,8 +23,7 @@ static int64_t extent_of(rectangle s)
     return ((s.rows - 1) * s.pitch) + s.width;
 }
 
-/* Repeats a rectangle along a span, if the result is a rectangle too. Strides come in rising order.
- */
+/* Repeats a rectangle along a span, if the result is one too. Strides come in rising order. */
 static gboolean extend(rectangle *s, socl_span span)
 {
     int64_t added = span.stride * (span.count - 1);

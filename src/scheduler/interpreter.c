@@ -22,7 +22,7 @@ typedef struct {
 } cursor;
 
 typedef struct {
-    socl_lane *lane;
+    socl_job_sink *sink;
     uint32_t count; /* of cursors */
     uint32_t job_count;
     gboolean has_run;                          /* a job, since the clock was read */
@@ -36,7 +36,7 @@ static void flush_jobs(interpreter *self)
 {
     if (self->job_count == 0)
         return;
-    socl_run_jobs(self->lane, self->commands, self->jobs, self->job_count);
+    socl_run_jobs(self->sink, self->commands, self->jobs, self->job_count);
     self->job_count = 0;
     self->has_run = TRUE;
 }
@@ -44,9 +44,9 @@ static void flush_jobs(interpreter *self)
 static uint64_t read_clock(interpreter *self)
 {
     if (self->has_run)
-        self->lane->now = socl_now_ns();
+        self->sink->now = socl_now_ns();
     self->has_run = FALSE;
-    return self->lane->now;
+    return self->sink->now;
 }
 
 /* Sets the job's tile to as many leading `slices` as form a box, and returns how many. */
@@ -88,8 +88,7 @@ static void add_tile(interpreter *self, cursor *at, socl_interval slices)
     }
 }
 
-/* The slices whose times lie before `limit`. There is at least one, and usually as many as before.
- */
+/* The slices whose times lie before `limit`: at least one, and usually as many as before. */
 static socl_interval advance(cursor *at, int64_t limit)
 {
     int64_t duration = ABS(at->stage->duration);
@@ -186,11 +185,11 @@ static void share_time(const interpreter *self, uint64_t elapsed_ns)
         self->cursors[c].usage->busy_ns += (uint64_t)((double)elapsed_ns * estimates[c] / sum);
 }
 
-void socl_interpret(socl_lane *lane, const socl_chain *chain, socl_submission *const *commands,
+void socl_interpret(socl_job_sink *sink, const socl_chain *chain, socl_submission *const *commands,
                     const socl_interval *slices, socl_usage *usage)
 {
     interpreter self;
-    self.lane = lane;
+    self.sink = sink;
     self.count = self.job_count = 0;
     self.has_run = FALSE;
     for (uint32_t s = 0; s < chain->stage_count; s++) {
@@ -213,7 +212,7 @@ void socl_interpret(socl_lane *lane, const socl_chain *chain, socl_submission *c
         };
     }
 
-    uint64_t start = lane->now;
+    uint64_t start = sink->now;
     for (int64_t block = 0; block < chain->blocks; block++) {
         for (cursor *at = self.cursors; at < self.cursors + self.count; at++)
             start_block(at, chain, slices[at->stage - chain->stages], block);
@@ -222,7 +221,7 @@ void socl_interpret(socl_lane *lane, const socl_chain *chain, socl_submission *c
     share_time(&self, read_clock(&self) - start);
 }
 
-void socl_interpret_task(socl_lane *lane, const socl_batch *batch, const socl_task *task)
+void socl_interpret_task(socl_job_sink *sink, const socl_batch *batch, const socl_task *task)
 {
     const socl_chain *chain = task->chain;
     socl_submission *const *commands = socl_scheduled_commands(batch);
@@ -230,7 +229,7 @@ void socl_interpret_task(socl_lane *lane, const socl_batch *batch, const socl_ta
     socl_usage usage[SOCL_MAX_BATCH] = {0};
     memcpy(&slices[task->first_stage], socl_task_slices(batch->schedule, task),
            task->stage_count * sizeof *slices);
-    socl_interpret(lane, chain, commands, slices, usage);
+    socl_interpret(sink, chain, commands, slices, usage);
     for (uint32_t s = 0; s < chain->stage_count; s++)
         socl_account(commands[chain->stages[s].command], &usage[s]);
 }

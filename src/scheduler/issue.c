@@ -1,6 +1,4 @@
-/* The life of a batch: it leaves the retained graph, is planned, waits for earlier batches, and
- * ends.
- */
+/* A batch leaves the retained graph, is planned, waits for earlier batches, runs and ends. */
 #include "lldg/passes.h"
 #include "scheduler/submission.h"
 #include "scheduler/thread.h"
@@ -231,7 +229,7 @@ void socl_plan(socl_scheduler *scheduler, socl_batch *batch)
     scheduler->planning_ns += end - start;
     if (scheduler->traced)
         socl_trace_add(&(socl_trace_event){scheduler->driver->name, commands[0]->name, "planning",
-                                           SOCL_LANE_PLANNING, start, end,
+                                           SOCL_TRACK_PLANNING, start, end,
                                            .command = commands[0]->node.ticket});
     release(scheduler, batch);
 }
@@ -256,12 +254,11 @@ void socl_fail(socl_submission *command, GError *error)
         g_error_free(error);
 }
 
-/* Small changes are ignored, so that the commands keep their widths, and so their plans. */
 static void learn_cost(const socl_submission *command, uint64_t busy_ns)
 {
     double measured = (double)MAX(busy_ns, 1) / command->items;
     double known = atomic_load_explicit(&command->cost->ns_per_item, memory_order_relaxed);
-    if (4 * ABS(measured - known) > known)
+    if (ABS(measured - known) > SOCL_COST_TOLERANCE * known)
         SOCL_PUBLISH(command->cost->ns_per_item, known > 0 ? (known + measured) / 2 : measured);
 }
 

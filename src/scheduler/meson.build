@@ -1,21 +1,18 @@
-builder_sources = files(
+scheduler_sources = files(
   'builder/build.c',
   'builder/chains.c',
   'builder/columns.c',
   'builder/steps.c',
   'builder/tasks.c',
-)
-scheduler_sources = builder_sources + files(
-  'affinity.c',
-  'host_executor.c',
+  'host/executor.c',
+  'host/runner.c',
+  'host/task_queues.c',
+  'host/thread_pool.c',
   'interpreter.c',
   'issue.c',
   'jobs.c',
   'queue_executor.c',
   'scheduler.c',
-  'task_queues.c',
   'thread.c',
-  'thread_pool.c',
   'trace.c',
-  'transfer.c',
 )

@@ -25,9 +25,9 @@ typedef struct {
 } queue_executor;
 
 typedef struct {
-    socl_lane lane;
+    socl_job_sink sink;
     uint64_t turn; /* the cluster that gets the next tile that is too small for all */
-} queue_lane;
+} queue_sink;
 
 /* ---- Jobs ---- */
 
@@ -51,11 +51,11 @@ static void queue_job(const socl_scheduler *scheduler, socl_submission *command,
 /* Gives each of the device's clusters a part of the tile, cut where it has most granules. Among
  * dimensions with enough of them, the outermost keeps the windows simplest. An ordered launch is
  * cut only along the outermost that can be cut, so that no job waits for a later one. */
-static void share_tile(queue_lane *self, socl_submission *command, const streamocl_job *whole)
+static void share_tile(queue_sink *self, socl_submission *command, const streamocl_job *whole)
 {
     const socl_sweep *sweep = &command->slicing.sweep;
     const streamocl_box *tile = &whole->tile;
-    uint64_t clusters = self->lane.scheduler->info.clusters;
+    uint64_t clusters = self->sink.scheduler->info.clusters;
     uint64_t enough = command->node.kernel->ordered ? MIN(clusters, 2) : clusters;
     uint64_t granules = 0;
     uint64_t granule = 0;
@@ -78,21 +78,21 @@ static void share_tile(queue_lane *self, socl_submission *command, const streamo
         job.tile.begin[cut] += granules * part / parts * granule;
         if (part + 1 < parts)
             job.tile.end[cut] = tile->begin[cut] + (granules * (part + 1) / parts * granule);
-        queue_job(self->lane.scheduler, command, (uint32_t)((first + part) % clusters), &job);
+        queue_job(self->sink.scheduler, command, (uint32_t)((first + part) % clusters), &job);
     }
 }
 
-static void queue_jobs(socl_lane *lane, socl_submission *const *commands,
+static void queue_jobs(socl_job_sink *sink, socl_submission *const *commands,
                        const streamocl_job *const *jobs, uint32_t count)
 {
     for (uint32_t j = 0; j < count; j++)
-        share_tile((queue_lane *)lane, commands[j], jobs[j]);
+        share_tile((queue_sink *)sink, commands[j], jobs[j]);
 }
 
 /* Waits for the launches' jobs. Its time is shared evenly, since nothing tells them apart. */
-static void drain(socl_lane *lane, socl_submission *const *queued, uint32_t count)
+static void drain(socl_job_sink *sink, socl_submission *const *queued, uint32_t count)
 {
-    const socl_scheduler *scheduler = lane->scheduler;
+    const socl_scheduler *scheduler = sink->scheduler;
     /* Each failure names one of the launches, so a driver that says more is not listened to. */
     for (uint32_t calls = 0; calls <= count; calls++) {
         streamocl_launch *culprit = NULL;
@@ -105,13 +105,13 @@ static void drain(socl_lane *lane, socl_submission *const *queued, uint32_t coun
         if (culprit == NULL)
             break;
     }
-    uint64_t start = lane->now;
-    lane->now = socl_now_ns();
+    uint64_t start = sink->now;
+    sink->now = socl_now_ns();
     for (uint32_t c = 0; c < count; c++)
-        queued[c]->busy_ns += (lane->now - start) / count;
+        queued[c]->busy_ns += (sink->now - start) / count;
     if (scheduler->traced)
         socl_trace_add(&(socl_trace_event){scheduler->driver->name, "drain", "drain",
-                                           SOCL_LANE_HOST, start, lane->now,
+                                           SOCL_TRACK_HOST, start, sink->now,
                                            .command = queued[0]->node.ticket});
 }
 
@@ -129,26 +129,26 @@ static void run_batch(socl_scheduler *scheduler, const socl_batch *batch)
 {
     const socl_schedule *schedule = batch->schedule;
     const socl_chain *end = schedule->chains + schedule->chain_count;
-    queue_lane self = {{scheduler, SOCL_LANE_HOST, socl_now_ns(), queue_jobs}, 0};
+    queue_sink self = {{scheduler, SOCL_TRACK_HOST, socl_now_ns(), queue_jobs}, 0};
     socl_submission *queued[SOCL_MAX_BATCH];
     uint32_t count = 0;
     uint32_t t = 0;
     for (const socl_chain *chain = schedule->chains; chain < end; chain++) {
         for (; t < schedule->tasks->len && socl_task_at(schedule, t)->chain != chain + 1; t++)
             if (socl_task_at(schedule, t)->chain != NULL)
-                socl_interpret_task(&self.lane, batch, socl_task_at(schedule, t));
+                socl_interpret_task(&self.sink, batch, socl_task_at(schedule, t));
         for (uint32_t s = 0; s < chain->stage_count; s++)
             queued[count++] = batch->commands[chain->stages[s].command];
         if (chain + 1 < end && !needs_drain(batch, chain) && !needs_drain(batch, chain + 1))
             continue;
         if (queued[0]->node.kernel != NULL)
-            drain(&self.lane, queued, count);
+            drain(&self.sink, queued, count);
         for (uint32_t c = 0; c < count; c++) {
             queued[c]->unfinished_tasks = 0;
-            socl_complete(scheduler, queued[c], self.lane.now);
+            socl_complete(scheduler, queued[c], self.sink.now);
         }
         count = 0;
-        self.lane.now = socl_now_ns();
+        self.sink.now = socl_now_ns();
     }
 }
 
@@ -255,7 +255,8 @@ socl_executor *socl_queue_executor_new(socl_scheduler *scheduler)
     const streamocl_device_info *info = &scheduler->info;
     int64_t chip = MAX((int64_t)info->shared_cache_bytes, 4096);
     int64_t tile = (int64_t)MIN(socl_settings_get()->tile_size, SOCL_ANY_SIZE);
-    tile = tile != 0 ? tile : chip / 4;
+    tile = tile != 0 ? tile : chip / SOCL_TILES_ON_CHIP;
+    int64_t room = (int64_t)((double)chip * SOCL_SHARED_CACHE_USE);
     uint64_t cores = (uint64_t)info->clusters * MAX(info->cluster_cores, 1);
     queue_executor *self = g_new0(queue_executor, 1);
     self->scheduler = scheduler;
@@ -265,9 +266,8 @@ socl_executor *socl_queue_executor_new(socl_scheduler *scheduler)
                    .shares = shares,
                    .most_width = 1,
                    .tile_bytes = tile,
-                   .least_run = tile / 16,
-                   .cluster_bytes = chip / 2,
-                   .shared_bytes = chip / 2,
+                   .cluster_bytes = room,
+                   .shared_bytes = room,
                    .tiles_always = TRUE},
         .slice_limits = {1, tile, SOCL_ITEMS_PER_CORE * cores, cores},
         .one_by_one = TRUE,

@@ -21,7 +21,6 @@ typedef struct {
     const double *shares;  /* for each cluster, and one more: the fraction of work before its own */
     uint32_t most_width;   /* tasks side by side */
     int64_t tile_bytes;    /* what one job touches */
-    int64_t least_run;     /* of bytes, where a tile skips between rows or planes */
     int64_t cluster_bytes; /* what stays in a cluster's own cache */
     int64_t shared_bytes;  /* what stays in its share of the common one */
     gboolean pairs;        /* kernels are faster on an even number of rows or planes */

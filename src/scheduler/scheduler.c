@@ -195,24 +195,6 @@ void socl_scheduler_fill_new(socl_scheduler *scheduler, void *target, const void
         g_usleep(SOCL_WATCH_EVERY_NS / 1000);
 }
 
-void socl_scheduler_note_allocation(const void *address, size_t size)
-{
-    if (socl_drawing_is_on())
-        socl_drawing_forget(address, size);
-}
-
-gboolean socl_scheduler_write_lldg(GError **error)
-{
-    const char *path = socl_settings_get()->lldg;
-    return path == NULL || socl_drawing_write(path, error);
-}
-
-gboolean socl_scheduler_write_trace(GError **error)
-{
-    const char *path = socl_settings_get()->trace;
-    return path == NULL || socl_trace_write(path, error);
-}
-
 socl_scheduler_stats socl_scheduler_get_stats(socl_scheduler *scheduler)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scheduler->lock);

@@ -75,8 +75,7 @@ typedef struct {
 } socl_wait;
 
 /* Lends the calling thread to those commands, which saves two wake-ups. Returns when it is
- * satisfied, or when there has been nothing to do for a while. It must then flush before it sleeps.
- */
+ * satisfied, or has had nothing to do for a while. It must then flush before it sleeps. */
 void socl_scheduler_help(socl_scheduler *scheduler, const socl_wait *wait);
 
 /* Issues a full batch, and returns once few enough commands are pending. It may run some to that
@@ -87,13 +86,6 @@ void socl_scheduler_throttle(socl_scheduler *scheduler);
  * touches it, so where that matters, each cluster copies the part that it will work on. */
 void socl_scheduler_fill_new(socl_scheduler *scheduler, void *target, const void *source,
                              size_t size);
-
-/* These bytes now belong to a new memory object, so the drawn LLDG must not tie it to the last. */
-void socl_scheduler_note_allocation(const void *address, size_t size);
-
-/* Write the files that STREAMOCL_LLDG and STREAMOCL_TRACE name, if they name any. For exit. */
-gboolean socl_scheduler_write_lldg(GError **error);
-gboolean socl_scheduler_write_trace(GError **error);
 
 typedef struct {
     uint64_t launches;

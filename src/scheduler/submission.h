@@ -1,7 +1,5 @@
-/* A scheduler's state: its commands from submission to completion, and the batches in which they
- * are issued. scheduler.c adds commands, issue.c turns them into batches, and an executor runs
- * those.
- */
+/* A scheduler's state: its pending commands, and the batches in which they are issued. scheduler.c
+ * adds commands, issue.c turns them into batches, and an executor runs those. */
 #pragma once
 
 #include "lldg/plan_cache.h"
@@ -18,7 +16,7 @@ typedef struct {
     uint64_t tiles;
 } socl_usage;
 
-/* A pending command. These are reused, and never freed. */
+/* A pending command. Such records are reused, and never freed. */
 typedef struct socl_submission {
     socl_node node;   /* first, so that one can be cast to the other */
     const char *name; /* interned, if there is a trace */
@@ -76,7 +74,7 @@ struct socl_executor {
 
     /* A command has been submitted, or the retained ones have been flushed. */
     void (*notify)(socl_executor *executor);
-    /* The batch can run. This must return before it does. */
+    /* The batch can run. This only hands it over, and runs none of it. */
     void (*start)(socl_executor *executor, socl_batch *batch);
     /* As in scheduler.h. `help` returns FALSE once it has stopped. */
     gboolean (*help)(socl_executor *executor, const socl_wait *wait);

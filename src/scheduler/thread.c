@@ -1,5 +1,7 @@
 #include "scheduler/thread.h"
 
+#include "scheduler/tuning.h"
+#include "util/clock.h"
 #include "util/error.h"
 
 #include <pthread.h>
@@ -83,12 +85,10 @@ gboolean socl_stack_is_roomy(void)
 
 void socl_lock(GMutex *lock)
 {
-    enum { TRIES = 1000 };
-    for (int tries = 0; tries < TRIES; tries++) {
+    if (g_mutex_trylock(lock))
+        return;
+    for (uint64_t end = socl_now_ns() + SOCL_WORTH_WAKING_NS; socl_now_ns() < end; socl_relax())
         if (g_mutex_trylock(lock))
             return;
-        socl_relax();
-        socl_relax();
-    }
     g_mutex_lock(lock);
 }

@@ -1,7 +1,7 @@
 /* What the executors need from the system, beyond GLib's threads. */
 #pragma once
 
-#include "scheduler/affinity.h"
+#include "util/affinity.h"
 
 #include <glib.h>
 

@@ -65,10 +65,10 @@ static void print_label(socl_json *json, const char *kind, guint pid, int tid, c
 
 typedef struct {
     GPtrArray *devices;
-    GHashTable *lanes; /* that have been labelled */
+    GHashTable *tracks; /* that have been labelled */
 } labels;
 
-/* Returns the event's process id, and labels its device and lane when they first appear. */
+/* Returns the event's process id, and labels its device and track when they first appear. */
 static guint label(socl_json *json, const labels *known, const socl_trace_event *event, int tid)
 {
     guint index = 0;
@@ -77,12 +77,12 @@ static guint label(socl_json *json, const labels *known, const socl_trace_event 
         g_ptr_array_add(known->devices, (void *)event->device);
         print_label(json, "process_name", index + 1, 0, event->device);
     }
-    if (g_hash_table_add(known->lanes, GUINT_TO_POINTER((index << 24) + (guint)tid))) {
-        g_autofree char *cluster = g_strdup_printf("cluster %d", event->lane);
+    if (g_hash_table_add(known->tracks, GUINT_TO_POINTER((index << 24) + (guint)tid))) {
+        g_autofree char *cluster = g_strdup_printf("cluster %d", event->track);
         print_label(json, "thread_name", index + 1, tid,
-                    event->lane == SOCL_LANE_PLANNING ? "planning"
-                    : event->lane == SOCL_LANE_HOST   ? "host"
-                                                      : cluster);
+                    event->track == SOCL_TRACK_PLANNING ? "planning"
+                    : event->track == SOCL_TRACK_HOST   ? "host"
+                                                        : cluster);
     }
     return index + 1;
 }
@@ -91,7 +91,7 @@ static void print_event(socl_json *json, const labels *known, const socl_trace_e
                         uint64_t origin_ns)
 {
     static const char *const axes[] = {"x", "y", "z"};
-    int tid = event->lane + FIRST_CLUSTER_TID;
+    int tid = event->track + FIRST_CLUSTER_TID;
     guint pid = label(json, known, event, tid);
     begin_event(json, "X");
     socl_json_text(json, "cat", event->category);
@@ -126,7 +126,7 @@ static void print_dropped(socl_json *json)
 static void print_timeline(FILE *file)
 {
     g_autoptr(GPtrArray) devices = g_ptr_array_new();
-    g_autoptr(GHashTable) lanes = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) tracks = g_hash_table_new(NULL, NULL);
     uint64_t count = kept(timeline.count);
     uint64_t origin_ns = UINT64_MAX;
     for (guint e = 0; e < count; e++)
@@ -140,7 +140,7 @@ static void print_timeline(FILE *file)
     socl_json_begin(&json, "traceEvents", '[');
     for (guint e = 0; e < count; e++) {
         if (event_at(e) != NULL)
-            print_event(&json, &(labels){devices, lanes}, event_at(e), origin_ns);
+            print_event(&json, &(labels){devices, tracks}, event_at(e), origin_ns);
         fputs(text->str, file);
         g_string_truncate(text, 0);
     }

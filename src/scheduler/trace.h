@@ -5,14 +5,14 @@
 #include <stdint.h>
 #include <streamocl/kernel.h>
 
-/* A device has a lane for each cluster, and these. */
-enum { SOCL_LANE_PLANNING = -1, SOCL_LANE_HOST = -2 };
+/* A device has a track for each cluster, and these. */
+enum { SOCL_TRACK_PLANNING = -1, SOCL_TRACK_HOST = -2 };
 
 typedef struct {
     const char *device; /* these two are static or interned */
     const char *name;
     const char *category; /* static */
-    int lane;
+    int track;
     uint64_t start_ns;
     uint64_t end_ns;
     uint64_t command;   /* its ticket */

@@ -32,6 +32,9 @@
 /* Waking a thread costs about this much, so less work is left to those that are awake. */
 #define SOCL_WORTH_WAKING_NS 25000
 
+/* A kernel's known cost ignores smaller changes. Exact costs would keep changing the plans. */
+#define SOCL_COST_TOLERANCE 0.25
+
 /* The plans that are kept, for each cluster and for four more. More serve programs with longer
  * cycles of commands. */
 #define SOCL_PLAN_CACHE_BYTES (512 << 10)
@@ -47,9 +50,7 @@
 #define SOCL_MAX_FAN_IN 8
 
 /* A command that must lag behind its producer by more than 1 / this of its slices starts a new
- * chain. By then the data has left the cache, and the wedges between tasks would be most of the
- * work.
- */
+ * chain. By then the data has left the cache, and wedges would be most of the work. */
 #define SOCL_MAX_LAG_SHARE 4
 
 /* Up to this many stages, a chain may outgrow a cluster's own cache, and use its share of the
@@ -60,8 +61,9 @@
  * going, and keep work that somebody waits for waiting. */
 #define SOCL_CHUNK_NS 400000
 
-/* A part of an ordered launch that is this late has waited for a thread without a processor. */
-#define SOCL_STALL_NS 500000
+/* A chunk of an ordered launch that takes this many times as long as it could, and SOCL_CHUNK_NS
+ * more, has waited for a thread without a processor. Less would take uneven work for that. */
+#define SOCL_STALL_FACTOR 3
 
 /* ---- Tiles ---- */
 
@@ -69,9 +71,18 @@
  * spend less on each job's start. */
 #define SOCL_TILE_BYTES (24 << 10)
 
-/* The shortest run of bytes that a tile touches in a row or plane, if it skips between them.
- * Shorter ones fit the cache better, but the prefetchers lose track. */
-#define SOCL_MIN_RUN_BYTES 2048
+/* The same for a device that queues its jobs, as a part of its on-chip memory. The rest holds the
+ * tiles before and after it, while they move. */
+#define SOCL_TILES_ON_CHIP 4
+
+/* A tile that skips between rows or planes touches at least 1 / this of its bytes in each. Shorter
+ * runs fit the cache better, but the prefetchers lose track. */
+#define SOCL_RUNS_PER_TILE 12
+
+/* How much of a cluster's own cache, and of its share of the common one, a chain counts on. No
+ * cache is ours alone, or fully associative. */
+#define SOCL_OWN_CACHE_USE 0.75
+#define SOCL_SHARED_CACHE_USE 0.5
 
 /* The most that one job asks the driver to prefetch. A processor fetches only so many lines at
  * once, and then holds up the job. */

@@ -1,4 +1,5 @@
 util_sources = files(
+  'affinity.c',
   'build_id.c',
   'cache.c',
   'config_file.c',

@@ -26,7 +26,7 @@ struct streamocl_launch {
 
 /* For each byte: the newest command that has written it, and that has read it, from 1. */
 typedef struct {
-    socl_lane lane;
+    socl_job_sink sink;
     guint8 written[BUFFERS][ROWS * PITCH];
     guint8 read[BUFFERS][ROWS * PITCH];
     GArray *jobs;
@@ -64,10 +64,10 @@ static void touch(model *memory, int command, const pattern *how, int64_t x, int
     }
 }
 
-static void run_jobs(socl_lane *lane, G_GNUC_UNUSED socl_submission *const *commands,
+static void run_jobs(socl_job_sink *sink, G_GNUC_UNUSED socl_submission *const *commands,
                      const streamocl_job *const *jobs, uint32_t count)
 {
-    model *memory = (model *)lane;
+    model *memory = (model *)sink;
     for (uint32_t j = 0; j < count; j++) {
         streamocl_launch *launch = jobs[j]->launch;
         const streamocl_box *tile = &jobs[j]->tile;
@@ -174,7 +174,6 @@ static socl_policy policy_for(uint32_t clusters, int64_t tile_bytes, int64_t cac
                          .shares = shares,
                          .most_width = SOCL_TASKS_PER_CLUSTER * clusters,
                          .tile_bytes = tile_bytes,
-                         .least_run = 16,
                          .cluster_bytes = cache_bytes,
                          .shared_bytes = 1 << 20};
 }
@@ -206,7 +205,7 @@ static GArray *run(socl_schedule *schedule, GRand *random)
 {
     static socl_scheduler untraced;
     g_autofree model *memory = g_new0(model, 1);
-    memory->lane = (socl_lane){.scheduler = &untraced, .launch = run_jobs};
+    memory->sink = (socl_job_sink){.scheduler = &untraced, .launch = run_jobs};
     memory->jobs = g_array_new(FALSE, FALSE, sizeof(streamocl_job));
     the.batch.schedule = schedule;
     g_autofree uint32_t *arrived = g_new0(uint32_t, schedule->tasks->len);
@@ -219,7 +218,7 @@ static GArray *run(socl_schedule *schedule, GRand *random)
         const socl_task *task = socl_task_at(schedule, g_array_index(ready, uint32_t, chosen));
         g_array_remove_index(ready, chosen);
         if (task->chain != NULL)
-            socl_interpret_task(&memory->lane, &the.batch, task);
+            socl_interpret_task(&memory->sink, &the.batch, task);
         for (uint32_t c = 0; c < task->consumer_count; c++) {
             uint32_t next = socl_task_consumer(schedule, task, c);
             if (++arrived[next] == socl_task_at(schedule, next)->producer_count)

@@ -1,5 +1,4 @@
-/* Builds a schedule: goes through the commands in order, and cuts each chain once it is complete.
- */
+/* Goes through the commands in order, and cuts each chain into tasks once it is complete. */
 #include "scheduler/builder/builder.h"
 
 static void start_notes(const socl_builder *builder, socl_notes *notes,

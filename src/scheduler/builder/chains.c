@@ -98,8 +98,7 @@ static wide delay_behind(const socl_dependence *on, const socl_stage *producer, 
 }
 
 /* Returns by how much the command must lag behind the chain, or -1 if most of it would have to wait
- * too long. Where only a few slices would, as at a periodic border, tasks.c leaves them for later.
- */
+ * too long. If only a few slices would, as at a periodic border, they go into later tasks. */
 static int64_t find_lag(const socl_builder *builder, const socl_draft *draft, socl_notes *notes)
 {
     int64_t duration = notes->stage.duration;

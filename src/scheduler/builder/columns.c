@@ -6,6 +6,7 @@
  *     stage 2  a a a a a a b b b b b c c c c      c; a block ends where it would touch what an
  *     stage 3  a a a a a b b b b b c c c c c      earlier stage has left for later blocks */
 #include "scheduler/builder/builder.h"
+#include "scheduler/tuning.h"
 
 /* A buffer that the chain writes, and the hulls of the columns still to be touched in it. */
 typedef struct {
@@ -74,7 +75,8 @@ static int64_t count_blocks(const socl_policy *policy, const socl_draft *draft,
     /* The skew widens a block, so aim at half of the cache. */
     int64_t blocks = (int64_t)MIN(2 * draft->front_bytes / (double)policy->cluster_bytes, 0x1p12);
     for (int b = 0; b < buffers->count; b++)
-        blocks = MIN(blocks, buffers->at[b].pitch / MAX(2 * policy->least_run, 1));
+        blocks =
+            MIN(blocks, buffers->at[b].pitch / MAX(2 * policy->tile_bytes / SOCL_RUNS_PER_TILE, 1));
     for (uint32_t s = 0; s < draft->count; s++) {
         const socl_sliced_command *command = draft->stages[s]->command;
         blocks = MIN(blocks, has_common_columns(command, buffers) ? column_count(command) : 1);

@@ -30,7 +30,8 @@ static int64_t least_step(const socl_policy *policy, const socl_notes *notes)
     const socl_accesses *accesses = &notes->command->accesses;
     for (const socl_access *access = accesses->at; access < accesses->at + accesses->len; access++)
         if (access->period != 0 && access->slices.slope != 0)
-            slices = MAX(slices, policy->least_run / ABS(access->slices.slope));
+            slices =
+                MAX(slices, policy->tile_bytes / SOCL_RUNS_PER_TILE / ABS(access->slices.slope));
     return MIN(slices, notes->command->sweep.count) * ABS(notes->stage.duration);
 }
 

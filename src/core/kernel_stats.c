@@ -1,4 +1,4 @@
-#include "core/ledger.h"
+#include "core/kernel_stats.h"
 
 #include <string.h>
 
@@ -27,8 +27,8 @@ typedef struct {
     uint64_t launches;
 } limit_count;
 
-/* Of one routine, which it outlives. */
-typedef struct socl_account {
+/* Of one device kernel, which it outlives. */
+typedef struct socl_kernel_figures {
     const char *kernel;
     const char *device;
     const char *code;
@@ -41,7 +41,7 @@ typedef struct socl_account {
     uint64_t busy_ns;
     GArray *limits;    /* of limit_count */
     GArray *fallbacks; /* of fallback */
-} account;
+} kernel_figures;
 
 /* The launch that last wrote a memory object, until a launch reads it. */
 typedef struct {
@@ -59,8 +59,8 @@ typedef struct {
     producer before;
 } use;
 
-struct socl_posting {
-    account *account;
+struct socl_launch_record {
+    kernel_figures *figures;
     uint64_t launch;
     uint32_t use_count;
     use uses[];
@@ -69,27 +69,27 @@ struct socl_posting {
 /* What the compiler calls the text that the application passes. */
 static const char own_source_name[] = "program.cl";
 
-atomic_bool socl_ledger_started;
+atomic_bool socl_kernel_stats_started;
 
 static struct {
     GMutex lock;
-    GPtrArray *accounts;
+    GPtrArray *kernels;
     GHashTable *producers; /* root socl_mem -> producer. Objects' addresses are reused */
     GHashTable *finished;  /* the producers that have finished since the last wait */
-} ledger;
+} stats;
 
-void socl_ledger_start(void)
+void socl_kernel_stats_start(void)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ledger.lock);
-    if (socl_ledger_started)
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stats.lock);
+    if (socl_kernel_stats_started)
         return;
-    ledger.accounts = g_ptr_array_new();
-    ledger.producers = g_hash_table_new(NULL, NULL);
-    ledger.finished = g_hash_table_new(NULL, NULL);
-    socl_ledger_started = TRUE;
+    stats.kernels = g_ptr_array_new();
+    stats.producers = g_hash_table_new(NULL, NULL);
+    stats.finished = g_hash_table_new(NULL, NULL);
+    socl_kernel_stats_started = TRUE;
 }
 
-/* ---- Accounts ---- */
+/* ---- Kernels ---- */
 
 static const char *source_line(const char *source, uint32_t line)
 {
@@ -106,17 +106,17 @@ static const char *source_line(const char *source, uint32_t line)
     return g_intern_string(g_strstrip(text));
 }
 
-static GArray *list_fallbacks(const socl_routine *routine, const char *source)
+static GArray *list_fallbacks(const socl_device_kernel *device_kernel, const char *source)
 {
     GArray *fallbacks = g_array_new(FALSE, FALSE, sizeof(fallback));
-    g_autoptr(GArray) accesses = socl_relations_explain(routine->relations);
+    g_autoptr(GArray) accesses = socl_relations_explain(device_kernel->relations);
     for (guint i = 0; i < accesses->len; i++) {
         const socl_source_access *access = &g_array_index(accesses, socl_source_access, i);
         if (!access->fallback)
             continue;
         gboolean is_included = *access->file && !g_str_equal(access->file, own_source_name);
         fallback added = {
-            .argument = g_intern_string(routine->info->args[access->arg].name),
+            .argument = g_intern_string(device_kernel->info->args[access->arg].name),
             .mode = access->mode,
             .file = is_included ? g_intern_string(access->file) : NULL,
             .line = access->line,
@@ -128,19 +128,19 @@ static GArray *list_fallbacks(const socl_routine *routine, const char *source)
     return fallbacks;
 }
 
-static account *open_account(const socl_routine *routine, const char *source)
+static kernel_figures *add_figures(const socl_device_kernel *device_kernel, const char *source)
 {
-    account *opened = g_new0(account, 1);
-    opened->kernel = g_intern_string(routine->info->name);
+    kernel_figures *opened = g_new0(kernel_figures, 1);
+    opened->kernel = g_intern_string(device_kernel->info->name);
     opened->code = "";
-    opened->device = routine->device->driver->name;
+    opened->device = device_kernel->device->driver->name;
     g_autofree char *digest =
         source ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, source, -1) : NULL;
     opened->source_digest = g_intern_string(digest);
-    opened->relations = socl_relations_origin(routine->relations);
+    opened->relations = socl_relations_origin(device_kernel->relations);
     opened->limits = g_array_new(FALSE, FALSE, sizeof(limit_count));
-    opened->fallbacks = list_fallbacks(routine, source);
-    g_ptr_array_add(ledger.accounts, opened);
+    opened->fallbacks = list_fallbacks(device_kernel, source);
+    g_ptr_array_add(stats.kernels, opened);
     return opened;
 }
 
@@ -148,27 +148,28 @@ static account *open_account(const socl_routine *routine, const char *source)
 
 static producer *producer_of(const socl_mem *root)
 {
-    producer *found = g_hash_table_lookup(ledger.producers, root);
+    producer *found = g_hash_table_lookup(stats.producers, root);
     if (!found) {
         found = g_new0(producer, 1);
-        g_hash_table_insert(ledger.producers, (void *)root, found);
+        g_hash_table_insert(stats.producers, (void *)root, found);
     }
     if (found->serial != root->object.serial)
         *found = (producer){.serial = root->object.serial};
     return found;
 }
 
-socl_posting *socl_ledger_post(const socl_kernel *kernel, socl_routine *routine,
-                               const socl_kernel_work *work, socl_mem *const *mems)
+socl_launch_record *socl_kernel_stats_begin(const socl_kernel *kernel,
+                                            socl_device_kernel *device_kernel,
+                                            const socl_kernel_work *work, socl_mem *const *mems)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ledger.lock);
-    if (!routine->account)
-        routine->account = open_account(routine, kernel->program->source);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stats.lock);
+    if (!device_kernel->figures)
+        device_kernel->figures = add_figures(device_kernel, kernel->program->source);
 
-    socl_posting *posting = g_malloc0(sizeof *posting + (work->binding_count * sizeof(use)));
-    *posting = (socl_posting){routine->account, work->number, work->binding_count};
+    socl_launch_record *record = g_malloc0(sizeof *record + (work->binding_count * sizeof(use)));
+    *record = (socl_launch_record){device_kernel->figures, work->number, work->binding_count};
     for (uint32_t b = 0; b < work->binding_count; b++) {
-        use *used = &posting->uses[b];
+        use *used = &record->uses[b];
         used->arg = work->bindings[b].arg;
         used->argument = g_intern_string(work->bindings[b].name);
         if (work->bindings[b].mode & SOCL_READ) {
@@ -180,13 +181,13 @@ socl_posting *socl_ledger_post(const socl_kernel *kernel, socl_routine *routine,
     for (uint32_t b = 0; b < work->binding_count; b++) {
         if (!(work->bindings[b].mode & SOCL_WRITE))
             continue;
-        const socl_mem *root = posting->uses[b].written = mems[b]->root;
+        const socl_mem *root = record->uses[b].written = mems[b]->root;
         producer *last = producer_of(root);
-        *last = (producer){root->object.serial, work->number, routine->account->kernel,
-                           posting->uses[b].argument, NULL};
-        g_hash_table_remove(ledger.finished, last);
+        *last = (producer){root->object.serial, work->number, device_kernel->figures->kernel,
+                           record->uses[b].argument, NULL};
+        g_hash_table_remove(stats.finished, last);
     }
-    return posting;
+    return record;
 }
 
 static limit through(const char *cause, const use *used)
@@ -200,10 +201,10 @@ static limit through(const char *cause, const use *used)
 }
 
 /* For a launch that found no producer pending. */
-static limit explain_absence(const socl_posting *posting)
+static limit explain_absence(const socl_launch_record *record)
 {
     const use *newest = NULL;
-    for (const use *used = posting->uses; used < posting->uses + posting->use_count; used++)
+    for (const use *used = record->uses; used < record->uses + record->use_count; used++)
         if (used->before.kernel && (!newest || used->before.launch > newest->before.launch))
             newest = used;
     if (!newest)
@@ -214,13 +215,13 @@ static limit explain_absence(const socl_posting *posting)
 }
 
 /* The cause is NULL for a launch that did stream behind a producer. */
-static limit explain(const socl_posting *posting, const socl_outcome *outcome)
+static limit explain(const socl_launch_record *record, const socl_outcome *outcome)
 {
     switch (outcome->limit) {
     case SOCL_LIMIT_NONE:
         return (limit){.cause = outcome->streamed ? NULL : "not_interleaved"};
     case SOCL_LIMIT_NO_PRODUCER:
-        return explain_absence(posting);
+        return explain_absence(record);
     case SOCL_LIMIT_SMALL:
         return (limit){.cause = "small"};
     case SOCL_LIMIT_SMALL_PRODUCER:
@@ -230,7 +231,7 @@ static limit explain(const socl_posting *posting, const socl_outcome *outcome)
     case SOCL_LIMIT_WHOLE_PRODUCER:
         break;
     }
-    for (const use *used = posting->uses; used < posting->uses + posting->use_count; used++)
+    for (const use *used = record->uses; used < record->uses + record->use_count; used++)
         if (used->arg == outcome->limit_arg)
             return through("needs_all", used);
     return (limit){.cause = "needs_all"};
@@ -247,34 +248,34 @@ static void count_limit(GArray *limits, limit why)
     g_array_index(limits, limit_count, i).launches++;
 }
 
-void socl_ledger_settle(const socl_posting *posting, const socl_outcome *outcome)
+void socl_kernel_stats_end(const socl_launch_record *record, const socl_outcome *outcome)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ledger.lock);
-    posting->account->launches++;
-    posting->account->streamed += outcome->streamed;
-    posting->account->failed += outcome->error != NULL;
-    posting->account->busy_ns += outcome->busy_ns;
-    limit why = explain(posting, outcome);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stats.lock);
+    record->figures->launches++;
+    record->figures->streamed += outcome->streamed;
+    record->figures->failed += outcome->error != NULL;
+    record->figures->busy_ns += outcome->busy_ns;
+    limit why = explain(record, outcome);
     if (why.cause)
-        count_limit(posting->account->limits, why);
+        count_limit(record->figures->limits, why);
 
-    for (const use *used = posting->uses; used < posting->uses + posting->use_count; used++) {
-        producer *last = g_hash_table_lookup(ledger.producers, used->written);
-        if (last && last->launch == posting->launch)
-            g_hash_table_add(ledger.finished, last);
+    for (const use *used = record->uses; used < record->uses + record->use_count; used++) {
+        producer *last = g_hash_table_lookup(stats.producers, used->written);
+        if (last && last->launch == record->launch)
+            g_hash_table_add(stats.finished, last);
     }
 }
 
-void socl_ledger_note_code(const socl_posting *posting, const socl_code *code)
+void socl_kernel_stats_note_code(const socl_launch_record *record, const socl_code *code)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ledger.lock);
-    posting->account->code = g_intern_string(code->remark);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stats.lock);
+    record->figures->code = g_intern_string(code->remark);
 }
 
-void socl_ledger_note_fault(const socl_posting *posting)
+void socl_kernel_stats_note_fault(const socl_launch_record *record)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ledger.lock);
-    posting->account->faulty++;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stats.lock);
+    record->figures->faulty++;
 }
 
 static gboolean blame_call(void *key, G_GNUC_UNUSED void *value, void *call)
@@ -283,12 +284,12 @@ static gboolean blame_call(void *key, G_GNUC_UNUSED void *value, void *call)
     return TRUE;
 }
 
-void socl_ledger_after_wait(const char *call)
+void socl_kernel_stats_after_wait(const char *call)
 {
-    if (!socl_ledger_is_on())
+    if (!socl_kernel_stats_are_on())
         return;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ledger.lock);
-    g_hash_table_foreach_remove(ledger.finished, blame_call, (void *)call);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stats.lock);
+    g_hash_table_foreach_remove(stats.finished, blame_call, (void *)call);
 }
 
 /* ---- Printing ---- */
@@ -317,7 +318,7 @@ static void print_fallback(socl_json *json, const fallback *access)
     socl_json_end(json, '}');
 }
 
-static void print_account(socl_json *json, const account *kernel)
+static void print_figures(socl_json *json, const kernel_figures *kernel)
 {
     socl_json_begin(json, NULL, '{');
     socl_json_text(json, "name", kernel->kernel);
@@ -341,11 +342,11 @@ static void print_account(socl_json *json, const account *kernel)
     socl_json_end(json, '}');
 }
 
-void socl_ledger_print(socl_json *json)
+void socl_kernel_stats_print(socl_json *json)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&ledger.lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stats.lock);
     socl_json_begin(json, "kernels", '[');
-    for (guint i = 0; ledger.accounts && i < ledger.accounts->len; i++)
-        print_account(json, ledger.accounts->pdata[i]);
+    for (guint i = 0; stats.kernels && i < stats.kernels->len; i++)
+        print_figures(json, stats.kernels->pdata[i]);
     socl_json_end(json, ']');
 }

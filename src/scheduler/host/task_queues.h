@@ -10,8 +10,8 @@ typedef struct {
     const socl_task *task;
     atomic_uint producers; /* that have not finished */
     /* A divisible task stays queued while clusters claim its slices. */
-    atomic_uint holders; /* those clusters, and the queue */
-    _Atomic int64_t next_slice;
+    atomic_uint holders;     /* those clusters, and the queue */
+    _Atomic int64_t claimed; /* so many of its slices */
 } socl_task_run;
 
 /* Which tasks a thread will take. */

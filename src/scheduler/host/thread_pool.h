@@ -22,30 +22,30 @@ typedef struct {
     socl_outlook (*look)(void *data, uint64_t now);
     void (*work)(void *data, uint32_t cluster);
     void *data;
-} socl_pool_client;
+} socl_worker_hooks;
 
 /* Workers start when they are first called. `clusters` must outlive the pool. */
 socl_thread_pool *socl_thread_pool_new(const streamocl_cluster_info *clusters, uint32_t count,
-                                       const socl_pool_client *client);
+                                       const socl_worker_hooks *hooks);
 
 /* Wakes workers until `count` are looking for work. If `count` is 0 or none can be woken, only sees
  * to it that one will look soon. Cheap if there is nothing to do. */
-void socl_pool_call(socl_thread_pool *pool, uint32_t count);
+void socl_call_workers(socl_thread_pool *pool, uint32_t count);
 
 /* Whether any worker is not awake. */
-gboolean socl_pool_has_sleepers(const socl_thread_pool *pool);
+gboolean socl_some_workers_sleep(const socl_thread_pool *pool);
 
 /* The calling thread is the one that submits, so its cluster is the one to reserve. */
-void socl_pool_note_submitter(socl_thread_pool *pool);
+void socl_note_submitter(socl_thread_pool *pool);
 
 /* For a thread of the application: a free cluster, if possible that of its processor; or -1. */
-int socl_pool_take_cluster(socl_thread_pool *pool);
-void socl_pool_return_cluster(socl_thread_pool *pool, uint32_t cluster);
+int socl_take_cluster(socl_thread_pool *pool);
+void socl_return_cluster(socl_thread_pool *pool, uint32_t cluster);
 
 /* One turn of a wait that began at `since`. Returns the time. */
 uint64_t socl_spin(uint64_t since);
 
-gboolean socl_pool_has_stopped(const socl_thread_pool *pool);
+gboolean socl_workers_stopped(const socl_thread_pool *pool);
 
 /* Waits a while for the clusters to become free. */
-void socl_pool_stop(socl_thread_pool *pool);
+void socl_stop_workers(socl_thread_pool *pool);

@@ -1,4 +1,4 @@
-#include "scheduler/affinity.h"
+#include "util/affinity.h"
 
 #include <dlfcn.h>
 #include <glib.h>

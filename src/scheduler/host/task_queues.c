@@ -1,4 +1,4 @@
-#include "scheduler/task_queues.h"
+#include "scheduler/host/task_queues.h"
 
 #include "scheduler/thread.h"
 

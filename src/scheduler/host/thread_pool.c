@@ -4,7 +4,7 @@
  *
  * A worker stays in its cache domain. It sleeps on its own processor, because the system likes to
  * wake a thread on the waker's, and to leave it there for milliseconds. */
-#include "scheduler/thread_pool.h"
+#include "scheduler/host/thread_pool.h"
 
 #include "scheduler/thread.h"
 #include "scheduler/tuning.h"
@@ -26,7 +26,7 @@ typedef struct {
 struct socl_thread_pool {
     const streamocl_cluster_info *clusters;
     uint32_t count;
-    socl_pool_client client;
+    socl_worker_hooks hooks;
     socl_affinity processors;
     GArray *cluster_of; /* of uint32_t, by processor: one more than its cluster, or 0 */
     worker *workers;
@@ -122,12 +122,12 @@ static gboolean is_attended(const socl_thread_pool *pool)
     return pool->watched || pool->looking != 0;
 }
 
-void socl_pool_call(socl_thread_pool *pool, uint32_t count)
+void socl_call_workers(socl_thread_pool *pool, uint32_t count)
 {
     if (pool->sleepers == 0 || pool->stopped ||
         (count == 0 ? is_attended(pool) : pool->looking >= count))
         return;
-    socl_outlook outlook = pool->client.look(pool->client.data, socl_now_ns());
+    socl_outlook outlook = pool->hooks.look(pool->hooks.data, socl_now_ns());
     uint32_t first = local_cluster(pool) + 1;
     for (uint32_t w = 0; w < pool->count && outlook.demand != SOCL_NO_WORK; w++) {
         worker *self = &pool->workers[(first + w) % pool->count];
@@ -152,13 +152,13 @@ static gboolean rest(worker *self)
     self->state = ASLEEP;
     pool->looking--;
     uint64_t now = socl_now_ns();
-    socl_outlook outlook = pool->client.look(pool->client.data, now);
+    socl_outlook outlook = pool->hooks.look(pool->hooks.data, now);
     if (outlook.demand == SOCL_WORK_NOW && may_work(self, &outlook))
         return !change_to_awake(self, ASLEEP);
     gboolean watches = (outlook.demand != SOCL_NO_WORK || outlook.expected) && !self->taken &&
                        !atomic_exchange(&pool->watched, TRUE);
     if (outlook.demand != SOCL_NO_WORK)
-        socl_pool_call(pool, outlook.demand == SOCL_WORK_NOW);
+        socl_call_workers(pool, outlook.demand == SOCL_WORK_NOW);
 
     gint64 deadline = (gint64)((now + SOCL_WATCH_EVERY_NS) / 1000);
     g_mutex_lock(&self->lock);
@@ -180,12 +180,12 @@ static void *run_worker(void *data)
     uint64_t now = socl_now_ns();
     uint64_t idle_since = now; /* it spins only if it has just worked, or been called */
     while (!pool->stopped) {
-        socl_outlook outlook = pool->client.look(pool->client.data, now);
+        socl_outlook outlook = pool->hooks.look(pool->hooks.data, now);
         gboolean eligible = may_work(self, &outlook);
         if (eligible && outlook.demand == SOCL_WORK_NOW && take(self)) {
             socl_unpin();
             pool->looking--;
-            pool->client.work(pool->client.data, cluster_of(self));
+            pool->hooks.work(pool->hooks.data, cluster_of(self));
             pool->looking++;
             self->taken = FALSE;
             idle_since = now = socl_now_ns();
@@ -204,12 +204,12 @@ static void *run_worker(void *data)
 /* ---- The interface ---- */
 
 socl_thread_pool *socl_thread_pool_new(const streamocl_cluster_info *clusters, uint32_t count,
-                                       const socl_pool_client *client)
+                                       const socl_worker_hooks *hooks)
 {
     socl_thread_pool *pool = g_aligned_alloc0(1, sizeof *pool, _Alignof(socl_thread_pool));
     pool->clusters = clusters;
     pool->count = pool->sleepers = count;
-    pool->client = *client;
+    pool->hooks = *hooks;
     pool->processors = socl_get_affinity();
     pool->cluster_of = g_array_new(FALSE, TRUE, sizeof(uint32_t));
     pool->workers = g_aligned_alloc0(count, sizeof(worker), _Alignof(worker));
@@ -224,19 +224,19 @@ socl_thread_pool *socl_thread_pool_new(const streamocl_cluster_info *clusters, u
     return pool;
 }
 
-gboolean socl_pool_has_sleepers(const socl_thread_pool *pool)
+gboolean socl_some_workers_sleep(const socl_thread_pool *pool)
 {
     return pool->sleepers != 0;
 }
 
-void socl_pool_note_submitter(socl_thread_pool *pool)
+void socl_note_submitter(socl_thread_pool *pool)
 {
     uint32_t cluster = local_cluster(pool);
     if (pool->submitter != cluster)
         pool->submitter = cluster;
 }
 
-int socl_pool_take_cluster(socl_thread_pool *pool)
+int socl_take_cluster(socl_thread_pool *pool)
 {
     for (uint32_t tried = 0, c = local_cluster(pool); tried < pool->count; tried++) {
         if (take(&pool->workers[c]))
@@ -246,17 +246,17 @@ int socl_pool_take_cluster(socl_thread_pool *pool)
     return -1;
 }
 
-void socl_pool_return_cluster(socl_thread_pool *pool, uint32_t cluster)
+void socl_return_cluster(socl_thread_pool *pool, uint32_t cluster)
 {
     pool->workers[cluster].taken = FALSE;
 }
 
-gboolean socl_pool_has_stopped(const socl_thread_pool *pool)
+gboolean socl_workers_stopped(const socl_thread_pool *pool)
 {
     return pool->stopped;
 }
 
-void socl_pool_stop(socl_thread_pool *pool)
+void socl_stop_workers(socl_thread_pool *pool)
 {
     pool->stopped = TRUE;
     uint64_t deadline = socl_now_ns() + SOCL_STOP_NS;

@@ -8,6 +8,8 @@
  * They are determined once. Thread-safe. */
 #pragma once
 
+#include "util/export.h"
+
 #include <sched.h>
 
 typedef struct {
@@ -15,10 +17,10 @@ typedef struct {
 } socl_affinity;
 
 /* Lets the calling thread use all of the process's processors, and returns its mask before that. */
-socl_affinity socl_use_all_processors(void);
+SOCL_EXPORT socl_affinity socl_use_all_processors(void);
 
 /* The calling thread's mask. */
-socl_affinity socl_get_affinity(void);
+SOCL_EXPORT socl_affinity socl_get_affinity(void);
 
 /* Sets the calling thread's mask. Failure is harmless, and ignored. */
-void socl_set_affinity(const socl_affinity *mask);
+SOCL_EXPORT void socl_set_affinity(const socl_affinity *mask);
