@@ -216,7 +216,7 @@ typedef struct streamocl_driver {
                                     streamocl_kernel **kernel, streamocl_error *error);
     void (*unload_kernel)(streamocl_device *device, streamocl_kernel *kernel);
 
-    /* Kernel set-up: once for each enqueued launch, before its first job. */
+    /* Kernel set-up: once for each launch, before its first job. */
     streamocl_status (*create_launch)(streamocl_device *device, const streamocl_launch_info *info,
                                       streamocl_launch **launch, streamocl_error *error);
     void (*destroy_launch)(streamocl_device *device, streamocl_launch *launch);
