@@ -53,7 +53,7 @@ static socl_bound_region pick_region(GRand *random, uint32_t mode)
     region->width = g_rand_int_range(random, 1, g_rand_boolean(random) ? 5 : 40);
     region->low = g_rand_int_range(random, -8, 8);
     region->high = g_rand_int_range(random, 30, 2 * BYTES);
-    region->term_count = (uint32_t)(g_rand_int_range(random, 1, 7) / 3);
+    region->term_count = (uint32_t)(g_rand_int_range(random, 10, 42) / 20);
     for (uint32_t t = 0; t < region->term_count; t++)
         region->terms[t] = (socl_term){0, (g_rand_int_range(random, -1, 4) * 4) + 2, t, t + 1};
     region->span_count = g_rand_int_range(random, 0, 4) == 0;

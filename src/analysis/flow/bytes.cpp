@@ -2,8 +2,6 @@
 
 #include "analysis/specialise/sum.hpp"
 
-#include <isl/aff.h>
-#include <isl/local_space.h>
 #include <isl/options.h>
 #include <isl/space.h>
 #include <isl/val.h>
@@ -13,8 +11,11 @@ namespace {
 
 constexpr unsigned long maxCoverOperations = 50'000;
 
-// ISL is slow to find that rows follow one another without a gap, so it is given a dimension only
-// for each stride that leaves one:
+constexpr size_t maxGridDimensions = 4;
+// Spans whose stride is no pitch of the grid are written out, up to this many copies.
+constexpr size_t maxCopies = 16;
+
+// A region without its cells, with a span only for each stride that leaves a gap:
 //
 //     4*x + 400*y, 4 bytes, over 100 x 60 cells     is     24000 bytes
 //     4*x + 512*y, 4 bytes, over 100 x 60 cells     is     512*(0..59), 400 bytes
@@ -23,7 +24,7 @@ struct Folded {
 
     int64_t base, width;
     llvm::SmallVector<socl_span, SOCL_MAX_SPANS + SOCL_MAX_TERMS> spans;
-    llvm::SmallVector<socl_term, SOCL_MAX_TERMS> terms; // those that share their dimension
+    bool isExact = true; // false if terms share a dimension, and so do not range freely
 };
 
 Folded::Folded(const socl_region &region) : base(region.base), width(region.width)
@@ -32,10 +33,8 @@ Folded::Folded(const socl_region &region) : base(region.base), width(region.widt
     decltype(spans) pending(region.spans, region.spans + region.span_count);
     for (const socl_term &term : all) {
         const uint32_t d = term.dimension;
-        if (llvm::count_if(all, [d](const socl_term &other) { return other.dimension == d; }) > 1) {
-            terms.push_back(term);
-            continue;
-        }
+        isExact &=
+            llvm::count_if(all, [d](const socl_term &other) { return other.dimension == d; }) == 1;
         const auto at = [&](uint64_t cell) {
             return static_cast<int64_t>(floorDivide(Wide{cell} + term.shift, term.divisor));
         };
@@ -65,44 +64,94 @@ IslContext newIslContext(unsigned long maxOperations)
     return context;
 }
 
-isl_set *bytesOf(isl_ctx *context, const socl_region &region, int64_t address, int64_t begin,
-                 int64_t end)
+Grid::Grid(llvm::ArrayRef<const socl_region *> regions)
 {
-    // The dimensions are the address, the spans and, if terms remain, the cell.
-    const Folded folded(region);
-    const unsigned firstCell = 1 + folded.spans.size();
-    const unsigned count = firstCell + (folded.terms.empty() ? 0 : 3);
-    isl_set *set = isl_set_universe(isl_space_set_alloc(context, 0, count));
-    isl_local_space *space = isl_local_space_from_space(isl_set_get_space(set));
-    const auto number = [&](int64_t value) { return isl_val_int_from_si(context, value); };
-    const auto constant = [&](int64_t value) {
-        return isl_aff_val_on_domain(isl_local_space_copy(space), number(value));
-    };
-    const auto variable = [&](unsigned index) {
-        return isl_aff_var_on_domain(isl_local_space_copy(space), isl_dim_set, index);
-    };
-    const auto bound = [&](isl_aff *value, int64_t low, int64_t high) {
-        set = isl_set_intersect(set, isl_aff_ge_set(isl_aff_copy(value), constant(low)));
-        set = isl_set_intersect(set, isl_aff_lt_set(value, constant(high)));
-    };
+    llvm::SmallVector<socl_span, 16> spans;
+    for (const socl_region *region : regions)
+        llvm::append_range(spans, Folded(*region).spans);
+    llvm::sort(spans, [](const socl_span &a, const socl_span &b) {
+        return std::tie(a.count, a.stride) > std::tie(b.count, b.stride);
+    });
+    for (const socl_span &span : spans) {
+        const auto fits = [stride = span.stride](int64_t pitch) {
+            return pitch != stride && std::max(pitch, stride) % std::min(pitch, stride) == 0;
+        };
+        if (pitches.size() < maxGridDimensions && llvm::all_of(pitches, fits))
+            pitches.push_back(span.stride);
+    }
+    llvm::sort(pitches);
+}
 
-    isl_aff *origin = constant(address + folded.base);
-    for (const auto &[index, span] : llvm::enumerate(folded.spans)) {
-        bound(variable(1 + index), 0, span.count);
-        origin = isl_aff_add(origin, isl_aff_scale_val(variable(1 + index), number(span.stride)));
+isl_set *Grid::nothing(isl_ctx *context) const
+{
+    return isl_set_empty(isl_space_set_alloc(context, 0, pitches.size()));
+}
+
+// From `dimension` on, the box may reach past the end of a row, and so into the next ones.
+isl_set *Grid::carry(isl_ctx *context, Box box, size_t dimension) const
+{
+    if (dimension + 1 == pitches.size()) {
+        isl_set *set = isl_set_universe(isl_space_set_alloc(context, 0, pitches.size()));
+        for (const auto &[d, ends] : llvm::enumerate(box)) {
+            set = isl_set_lower_bound_val(set, isl_dim_set, d,
+                                          isl_val_int_from_si(context, ends.first));
+            set = isl_set_upper_bound_val(set, isl_dim_set, d,
+                                          isl_val_int_from_si(context, ends.second));
+        }
+        return set;
     }
-    for (unsigned d = 0; firstCell + d < count; d++)
-        bound(variable(firstCell + d), static_cast<int64_t>(region.cells.begin[d]),
-              static_cast<int64_t>(region.cells.end[d]));
-    for (const socl_term &term : folded.terms) {
-        isl_aff *part = isl_aff_add(variable(firstCell + term.dimension), constant(term.shift));
-        part = isl_aff_floor(isl_aff_scale_down_val(part, number(term.divisor)));
-        origin = isl_aff_add(origin, isl_aff_scale_val(part, number(term.stride)));
+    const int64_t length = pitches[dimension + 1] / pitches[dimension];
+    const auto rowOf = [length](int64_t at) {
+        return static_cast<int64_t>(floorDivide(at, length));
+    };
+    isl_set *set = nothing(context);
+    const auto rows = box[dimension + 1];
+    // The rest of the first row, the whole rows, and the start of the last.
+    for (auto [first, last] = box[dimension]; first <= last;) {
+        const int64_t row = rowOf(first);
+        const int64_t column = first - (row * length);
+        const int64_t count = column == 0 ? std::max<int64_t>(rowOf(last + 1) - row, 1) : 1;
+        box[dimension] = {column, std::min(last - (row * length), length - 1)};
+        box[dimension + 1] = {rows.first + row, rows.second + row + count - 1};
+        set = isl_set_union(set, carry(context, box, dimension + 1));
+        first = (row + count) * length;
     }
-    bound(isl_aff_sub(variable(0), origin), 0, folded.width);
-    bound(variable(0), std::max(begin, address + region.low), std::min(end, address + region.high));
-    isl_local_space_free(space);
-    return isl_set_project_out(set, isl_dim_set, 1, count - 1);
+    return set;
+}
+
+isl_set *Grid::between(isl_ctx *context, int64_t begin, int64_t end) const
+{
+    Box box(pitches.size());
+    box[0] = {begin, end - 1};
+    return carry(context, box, 0);
+}
+
+isl_set *Grid::bytesOf(isl_ctx *context, const socl_region &region, int64_t address, int64_t begin,
+                       int64_t end) const
+{
+    const Folded folded(region);
+    if (!folded.isExact)
+        return nullptr;
+    Box box(pitches.size());
+    llvm::SmallVector<int64_t, maxCopies> starts{address + folded.base};
+    for (const socl_span &span : folded.spans) {
+        if (const auto *pitch = llvm::find(pitches, span.stride); pitch != pitches.end()) {
+            box[pitch - pitches.begin()].second += span.count - 1;
+            continue;
+        }
+        const size_t before = starts.size();
+        if (static_cast<size_t>(span.count) > maxCopies / before)
+            return nullptr;
+        for (size_t i = 0; i < before * (span.count - 1); i++)
+            starts.push_back(starts[i] + span.stride);
+    }
+    isl_set *set = nothing(context);
+    for (const int64_t start : starts) {
+        box[0] = {start, start + folded.width - 1};
+        set = isl_set_union(set, carry(context, box, 0));
+    }
+    return isl_set_intersect(set, between(context, std::max(begin, address + region.low),
+                                          std::min(end, address + region.high)));
 }
 
 bool haveSameBytes(const socl_region &a, const socl_region &b)
@@ -130,7 +179,7 @@ std::optional<bool> coverPlainly(llvm::ArrayRef<socl_region> regions, int64_t be
         if (region.low > begin || region.high < end)
             continue;
         const Folded folded(region);
-        if (folded.terms.empty() && folded.base <= begin && folded.base + folded.width >= end)
+        if (folded.isExact && folded.base <= begin && folded.base + folded.width >= end)
             return true;
     }
     return reachesBegin && reachesEnd ? std::nullopt : std::optional(false);
@@ -139,13 +188,11 @@ std::optional<bool> coverPlainly(llvm::ArrayRef<socl_region> regions, int64_t be
 bool cover(llvm::ArrayRef<socl_region> regions, int64_t begin, int64_t end)
 {
     const IslContext context = newIslContext(maxCoverOperations);
-    socl_region all{};
-    all.base = all.low = begin;
-    all.width = end - begin;
-    all.high = end;
-    isl_set *rest = bytesOf(context.get(), all, 0, begin, end);
+    const Grid grid(llvm::to_vector(llvm::make_pointer_range(regions)));
+    isl_set *rest = grid.between(context.get(), begin, end);
     for (const socl_region &region : regions)
-        rest = isl_set_subtract(rest, bytesOf(context.get(), region, 0, begin, end));
+        if (isl_set *bytes = grid.bytesOf(context.get(), region, 0, begin, end))
+            rest = isl_set_subtract(rest, bytes);
     const bool covered = isl_set_is_empty(rest) == isl_bool_true &&
                          isl_ctx_last_error(context.get()) == isl_error_none;
     isl_set_free(rest);

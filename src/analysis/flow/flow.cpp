@@ -19,7 +19,7 @@ using namespace socl::analysis;
 
 namespace {
 
-constexpr unsigned long maxOperations = 200'000;
+constexpr unsigned long maxOperations = 50'000;
 constexpr size_t maxStores = 64;
 
 // The addresses that a region is confined to.
@@ -40,12 +40,25 @@ struct Store {
     uint32_t command;
 };
 
+std::vector<const socl_region *> listRegions(llvm::ArrayRef<const socl_bound_region *> reads,
+                                             llvm::ArrayRef<Store> stores)
+{
+    std::vector<const socl_region *> regions;
+    for (const socl_bound_region *read : reads)
+        regions.push_back(&read->region);
+    for (const Store &store : stores)
+        regions.push_back(&store.bound->region);
+    return regions;
+}
+
+// If a region does not fit the grid, a null set runs through all of this, and the flow has failed.
 class Flow {
 public:
     Flow(llvm::ArrayRef<const socl_bound_region *> reads, llvm::ArrayRef<Store> stores,
          uint32_t reader)
+        : grid(listRegions(reads, stores))
     {
-        isl_set *read = isl_set_empty(isl_space_set_alloc(context.get(), 0, 1));
+        isl_set *read = grid.nothing(context.get());
         for (const socl_bound_region *bound : reads)
             read = isl_set_union(read, bytes(*bound));
         isl_map *sink =
@@ -90,8 +103,8 @@ public:
 private:
     isl_set *bytes(const socl_bound_region &bound) const
     {
-        return bytesOf(context.get(), bound.region, bound.address, bound.address,
-                       bound.address + bound.size);
+        return grid.bytesOf(context.get(), bound.region, bound.address, bound.address,
+                            bound.address + bound.size);
     }
 
     isl_set *timeOf(uint32_t command, bool must) const
@@ -119,6 +132,7 @@ private:
     }
 
     const IslContext context = newIslContext(maxOperations);
+    const Grid grid;
     isl_union_set *reaching, *doubtful; // the statements that store
     bool failed = false;
 };
@@ -147,6 +161,10 @@ gboolean socl_find_flow(const socl_flow_command *commands, uint32_t reader, GArr
                 found.push_back({command, FALSE});
         }
 
+    llvm::erase_if(reads, [&](const socl_bound_region *read) {
+        return llvm::none_of(stores,
+                             [&](const Store &store) { return mayMeet(*read, *store.bound); });
+    });
     bool isExact = stores.empty();
     if (!isExact && stores.size() <= maxStores) {
         Flow flow(reads, stores, reader);

@@ -4,7 +4,7 @@
 
 /* Past these, an arc counts as only possible. */
 enum {
-    MAX_READERS = 2048, /* commands whose flow is found */
+    MAX_READERS = 1024, /* commands whose flow is found */
     MAX_DISTANCE = 256, /* in records, from a producer to its reader */
 };
 

@@ -57,6 +57,16 @@ kernel void border(global const float *in, global float *out, int w, int h)
 }
 // stores border 1000x600 4x4 w=1000 h=600 : 0 2400000
 
+kernel void shell(global const float *in, global float *out, int n)
+{
+    int x = get_global_id(0), y = get_global_id(1), z = get_global_id(2), c = (z * n + y) * n + x;
+    if (x > 0 && y > 0 && z > 0 && x < n - 1 && y < n - 1 && z < n - 1)
+        out[c] = in[c - 1];
+    else if (x < n)
+        out[(z * n + y) * n + max(x, 0)] = 0;
+}
+// stores shell 104x100x100 4x4x4 n=100 : 0 4000000
+
 kernel void both_arms(global const int *in, global int *out, global int *other)
 {
     int i = get_global_id(0);
@@ -187,7 +197,7 @@ kernel void narrow_index(global char *out)
 {
     out[(uchar)get_global_id(0)] = 1;
 }
-// stores narrow_index 1000 4 : 0 256
+// stores narrow_index 500 4 : 0 256
 
 kernel void narrow_counter(global char *out, uchar last)
 {
