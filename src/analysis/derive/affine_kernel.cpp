@@ -15,6 +15,14 @@ constexpr size_t maxSymbols = 48;
 constexpr size_t maxComparisons = 48;
 constexpr size_t maxSubscripts = 256;
 
+// Any other condition is a parameter of one bit. So is an equality that is fixed for the launch,
+// since its negation would cut every set in two.
+bool isComparison(const Node &node)
+{
+    return node.op == Op::SignedLess || node.op == Op::UnsignedLess ||
+           (node.op == Op::Equal && node.varies);
+}
+
 class Builder {
 public:
     Builder(PreparedKernel &prepared, Translator &source, ArrayRef<MemoryAccess> all)
@@ -93,7 +101,7 @@ private:
     std::optional<std::pair<Affine, Affine>> sidesOf(NodeId id, Nest nest, NodeId &fits)
     {
         const Node node = graph[id];
-        const bool compares = node.op >= Op::Equal && node.op <= Op::UnsignedLess;
+        const bool compares = isComparison(node);
         const bool isSigned = compares && node.op != Op::UnsignedLess;
         NodeId both = fits;
         const auto a = compares ? forms.affine(node.a, isSigned, nest, both) : Affine();
@@ -136,7 +144,9 @@ private:
         if (const auto sides = sidesOf(id, places[loop].nest, result.blocks[block].context)) {
             Value *a = emit(builder, sides->first);
             Value *b = emit(builder, sides->second);
-            return compare(node.op == Op::Equal ? CmpInst::ICMP_EQ : CmpInst::ICMP_SLT, a, b);
+            return compare(node.op == Op::Equal && isComparison(node) ? CmpInst::ICMP_EQ
+                                                                      : CmpInst::ICMP_SLT,
+                           a, b);
         }
         // After a loop a node has the value of the last iteration, which is another choice.
         Value *&choice = choices[{id, loop}];
@@ -234,9 +244,15 @@ private:
         const Loop *loop = loops.getLoopFor(source);
         const Nest nest = places[loop].nest;
         IRBuilder<> builder(context);
-        std::map<std::pair<bool, Affine>, Instruction *> made;
+        // Accesses share their equal subscripts, so the stores go first.
+        std::map<Affine, Instruction *> made;
+        SmallVector<size_t, 4> own = accessesIn.lookup(source);
+        sort(own, [this](size_t a, size_t b) {
+            return std::pair(accesses[a].mode == SOCL_READ, a) <
+                   std::pair(accesses[b].mode == SOCL_READ, b);
+        });
         size_t block = 0;
-        for (const size_t index : accessesIn.lookup(source)) {
+        for (const size_t index : own) {
             const MemoryAccess &access = accesses[index];
             const bool writes = (access.mode & SOCL_WRITE) != 0;
             if (isTooLarge() || (nest.cut != 0 && !writes))
@@ -253,15 +269,15 @@ private:
             added.block = block;
             for (size_t d = 0; dimensions && d < dimensions->size(); d++) {
                 const Subscript &subscript = (*dimensions)[d];
-                Instruction *&instruction = made[{writes, subscript.index}];
+                Instruction *&instruction = made[subscript.index];
                 if (!instruction)
                     instruction = emitAccess(builder, subscript.index, writes);
                 added.dimensions.emplace_back(subscript.stride, instruction);
             }
             result.accesses.push_back(std::move(added));
         }
-        // Polly drops statements that write nothing. Stores sort last.
-        if (!made.empty() && !made.rbegin()->first.first)
+        // Polly drops statements that write nothing.
+        if (!made.empty() && none_of(*builder.GetInsertBlock(), IsaPred<StoreInst>))
             emitAccess(builder, {}, true);
         return builder.GetInsertBlock();
     }

@@ -196,9 +196,24 @@ private:
         return sum;
     }
 
+    // `sum >= 0`, if that only asks whether a parameter of one bit is set, or is clear.
+    std::optional<NodeId> asCondition(const Affine &sum)
+    {
+        if (sum.factors.size() != 1)
+            return std::nullopt;
+        const auto [symbol, factor] = *sum.factors.begin();
+        const NodeId bit = graph[symbol].a;
+        if (graph[symbol].op != Op::ZeroExtend || graph[bit].bits != 1 ||
+            (sum.constant >= 0) == (sum.constant + factor >= 0))
+            return std::nullopt;
+        return factor > 0 ? bit : graph.negate(bit);
+    }
+
     // `sum = 0` or `sum >= 0`, with each term on the side where it is positive.
     NodeId compare(const Affine &sum, bool isEquality)
     {
+        if (const auto condition = isEquality ? std::nullopt : asCondition(sum))
+            return *condition;
         Affine sides[2];
         for (const auto &[symbol, factor] : sum.factors)
             sides[factor > 0].factors[symbol] = std::abs(factor);
