@@ -71,7 +71,9 @@ std::string makeAnnex(socl_module &module)
     for (uint32_t i = 0; i < std::min(socl_module_kernel_count(&module), maxStoredKernels); i++) {
         g_autoptr(GError) error = nullptr;
         g_autoptr(socl_kernel_ir) ir = socl_kernel_ir_new(&module, i, &error);
-        if (const auto relations = ir ? findRelations(*ir, &error) : std::nullopt)
+        if (!ir)
+            continue;
+        if (const auto relations = findRelations(*ir, &error))
             stored[kernelIdentity(*ir).str()] = encode(*relations);
     }
     return buildId() + encode(stored);

@@ -44,7 +44,7 @@ static socl_bound_region pick_region(GRand *random, uint32_t mode)
 {
     socl_bound_region bound = {
         .region = {.mode = mode, .cells.end = {(uint64_t)g_rand_int_range(random, 1, 7), 1, 1}},
-        .address = g_rand_int_range(random, 0, 2) * 8,
+        .address = g_rand_boolean(random) ? 8 : 0,
         .size = g_rand_int_range(random, 40, BYTES - 8),
         .must = mode == SOCL_WRITE && g_rand_int_range(random, 0, 3) > 0,
     };

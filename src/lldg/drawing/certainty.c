@@ -27,7 +27,7 @@ static uint32_t bind_regions(const socl_record *record, GArray *regions)
 static void find_sources(const socl_record *first, const socl_record *reader, GArray *sources)
 {
     g_autoptr(GArray) regions = g_array_new(FALSE, FALSE, sizeof(socl_bound_region));
-    socl_flow_command commands[MAX_DISTANCE + 1];
+    socl_flow_command commands[MAX_DISTANCE + 1] = {0};
     uint32_t last = (uint32_t)(reader - first);
     for (uint32_t c = 0; c <= last; c++)
         commands[c].count = bind_regions(&first[c], regions);
