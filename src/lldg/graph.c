@@ -53,7 +53,13 @@ uint32_t socl_node_bindings(const socl_node *node, socl_binding room[2],
                                 : socl_transfer_regions(node->transfer, unused, room);
 }
 
-/* Each such command counts as writing address 0, where no memory is. */
+gboolean socl_node_is_serial(const socl_node *node)
+{
+    return (node->kernel != NULL ? node->kernel->order : node->transfer->order) ==
+           SOCL_ORDER_SERIAL;
+}
+
+/* Each command of normal mode counts as writing address 0, where no memory is. */
 void socl_add_serial_access(const socl_node *node, const socl_sweep *sweep, socl_accesses *accesses)
 {
     static const socl_binding turn = {.mode = SOCL_WRITE, .size = 1};
@@ -69,7 +75,7 @@ static void find_edges(socl_graph *graph, socl_node *node)
     uint32_t count = socl_node_bindings(node, room, &bindings);
     node->accesses.len = 0;
     socl_add_binding_accesses(&whole, bindings, count, &node->accesses);
-    if (node->transfer != NULL)
+    if (node->kernel == NULL)
         socl_add_binding_accesses(&whole, &node->transfer->alias, 1, &node->accesses);
     socl_add_serial_access(node, &whole, &node->accesses);
     socl_access_table_add(graph->table, &node->ticket, &node->accesses, graph->oldest->ticket,

@@ -60,11 +60,7 @@ void socl_graph_retire(socl_graph *graph, socl_node *node);
 uint32_t socl_node_bindings(const socl_node *node, socl_binding room[2],
                             const socl_binding **bindings);
 
-static inline gboolean socl_node_is_serial(const socl_node *node)
-{
-    return (node->kernel != NULL ? node->kernel->order : node->transfer->order) ==
-           SOCL_ORDER_SERIAL;
-}
+gboolean socl_node_is_serial(const socl_node *node);
 
 /* Appends the access that orders a command of normal mode behind the one before, if this is one. */
 void socl_add_serial_access(const socl_node *node, const socl_sweep *sweep,

@@ -116,7 +116,7 @@ static void add_accesses(socl_slicing *slicing, socl_accesses *accesses)
     const socl_sweep *sweep = &slicing->sweep;
     if (node->dead)
         return;
-    if (node->transfer != NULL) {
+    if (node->kernel == NULL) {
         socl_add_transfer_accesses(sweep, node->transfer, accesses);
     } else if (slicing->analysed) {
         reorder_footprint(&slicing->footprint, sweep->dimensions);

@@ -141,7 +141,7 @@ static void run_batch(socl_scheduler *scheduler, const socl_batch *batch)
             queued[count++] = batch->commands[chain->stages[s].command];
         if (chain + 1 < end && !needs_drain(batch, chain) && !needs_drain(batch, chain + 1))
             continue;
-        if (queued[0]->node.kernel != NULL)
+        if (count != 0 && queued[0]->node.kernel != NULL)
             drain(&self.sink, queued, count);
         for (uint32_t c = 0; c < count; c++) {
             queued[c]->unfinished_tasks = 0;

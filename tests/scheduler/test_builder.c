@@ -274,7 +274,7 @@ static void test_a_stencil_gives_trapezoids_and_wedges(void)
     socl_schedule *schedule = build(&policy);
     g_assert_cmpuint(schedule->chain_count, ==, 1);
     guint zones = (schedule->tasks->len + 1) / 2;
-    g_assert_cmpuint(zones, ==, 2 * SOCL_TASKS_PER_CLUSTER);
+    g_assert_cmpuint(zones, ==, 2UL * SOCL_TASKS_PER_CLUSTER);
     for (guint t = 0; t < schedule->tasks->len; t++) {
         const socl_task *task = socl_task_at(schedule, t);
         g_assert_cmpuint(task->producer_count, ==, t < zones ? 0 : 2);
@@ -310,7 +310,7 @@ static void test_jobs_announce_what_the_next_step_needs(void)
     policy.most_width = 2;
     socl_schedule *schedule = build(&policy);
     g_autoptr(GArray) jobs = run(schedule, NULL);
-    g_assert_cmpuint(jobs->len, ==, STEPS * ROWS / PACE);
+    g_assert_cmpuint(jobs->len, ==, (guint64)STEPS * ROWS / PACE);
     uint64_t next[2] = {address_of(0) + ((int64_t)PACE * PITCH),
                         address_of(1) + ((int64_t)PACE * PITCH)};
     for (guint j = 0; j < jobs->len; j++) {

@@ -33,10 +33,10 @@ static void choose_zones(cutter *cut)
     }
     /* A zone should be as wide as a wedge. But each cluster needs a few to balance the load, as
      * long as each is wide enough for two stages. */
-    int64_t wedges = socl_length(cut->extent) / clusters / ((2 * draft->skew) + 1);
-    int64_t each = MAX(wedges, SOCL_TASKS_PER_CLUSTER / 2);
-    each = MIN(each, socl_length(cut->extent) / clusters / (2 * draft->skew / draft->count + 1));
-    each = draft->count == 1 ? 1 : CLAMP(each, 1, SOCL_TASKS_PER_CLUSTER);
+    int64_t share = socl_length(cut->extent) / clusters;
+    int64_t each = MAX(share / ((2 * draft->skew) + 1), SOCL_TASKS_PER_CLUSTER / 2);
+    each = draft->count > 1 ? MIN(each, share / ((2 * draft->skew / draft->count) + 1)) : 1;
+    each = CLAMP(each, 1, SOCL_TASKS_PER_CLUSTER);
     cut->zones = draft->stages[0]->command->ordered ? 1 : MIN(width, (uint32_t)each * clusters);
 }
 
@@ -153,7 +153,7 @@ static void add_task(cutter *cut, int64_t first_half, uint32_t first, uint32_t e
 static void run_phase(cutter *cut, uint32_t phase, uint32_t first)
 {
     const socl_draft *draft = cut->draft;
-    guint known[SOCL_MAX_BATCH];
+    guint known[SOCL_MAX_BATCH] = {0};
     for (uint32_t s = first; s < draft->count; s++)
         known[s] = draft->stages[s]->owners->len;
     /* Should later stages keep being cut into fragments, they wait, so that the phases end. */
