@@ -23,7 +23,7 @@ typedef struct {
     int64_t tile_bytes;    /* what one job touches */
     int64_t cluster_bytes; /* what stays in a cluster's own cache */
     int64_t shared_bytes;  /* what stays in its share of the common one */
-    gboolean pairs;        /* kernels are faster on an even number of rows or planes */
+    gboolean rounds_up;    /* tiles may grow to pairs of rows, and to runs that suit a prefetcher */
     gboolean tiles_always; /* a launch is cut into tiles even if nothing runs behind it */
     gboolean chains_transfers;
 } socl_policy;

@@ -245,7 +245,7 @@ static void test_any_allowed_order_is_right(void)
         socl_policy policy =
             policy_for(1U << g_rand_int_range(random, 0, 6), 64 << g_rand_int_range(random, 0, 7),
                        256 << g_rand_int_range(random, 0, 8));
-        policy.pairs = g_rand_boolean(random);
+        policy.rounds_up = g_rand_boolean(random);
         socl_schedule *schedule = build(&policy);
         for (const socl_chain *chain = schedule->chains;
              chain < schedule->chains + schedule->chain_count; chain++) {

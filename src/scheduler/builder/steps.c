@@ -96,10 +96,10 @@ void socl_choose_step(const socl_policy *policy, const socl_draft *draft, socl_c
             (double)(policy->tile_bytes * chain->blocks) / (heaviest->slice_bytes + 1e-9);
         slices = (int64_t)CLAMP(fitting, 1, (double)slices);
     }
-    if (policy->pairs && sweep->axis > 0)
+    if (policy->rounds_up && sweep->axis > 0)
         slices += slices % 2;
     chain->step = slices * ABS(heaviest->stage.duration);
-    for (uint32_t s = 0; s < draft->count; s++)
+    for (uint32_t s = 0; s < draft->count && policy->rounds_up; s++)
         chain->step = MAX(chain->step, least_step(policy, draft->stages[s]));
     if (chain->blocks == 1 && draft->count > 1)
         look_ahead(draft, chain->step);

@@ -140,7 +140,7 @@ socl_executor *socl_host_executor_new(socl_scheduler *scheduler)
                    .tile_bytes = tile != 0 ? tile : SOCL_TILE_BYTES,
                    .cluster_bytes = (int64_t)((double)own * SOCL_OWN_CACHE_USE * scale),
                    .shared_bytes = MAX(own, (int64_t)shared),
-                   .pairs = tile == 0,
+                   .rounds_up = tile == 0,
                    .chains_transfers = TRUE},
         .slice_limits = {.least_count = (int64_t)SOCL_TASKS_PER_CLUSTER * MAX(count, 2)},
         .small_bytes = tile != 0 ? 0 : own / 2,
