@@ -45,13 +45,17 @@ Folded::Folded(const socl_region &region) : base(region.base), width(region.widt
             pending.push_back({std::abs(term.stride), last - first + 1});
     }
     llvm::sort(pending, [](const socl_span &a, const socl_span &b) { return a.stride < b.stride; });
-    for (const socl_span &span : pending)
+    for (const socl_span &span : pending) {
+        auto *continued = llvm::find_if(spans, [&](const socl_span &finer) {
+            return span.stride % finer.stride == 0 && span.stride / finer.stride <= finer.count;
+        });
         if (span.stride <= width)
             width += span.stride * (span.count - 1);
-        else if (!spans.empty() && Wide{spans.back().stride} * spans.back().count == span.stride)
-            spans.back().count *= span.count;
+        else if (continued != spans.end())
+            continued->count += span.stride / continued->stride * (span.count - 1);
         else
             spans.push_back(span);
+    }
 }
 
 } // namespace

@@ -56,7 +56,7 @@ class Flow {
 public:
     Flow(llvm::ArrayRef<const socl_bound_region *> reads, llvm::ArrayRef<Store> stores,
          uint32_t reader)
-        : grid(listRegions(reads, stores))
+        : grid(listRegions(reads, stores)), origin(stores.front().bound->address)
     {
         isl_set *read = grid.nothing(context.get());
         for (const socl_bound_region *bound : reads)
@@ -103,8 +103,8 @@ public:
 private:
     isl_set *bytes(const socl_bound_region &bound) const
     {
-        return grid.bytesOf(context.get(), bound.region, bound.address, bound.address,
-                            bound.address + bound.size);
+        const int64_t start = bound.address - origin;
+        return grid.bytesOf(context.get(), bound.region, start, start, start + bound.size);
     }
 
     isl_set *timeOf(uint32_t command, bool must) const
@@ -133,6 +133,7 @@ private:
 
     const IslContext context = newIslContext(maxOperations);
     const Grid grid;
+    const int64_t origin; // of the grid; rows that start at a buffer's own are not cut in two
     isl_union_set *reaching, *doubtful; // the statements that store
     bool failed = false;
 };
