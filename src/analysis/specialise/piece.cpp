@@ -88,6 +88,10 @@ void Piece::constrain(Linear sum)
     }
     if (sum.terms.size() == 1)
         return;
+    const Terms opposite = (-sum).terms;
+    for (const Linear &known : constraints)
+        if (known.terms == opposite && !trace->nonNegative(known.constant + sum.constant))
+            empty = true;
     for (Linear &known : constraints)
         if (known.terms == sum.terms) {
             known.constant = trace->min(known.constant, sum.constant);
@@ -121,6 +125,16 @@ void Piece::dropImpliedConstraints()
 {
     llvm::erase_if(constraints,
                    [this](const Linear &sum) { return trace->nonNegative(boxLow(sum)); });
+}
+
+bool Piece::isBox() const
+{
+    return llvm::all_of(constraints,
+                        [this](const Linear &sum) { return trace->nonNegative(boxLow(sum)); }) &&
+           llvm::none_of(divisions, [this](const Division &division) {
+               return variables[division.quotient].narrowed ||
+                      variables[division.remainder].narrowed;
+           });
 }
 
 Linear extractMultiples(Linear &sum, Wide divisor)

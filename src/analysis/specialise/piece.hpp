@@ -46,6 +46,9 @@ public:
     // Whether the constraint shares a variable with another, its opposite apart.
     bool interlocks(const Linear &constraint) const;
     void dropImpliedConstraints();
+    // Whether nothing but their own bounds restricts the variables that are no results of
+    // divisions.
+    bool isBox() const;
     // Rounds down. `divisor` is positive.
     Divided divide(const Linear &dividend, Wide divisor);
     // Puts `x` back in place of `x / n * n + x % n`.

@@ -55,7 +55,7 @@ public:
     {
         for (const Relation &store : relations.mustWrites)
             if (meetsContext(store))
-                add(store);
+                add(store, true);
         const auto isInexact = [](const Region &region) { return region.precision != SOCL_EXACT; };
         bool isComplete = true;
         for (std::vector<Region> &own : regions) {
@@ -150,8 +150,10 @@ private:
         return *assumptionsHold && isMet({access.domain, access.context});
     }
 
-    // Returns false if it cannot describe the access.
-    bool add(const Relation &access)
+    // Returns false if it cannot describe the access. Projecting a piece with constraints can
+    // overlook that some of its cells have no point. That is harmless in a footprint, but a
+    // must-write counts as exact only over a box.
+    bool add(const Relation &access, bool must = false)
     {
         const auto locate = [&](Path &path) {
             const Linear offset = path.integer(access.offset, true);
@@ -165,7 +167,7 @@ private:
             return false;
         for (Path &path : *paths) {
             const auto [offset, size] = locate(path);
-            path.piece.exact &= access.exact;
+            path.piece.exact &= access.exact && (!must || path.piece.isBox());
             std::vector<Piece> parts{std::move(path.piece)};
             for (size_t i = 0; i < parts.size(); i++)
                 while (auto border = parts.size() < maxPaths

@@ -207,6 +207,14 @@ kernel void narrow_counter(global char *out, uchar last)
 // stores narrow_counter 1 1 last=105 : 100 105
 // spares narrow_counter 1 1 last=4 : 256 257
 
+kernel void never_odd(global char *out, int n)
+{
+    barrier(CLK_GLOBAL_MEM_FENCE);
+    if (2 * (int)get_global_id(0) == n)
+        out[get_group_id(0)] = 1;
+}
+// spares never_odd 16 4 n=13 : 1 2
+
 kernel void overflows(global char *out, int start)
 {
     int i = get_global_id(0);
