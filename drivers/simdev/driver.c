@@ -1,7 +1,7 @@
 /* The stream machine's driver, on a simulated machine. */
-#include "machine/device.h"
-#include "machine/error.h"
 #include "simdev/simulator.h"
+#include "stream_machine/device.h"
+#include "stream_machine/error.h"
 
 #define DRIVER_NAME "simdev"
 

@@ -4,7 +4,7 @@
  * and `imm` is the immediate. arithmetic.h has the functions. */
 #pragma once
 
-#include "machine/description.h"
+#include "stream_machine/description.h"
 
 #include <stdbool.h>
 

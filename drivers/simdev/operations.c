@@ -1,9 +1,9 @@
 /* Custom operations. Each body runs on a private machine of one core, outside simulated time. All
  * that it can read there is its own constants, and all that it can write is its stack. */
-#include "machine/error.h"
-#include "machine/linker.h"
 #include "simdev/simulator.h"
 #include "simdev/state.h"
+#include "stream_machine/error.h"
+#include "stream_machine/linker.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* The machine as its driver sees it: registers and an interrupt. */
 #include "simdev/simulator.h"
 
-#include "machine/error.h"
 #include "simdev/state.h"
+#include "stream_machine/error.h"
 
 #include <errno.h>
 #include <fenv.h>

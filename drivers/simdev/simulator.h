@@ -2,8 +2,8 @@
  * user waits for the interrupt, on that thread. Its timing depends on nothing outside it. */
 #pragma once
 
-#include "machine/description.h"
-#include "machine/transport.h"
+#include "stream_machine/description.h"
+#include "stream_machine/transport.h"
 
 gboolean sim_open(const machine_description *description, machine_transport *transport,
                   GError **error);

@@ -6,10 +6,10 @@
  * used. */
 #pragma once
 
-#include "machine/architecture.h"
-#include "machine/transport.h"
 #include "simdev/agenda.h"
 #include "simdev/scoreboard.h"
+#include "stream_machine/architecture.h"
+#include "stream_machine/transport.h"
 
 #include <stdbool.h>
 

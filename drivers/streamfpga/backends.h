@@ -1,8 +1,8 @@
 /* The ways to reach the machine. Each opens only the paths that the settings name. */
 #pragma once
 
-#include "machine/description.h"
-#include "machine/transport.h"
+#include "stream_machine/description.h"
+#include "stream_machine/transport.h"
 #include "streamfpga/settings.h"
 
 /* What the machine's registers take up on the host's bus. */

@@ -1,6 +1,6 @@
 /* The stream machine's driver, on its RTL: simulated, or in an FPGA. */
-#include "machine/device.h"
-#include "machine/error.h"
+#include "stream_machine/device.h"
+#include "stream_machine/error.h"
 #include "streamfpga/backends.h"
 #include "streamfpga/parameters.h"
 

@@ -1,6 +1,6 @@
 #include "streamfpga/parameters.h"
 
-#include "machine/error.h"
+#include "stream_machine/error.h"
 
 #include <stddef.h>
 

@@ -1,6 +1,6 @@
 #include "streamfpga/settings.h"
 
-#include "machine/error.h"
+#include "stream_machine/error.h"
 
 #include <stddef.h>
 

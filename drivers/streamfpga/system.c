@@ -1,6 +1,6 @@
 #include "streamfpga/system.h"
 
-#include "machine/error.h"
+#include "stream_machine/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,8 +4,8 @@
  * until a 1 is written. u-dma-buf offers a contiguous buffer, whose bus address and size stand in
  * sysfs. Unless the machine's port snoops the caches, that buffer is a mirror's staging: cleaning
  * or invalidating a line that the application was also using would lose one side's bytes. */
-#include "machine/error.h"
-#include "machine/mirror.h"
+#include "stream_machine/error.h"
+#include "stream_machine/mirror.h"
 #include "streamfpga/backends.h"
 #include "streamfpga/system.h"
 

@@ -3,9 +3,9 @@
  * The driver's `user` device reads or writes one register in each call. Its `h2c` and `c2h` devices
  * move bytes to and from the card's bus, where the file offset is the address, and need both sides
  * to be aligned alike. An `events` device becomes readable after an interrupt. */
-#include "machine/controller.h"
-#include "machine/error.h"
-#include "machine/mirror.h"
+#include "stream_machine/controller.h"
+#include "stream_machine/error.h"
+#include "stream_machine/mirror.h"
 #include "streamfpga/backends.h"
 #include "streamfpga/system.h"
 

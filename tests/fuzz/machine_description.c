@@ -1,7 +1,7 @@
 /* The stream machine's description. */
 #include "fuzz/fuzz.h"
 
-#include "machine/description.h"
+#include "stream_machine/description.h"
 
 #include <string.h>
 

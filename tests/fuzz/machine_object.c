@@ -1,7 +1,7 @@
 /* The stream machine's loader. Nothing that it loads is run. */
 #include "fuzz/fuzz.h"
 
-#include "machine/linker.h"
+#include "stream_machine/linker.h"
 
 enum { MEMORY_BYTES = 1 << 20 };
 

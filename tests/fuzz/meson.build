@@ -26,7 +26,7 @@ fuzzers = {
   'settings': [text_sources + util_sources, []],
 }
 if machine_dep.found()
-  machine = '../../drivers/machine'
+  machine = '../../drivers/stream_machine'
   fuzzers += {
     'machine_description': [text_sources + files(machine / 'description.c'), machine_dep],
     'machine_object': [files(machine / 'elf_file.c', machine / 'linker.c'), machine_dep],

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "machine/controller.h"
-#include "machine/description.h"
+#include "stream_machine/controller.h"
+#include "stream_machine/description.h"
 
 enum {
     BARE_CODE = 0x10000, /* where the reset code jumps */

@@ -1,5 +1,5 @@
 /* Descriptions of cores and their operations, and keys that are set and written by name. */
-#include "machine/description.h"
+#include "stream_machine/description.h"
 
 #include <glib/gstdio.h>
 

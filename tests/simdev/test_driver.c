@@ -1,13 +1,13 @@
 /* The driver on simulated machines, with a kernel written in C and no runtime. */
 #include "kernels/probe.h"
-#include "machine/device.h"
 #include "simdev/simulator.h"
+#include "stream_machine/device.h"
 
 #include <math.h>
 #include <string.h>
 
 #define ODD "simdev/machines/odd.yaml"
-#define EXAMPLE(name) "../drivers/machine/machines/" name ".yaml"
+#define EXAMPLE(name) "../drivers/stream_machine/machines/" name ".yaml"
 #define assert_ok(call) g_assert_cmpstr((call) == STREAMOCL_OK ? "" : failure.message, ==, "")
 
 static streamocl_error failure;

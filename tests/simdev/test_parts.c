@@ -1,8 +1,8 @@
 /* The parts of the driver that need no machine. */
-#include "machine/description.h"
-#include "machine/heap.h"
-#include "machine/split.h"
-#include "machine/window.h"
+#include "stream_machine/description.h"
+#include "stream_machine/heap.h"
+#include "stream_machine/split.h"
+#include "stream_machine/window.h"
 
 #include <string.h>
 

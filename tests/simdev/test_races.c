@@ -160,7 +160,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/races/default", NULL, test_mover_never_changes_results);
-    g_test_add_data_func("/races/hx8k", "../drivers/machine/machines/hx8k.yaml",
+    g_test_add_data_func("/races/hx8k", "../drivers/stream_machine/machines/hx8k.yaml",
                          test_mover_never_changes_results);
     return g_test_run();
 }

@@ -30,7 +30,7 @@ def test_atomics_and_indirect_accesses_bypass_the_srf() -> None:
 
 
 def test_example_machines_give_right_answers() -> None:
-    examples = sorted((TESTS.parent / "drivers/machine/machines").glob("*.yaml"))
+    examples = sorted((TESTS.parent / "drivers/stream_machine/machines").glob("*.yaml"))
     cycles = {simulate("align", machine=example.read_text()).cycles for example in examples}
     assert len(cycles) == len(examples) > 1, cycles
 

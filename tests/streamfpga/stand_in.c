@@ -12,7 +12,7 @@
 #undef _FILE_OFFSET_BITS /* so that each function below has its own name */
 #undef _FORTIFY_SOURCE
 
-#include "machine/architecture.h"
+#include "stream_machine/architecture.h"
 #include "streamfpga/backends.h"
 
 #include <dlfcn.h>

@@ -1,5 +1,5 @@
 /* The mirror, the protocol checker and the DRAM model, each without a machine. */
-#include "machine/mirror.h"
+#include "stream_machine/mirror.h"
 #include "streamfpga/rtl/checker.h"
 #include "streamfpga/rtl/dram.h"
 

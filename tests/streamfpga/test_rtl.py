@@ -14,7 +14,7 @@ from versus_simdev import MODES, SMALL_TILES, TOLERANCE, on_both, on_rtl, settin
 FOLDER = tempfile.TemporaryDirectory()
 WORK = Path(FOLDER.name)
 DRIVER = BUILD / "drivers/streamfpga"
-SMALL_MACHINE = SOURCE / "drivers/machine/machines/hx8k.yaml"
+SMALL_MACHINE = SOURCE / "drivers/stream_machine/machines/hx8k.yaml"
 ROUNDS = 10 if os.environ.get("TEST_MANY_SEEDS") else 1
 
 

@@ -1,7 +1,7 @@
 /* Estimates what a machine takes of a Xilinx 7-series FPGA. docs/codesign.md explains the model. */
 #pragma once
 
-#include "machine/description.h"
+#include "stream_machine/description.h"
 #include "tool.h"
 
 /* An object with "luts", "flip_flops", "block_rams" and "dsps"; "area", their sum in LUT

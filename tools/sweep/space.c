@@ -2,7 +2,7 @@
 
 #include "compiler/operations.h"
 #include "device.h"
-#include "machine/description.h"
+#include "stream_machine/description.h"
 #include "sweep/area.h"
 #include "text/yaml_loader.h"
 

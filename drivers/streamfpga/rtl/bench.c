@@ -1,6 +1,6 @@
 /* The test bench around a model: its clock and reset, a DRAM, and the host's end of the registers.
  */
-#include "machine/error.h"
+#include "stream_machine/error.h"
 #include "streamfpga/backends.h"
 #include "streamfpga/parameters.h"
 #include "streamfpga/rtl/checker.h"

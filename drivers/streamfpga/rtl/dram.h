@@ -5,7 +5,7 @@
  * before, with or after its address. */
 #pragma once
 
-#include "machine/description.h"
+#include "stream_machine/description.h"
 #include "streamfpga/rtl/model.h"
 #include "streamfpga/settings.h"
 

@@ -1,7 +1,7 @@
-#include "machine/linker.h"
+#include "stream_machine/linker.h"
 
-#include "machine/embedded.h"
-#include "machine/error.h"
+#include "stream_machine/embedded.h"
+#include "stream_machine/error.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
-#include "machine/device.h"
+#include "stream_machine/device.h"
 
-#include "machine/batch.h"
-#include "machine/error.h"
-#include "machine/firmware/records.h"
+#include "stream_machine/batch.h"
+#include "stream_machine/error.h"
+#include "stream_machine/firmware/records.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "machine/elf_file.h"
+#include "stream_machine/elf_file.h"
 
-#include "machine/error.h"
+#include "stream_machine/error.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
  * choice of slots, and the waits for and by the mover, bear on speed. */
 #pragma once
 
-#include "machine/architecture.h"
+#include "stream_machine/architecture.h"
 
 #include <glib.h>
 #include <streamocl/driver.h>

@@ -1,7 +1,7 @@
 /* Allocates the SRF's slots to the windows of a batch, and adds the mover's steps to its plan. */
 #pragma once
 
-#include "machine/steps.h"
+#include "stream_machine/steps.h"
 
 typedef struct machine_slots machine_slots;
 

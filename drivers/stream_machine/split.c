@@ -1,4 +1,4 @@
-#include "machine/split.h"
+#include "stream_machine/split.h"
 
 #include <glib.h>
 

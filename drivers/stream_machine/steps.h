@@ -1,7 +1,7 @@
 /* A plan under construction: its steps, and what each ring is known to have waited for. */
 #pragma once
 
-#include "machine/plan.h"
+#include "stream_machine/plan.h"
 
 /* A number of descriptors for each ring. */
 typedef struct {

@@ -2,8 +2,8 @@
  * machine_device_open(). The other functions here are the hooks of streamocl_driver. */
 #pragma once
 
-#include "machine/description.h"
-#include "machine/transport.h"
+#include "stream_machine/description.h"
+#include "stream_machine/transport.h"
 
 #include <streamocl/driver.h>
 

@@ -2,8 +2,8 @@
  * undefined symbols are the firmware's. */
 #pragma once
 
-#include "machine/elf_file.h"
-#include "machine/heap.h"
+#include "stream_machine/elf_file.h"
+#include "stream_machine/heap.h"
 
 typedef struct {
     uint8_t *memory;

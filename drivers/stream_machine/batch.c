@@ -1,11 +1,11 @@
-#include "machine/batch.h"
+#include "stream_machine/batch.h"
 
-#include "machine/error.h"
-#include "machine/fault.h"
-#include "machine/firmware/records.h"
-#include "machine/mirror.h"
-#include "machine/split.h"
-#include "machine/window.h"
+#include "stream_machine/error.h"
+#include "stream_machine/fault.h"
+#include "stream_machine/firmware/records.h"
+#include "stream_machine/mirror.h"
+#include "stream_machine/split.h"
+#include "stream_machine/window.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "machine/slots.h"
+#include "stream_machine/slots.h"
 
-#include "machine/window.h"
+#include "stream_machine/window.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "machine/steps.h"
+#include "stream_machine/steps.h"
 
 static void append(machine_steps *steps, const machine_step *step)
 {

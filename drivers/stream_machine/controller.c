@@ -1,7 +1,7 @@
-#include "machine/controller.h"
+#include "stream_machine/controller.h"
 
-#include "machine/error.h"
-#include "machine/mirror.h"
+#include "stream_machine/error.h"
+#include "stream_machine/mirror.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-#include "machine/mirror.h"
+#include "stream_machine/mirror.h"
 
-#include "machine/architecture.h"
+#include "stream_machine/architecture.h"
 
 #include <stdbool.h>
 #include <string.h>

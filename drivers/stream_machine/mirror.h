@@ -10,7 +10,7 @@
  * Not thread-safe. The functions that take windows do nothing for a NULL mirror. */
 #pragma once
 
-#include "machine/transport.h"
+#include "stream_machine/transport.h"
 
 #include <streamocl/driver.h>
 

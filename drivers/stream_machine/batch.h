@@ -1,8 +1,8 @@
 /* The jobs between two drains, and their records in device memory. Not thread-safe. */
 #pragma once
 
-#include "machine/controller.h"
-#include "machine/linker.h"
+#include "stream_machine/controller.h"
+#include "stream_machine/linker.h"
 
 struct streamocl_kernel {
     machine_image image;

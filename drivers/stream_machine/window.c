@@ -1,4 +1,4 @@
-#include "machine/window.h"
+#include "stream_machine/window.h"
 
 /* The first row that ends after `address`. It may be one that the window does not have. */
 static uint64_t first_row_after(const streamocl_window *window, uint64_t address)

@@ -1,8 +1,8 @@
-#include "machine/description.h"
+#include "stream_machine/description.h"
 
-#include "machine/architecture.h"
-#include "machine/embedded.h"
-#include "machine/error.h"
+#include "stream_machine/architecture.h"
+#include "stream_machine/embedded.h"
+#include "stream_machine/error.h"
 #include "text/file.h"
 #include "text/yaml_loader.h"
 

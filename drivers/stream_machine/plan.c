@@ -1,7 +1,7 @@
-#include "machine/plan.h"
+#include "stream_machine/plan.h"
 
-#include "machine/slots.h"
-#include "machine/window.h"
+#include "stream_machine/slots.h"
+#include "stream_machine/window.h"
 
 /* A job is compared with this many of another cluster's jobs, and waits for all earlier ones. */
 enum { LOOK_BACK = 32 };

@@ -1,4 +1,4 @@
-#include "machine/fault.h"
+#include "stream_machine/fault.h"
 
 #include <glib.h>
 

@@ -1,8 +1,8 @@
 /* Drives a machine through its registers and rings. Not thread-safe. */
 #pragma once
 
-#include "machine/plan.h"
-#include "machine/transport.h"
+#include "stream_machine/plan.h"
+#include "stream_machine/transport.h"
 
 typedef struct {
     machine_transport transport;

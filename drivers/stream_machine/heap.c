@@ -1,4 +1,4 @@
-#include "machine/heap.h"
+#include "stream_machine/heap.h"
 
 #include <streamocl/kernel.h>
 

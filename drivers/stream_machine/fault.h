@@ -1,7 +1,7 @@
 /* Faults in words. */
 #pragma once
 
-#include "machine/architecture.h"
+#include "stream_machine/architecture.h"
 
 #include <streamocl/driver.h>
 
