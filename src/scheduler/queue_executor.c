@@ -21,7 +21,6 @@ typedef struct {
     uint64_t fed_ns;   /* when the last one ended */
     uint32_t helpers;
     gboolean has_worker;
-    gboolean stopped;
 } queue_executor;
 
 typedef struct {
@@ -179,7 +178,7 @@ static void *work(void *data)
     queue_executor *self = data;
     socl_scheduler *scheduler = self->scheduler;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    while (!self->stopped) {
+    while (!self->scheduler->stopped) {
         uint64_t due = MAX(scheduler->submitted_ns, self->fed_ns) + SOCL_QUEUE_HOLD_NS;
         if (self->ready != NULL && self->helpers == 0) {
             feed(self);
@@ -216,34 +215,31 @@ static void start(socl_executor *executor, socl_batch *batch)
 }
 
 /* It stays while the worker feeds what it waits for: to sleep, it would have to flush the rest. */
-static gboolean help(socl_executor *executor, const socl_wait *wait)
+static void help(socl_executor *executor, const socl_wait *wait)
 {
     queue_executor *self = (queue_executor *)executor;
-    gboolean roomy = socl_stack_is_roomy();
     g_mutex_lock(&self->lock);
-    self->helpers += roomy;
+    self->helpers++;
     g_mutex_unlock(&self->lock);
     socl_issue_for(self->scheduler, wait);
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    while (!self->stopped && !wait->satisfied(wait->data)) {
-        if (self->ready != NULL && roomy)
+    while (!self->scheduler->stopped && !wait->satisfied(wait->data)) {
+        if (self->ready != NULL)
             feed(self);
         else if (self->scheduler->pending != self->scheduler->retained)
             wait_until(self, socl_now_ns() + SOCL_MAX_HOLD_NS);
         else
             break;
     }
-    self->helpers -= roomy;
+    self->helpers--;
     g_cond_broadcast(&self->changed);
-    return !self->stopped;
 }
 
 static void stop(socl_executor *executor)
 {
     queue_executor *self = (queue_executor *)executor;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-    self->stopped = TRUE;
     for (uint64_t deadline = socl_now_ns() + SOCL_STOP_NS;
          self->fed != NULL && socl_now_ns() < deadline;)
         wait_until(self, deadline);

@@ -29,6 +29,7 @@ socl_scheduler *socl_scheduler_new(const streamocl_driver *driver, streamocl_dev
 
 void socl_scheduler_stop(socl_scheduler *scheduler)
 {
+    scheduler->stopped = TRUE;
     scheduler->executor->stop(scheduler->executor);
 }
 
@@ -134,9 +135,22 @@ void socl_scheduler_flush(socl_scheduler *scheduler)
     scheduler->executor->notify(scheduler->executor);
 }
 
+/* Passes, planning and kernels all need stack, so a thread with little leaves them to the workers.
+ */
 void socl_scheduler_help(socl_scheduler *scheduler, const socl_wait *wait)
 {
-    scheduler->executor->help(scheduler->executor, wait);
+    if (socl_stack_is_roomy())
+        scheduler->executor->help(scheduler->executor, wait);
+    else
+        socl_scheduler_flush(scheduler);
+}
+
+/* For a wait that nothing signals. */
+static void help_and_poll(socl_scheduler *scheduler, const socl_wait *wait)
+{
+    for (socl_scheduler_help(scheduler, wait); !wait->satisfied(wait->data) && !scheduler->stopped;
+         socl_scheduler_help(scheduler, wait))
+        g_usleep(SOCL_WATCH_EVERY_NS / 1000);
 }
 
 static gboolean has_no_full_batch(void *scheduler)
@@ -151,20 +165,15 @@ static gboolean has_room(void *scheduler)
 
 void socl_scheduler_throttle(socl_scheduler *scheduler)
 {
-    socl_executor *executor = scheduler->executor;
     /* Tiny commands are best run by their submitter, while they are in its cache. If others are
      * still running, they wait for the short cut to open. */
-    if (!has_no_full_batch(scheduler) && scheduler->backlog_ns != 0)
+    if (!has_no_full_batch(scheduler) && scheduler->backlog_ns != 0 && socl_stack_is_roomy())
         socl_issue(scheduler, UINT64_MAX, FALSE);
     else if (!has_no_full_batch(scheduler) && scheduler->pending == scheduler->retained)
-        executor->help(executor, &(socl_wait){UINT64_MAX, FALSE, has_no_full_batch, scheduler});
-    if (scheduler->pending < SOCL_MAX_PENDING)
-        return;
-    while (executor->help(executor, &(socl_wait){UINT64_MAX, FALSE, has_room, scheduler}) &&
-           !has_room(scheduler)) {
-        socl_scheduler_flush(scheduler);
-        g_usleep(SOCL_WATCH_EVERY_NS / 1000);
-    }
+        socl_scheduler_help(scheduler,
+                            &(socl_wait){UINT64_MAX, FALSE, has_no_full_batch, scheduler});
+    if (scheduler->pending >= SOCL_MAX_PENDING)
+        help_and_poll(scheduler, &(socl_wait){UINT64_MAX, FALSE, has_room, scheduler});
 }
 
 /* ---- The rest ---- */
@@ -190,9 +199,8 @@ void socl_scheduler_fill_new(socl_scheduler *scheduler, void *target, const void
     socl_transfer_work work = {"first touch", {size, 1, 1}, .target = target, .source = source};
     atomic_bool done = FALSE;
     socl_submission *command = begin_transfer(scheduler, &work);
-    socl_wait wait = {end_submission(scheduler, command, set_flag, &done), TRUE, is_set, &done};
-    while (executor->help(executor, &wait) && !done)
-        g_usleep(SOCL_WATCH_EVERY_NS / 1000);
+    socl_ticket ticket = end_submission(scheduler, command, set_flag, &done);
+    help_and_poll(scheduler, &(socl_wait){ticket, TRUE, is_set, &done});
 }
 
 socl_scheduler_stats socl_scheduler_get_stats(socl_scheduler *scheduler)

@@ -76,8 +76,8 @@ struct socl_executor {
     void (*notify)(socl_executor *executor);
     /* The batch can run. This only hands it over, and runs none of it. */
     void (*start)(socl_executor *executor, socl_batch *batch);
-    /* As in scheduler.h. `help` returns FALSE once it has stopped. */
-    gboolean (*help)(socl_executor *executor, const socl_wait *wait);
+    /* As in scheduler.h. The scheduler is marked as stopped before `stop`. */
+    void (*help)(socl_executor *executor, const socl_wait *wait);
     void (*stop)(socl_executor *executor);
 };
 
@@ -92,6 +92,7 @@ struct socl_scheduler {
     socl_executor *executor;
     socl_plan_cache *plans;
     gboolean traced;
+    atomic_bool stopped;
     socl_cost copy_cost;
     socl_cost fill_cost;
     socl_cost order_cost; /* of a transfer onto itself, which moves nothing */

@@ -18,7 +18,7 @@ int socl_current_processor(void);
 void socl_pin(int processor);
 void socl_unpin(void);
 
-/* Whether the calling thread has enough stack left to run a kernel. */
+/* Whether the calling thread has enough stack left to plan or to run a kernel. */
 gboolean socl_stack_is_roomy(void);
 
 /* One step of a busy wait. */

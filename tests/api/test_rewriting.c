@@ -2,6 +2,8 @@
  * in a child process, and reads from its statistics whether the fill was dropped. */
 #include "api/common.h"
 
+#include <pthread.h>
+
 enum { BYTES = 1 << 18, COUNT = BYTES / sizeof(cl_int), FILLED = 7, ATTEMPTS = 20 };
 
 typedef struct {
@@ -119,6 +121,35 @@ static void test_scenario(const void *data)
     g_assert_cmpuint(child_figure("bytes_not_stored"), ==, what->drops ? BYTES : 0);
 }
 
+static void *finish(void *queue)
+{
+    assert_cl(clFinish(queue));
+    return NULL;
+}
+
+/* Finding what a launch overwrites takes more stack than this thread has. */
+static void test_a_small_stack_can_wait(void)
+{
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_kernel) kernel = basic_kernel(cl, "increment");
+    g_auto(cl_mem) zeros = test_cl_buffer(cl, 256L * BYTES, NULL);
+    g_auto(cl_mem) filled = test_cl_buffer(cl, 256L * BYTES, NULL);
+    increment(cl->queue, kernel, zeros, filled, NULL, NULL);
+    assert_cl(clFinish(cl->queue));
+    assert_cl(clEnqueueFillBuffer(cl->queue, filled, &(cl_int){FILLED}, sizeof(cl_int), 0, BYTES, 0,
+                                  NULL, NULL));
+    increment(cl->queue, kernel, zeros, filled, NULL, NULL);
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, MAX(PTHREAD_STACK_MIN, 24 << 10));
+    pthread_t waiter;
+    g_assert_cmpint(pthread_create(&waiter, &attributes, finish, cl->queue), ==, 0);
+    pthread_join(waiter, NULL);
+    pthread_attr_destroy(&attributes);
+    assert_filled(cl, filled, 1);
+}
+
 int main(int argc, char **argv)
 {
     static const scenario scenarios[] = {
@@ -138,5 +169,6 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strconcat("/rewriting/fill/", scenarios[i].name, NULL);
         g_test_add_data_func(path, &scenarios[i], test_scenario);
     }
+    g_test_add_func("/rewriting/a-small-stack-can-wait", test_a_small_stack_can_wait);
     return g_test_run();
 }

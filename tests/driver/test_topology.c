@@ -2,7 +2,6 @@
 #include "topology.h"
 
 #include <glib.h>
-#include <glib/gstdio.h>
 
 static cpu_topology probe(const char *host)
 {
@@ -55,10 +54,11 @@ static void test_no_files(void)
     g_assert_cmpuint(bare.memory_bytes, >, 0);
 }
 
-static void write_file(const char *name, int processor, const char *format, int value)
+static void write_file(const char *root, const char *name, int processor, const char *format,
+                       int value)
 {
-    g_autofree char *path = g_strdup_printf("%s/sys/devices/system/cpu/cpu%d/%s",
-                                            g_get_user_cache_dir(), processor, name);
+    g_autofree char *path =
+        g_strdup_printf("%s/sys/devices/system/cpu/cpu%d/%s", root, processor, name);
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *text = g_strdup_printf(format, value);
     g_assert_cmpint(g_mkdir_with_parents(folder, 0700), ==, 0);
@@ -68,17 +68,18 @@ static void write_file(const char *name, int processor, const char *format, int 
 /* Processors p and p + 4 share a core. Odd cores lie on a second node, and core 3 is a slow one. */
 static streamocl_cluster_info *place(uint32_t clusters)
 {
+    const char *root = g_test_get_filename(G_TEST_BUILT, "driver/two-nodes", NULL);
     cpu_set_t allowed;
     CPU_ZERO(&allowed);
     for (int p = 0; p < 8; p++) {
         CPU_SET(p, &allowed);
-        write_file("topology/thread_siblings_list", p, "%d,7\n", p % 4);
-        write_file(p % 2 ? "node1" : "node0", p, "%d", 0);
-        write_file("cpu_capacity", p, "%d\n", p % 4 == 3 ? 512 : 1024);
-        write_file("cache/index0/level", p, "%d\n", 3);
-        write_file("cache/index0/shared_cpu_list", p, "%d,6\n", p % 2);
+        write_file(root, "topology/thread_siblings_list", p, "%d,7\n", p % 4);
+        write_file(root, p % 2 ? "node1" : "node0", p, "%d", 0);
+        write_file(root, "cpu_capacity", p, "%d\n", p % 4 == 3 ? 512 : 1024);
+        write_file(root, "cache/index0/level", p, "%d\n", 3);
+        write_file(root, "cache/index0/shared_cpu_list", p, "%d,6\n", p % 2);
     }
-    return cpu_topology_place(g_get_user_cache_dir(), &allowed, sizeof allowed, clusters);
+    return cpu_topology_place(root, &allowed, sizeof allowed, clusters);
 }
 
 static void test_neighbours_share_most(void)
@@ -113,7 +114,7 @@ static void test_other_counts_are_not_placed(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     g_test_add_func("/topology/caches-are-shared-among-allowed-processors", test_caches);
     g_test_add_func("/topology/identity", test_identity);
     g_test_add_func("/topology/limits/of-nested-version-2-groups", test_nested_groups);

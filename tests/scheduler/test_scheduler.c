@@ -209,7 +209,8 @@ static void insert_plug(socl_scheduler *scheduler, plug *self)
 {
     static socl_cost own_cost;
     *self = (plug){.launch = {.id = -1, .range.global_size = {1, 1, 1}, .gate = &self->open}};
-    self->launch.work = (socl_kernel_work){.range = &self->launch.range, .launch = &self->launch};
+    self->launch.work = (socl_kernel_work){
+        .range = &self->launch.range, .bindings = self->launch.bindings, .launch = &self->launch};
     own_cost.ns_per_item = 0;
     socl_scheduler_submit_kernel(scheduler, &self->launch.work, &own_cost, NULL, on_done,
                                  &self->launch);

@@ -217,11 +217,13 @@ void projectLone(Piece &piece, llvm::ArrayRef<Linear> constraints, const Terms &
         for (const Term &term : constraint.terms)
             if (term.symbol >= cellVariables && kept.factorOf(term.symbol) == 0)
                 dropped.terms.push_back(term);
-        // Larger factors could jump over the gap between two opposites.
+        // Two opposites must leave a gap between them, and larger factors could jump over it.
         const Terms opposite = (-constraint).terms;
-        piece.exact &= dropped.terms.areUnits() ||
-                       llvm::none_of(constraints,
-                                     [&](const Linear &other) { return other.terms == opposite; });
+        for (const Linear &other : constraints)
+            if (other.terms == opposite) {
+                piece.constrain(constraint + other);
+                piece.exact &= dropped.terms.areUnits();
+            }
         piece.constrain(constraint - dropped + piece.boxRange(dropped).high);
     }
 }

@@ -1,7 +1,6 @@
 /* The executor for a driver whose jobs run on the host's threads: when workers issue commands, and
  * how a thread of the application helps. */
 #include "scheduler/host/runner.h"
-#include "scheduler/thread.h"
 #include "scheduler/tuning.h"
 #include "util/clock.h"
 #include "util/settings.h"
@@ -38,7 +37,7 @@ static void work(void *data, uint32_t cluster)
 {
     socl_host_executor *self = data;
     socl_runner worker = socl_runner_for(self, (int)cluster, UINT64_MAX);
-    while (!socl_workers_stopped(self->pool)) {
+    while (!self->scheduler->stopped) {
         if (socl_run_task(&worker))
             continue;
         if (!is_due(self->scheduler, socl_now_ns()))
@@ -49,19 +48,19 @@ static void work(void *data, uint32_t cluster)
     }
 }
 
-static gboolean help(socl_executor *executor, const socl_wait *wait)
+static void help(socl_executor *executor, const socl_wait *wait)
 {
     socl_host_executor *self = (socl_host_executor *)executor;
     socl_scheduler *scheduler = self->scheduler;
-    int cluster = socl_stack_is_roomy() ? socl_take_cluster(self->pool) : -1;
+    int cluster = socl_take_cluster(self->pool);
     socl_runner helper = socl_runner_for(self, cluster, wait->last);
     gboolean satisfied = FALSE;
-    while (!satisfied && !socl_workers_stopped(self->pool) && socl_take_short_cut(&helper))
+    while (!satisfied && !self->scheduler->stopped && socl_take_short_cut(&helper))
         satisfied = wait->satisfied(wait->data);
     if (!satisfied)
         socl_issue_for(scheduler, wait);
 
-    for (uint64_t idle_since = 0; !satisfied && !socl_workers_stopped(self->pool);
+    for (uint64_t idle_since = 0; !satisfied && !self->scheduler->stopped;
          satisfied = wait->satisfied(wait->data)) {
         helper.filter.only_wanted = wait->only_needed && scheduler->wanted_batches != 0;
         if (socl_run_task(&helper)) {
@@ -80,7 +79,6 @@ static gboolean help(socl_executor *executor, const socl_wait *wait)
         socl_return_cluster(self->pool, (uint32_t)cluster);
     if (scheduler->pending != 0)
         socl_call_workers(self->pool, socl_any_tasks(self->queues));
-    return !socl_workers_stopped(self->pool);
 }
 
 static void notify(socl_executor *executor)

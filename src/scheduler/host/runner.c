@@ -158,7 +158,7 @@ static gboolean has_better_task(const socl_runner *self, const socl_task_run *ru
     return (self->sink.scheduler->wanted_batches != 0 && !batch->wanted) ||
            (run->task->home != self->cluster && !batch->wanted &&
             socl_cluster_has_tasks(self->executor->queues, self->cluster)) ||
-           socl_workers_stopped(self->executor->pool);
+           self->sink.scheduler->stopped;
 }
 
 /* Slices are claimed from the front, and run at once. So in an ordered launch, the first group that

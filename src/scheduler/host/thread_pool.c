@@ -251,11 +251,6 @@ void socl_return_cluster(socl_thread_pool *pool, uint32_t cluster)
     pool->workers[cluster].taken = FALSE;
 }
 
-gboolean socl_workers_stopped(const socl_thread_pool *pool)
-{
-    return pool->stopped;
-}
-
 void socl_stop_workers(socl_thread_pool *pool)
 {
     pool->stopped = TRUE;

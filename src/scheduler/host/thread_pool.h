@@ -45,7 +45,5 @@ void socl_return_cluster(socl_thread_pool *pool, uint32_t cluster);
 /* One turn of a wait that began at `since`. Returns the time. */
 uint64_t socl_spin(uint64_t since);
 
-gboolean socl_workers_stopped(const socl_thread_pool *pool);
-
 /* Waits a while for the clusters to become free. */
 void socl_stop_workers(socl_thread_pool *pool);
