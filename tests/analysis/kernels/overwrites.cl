@@ -225,11 +225,11 @@ kernel void overflows(global char *out, int start)
 // spares overflows 100 4 start=2147483600 : 48 49
 
 // Each of the two limits on j can be met, but both only if w > 0.
-kernel void squeezed(global float *out, int w)
+kernel void squeezed(global int *out, int w)
 {
     int i = get_global_id(0);
     for (int j = 0; j < i; j++)
         if (j + w >= i)
             out[i] = j;
 }
-// spares squeezed 1024 64 w=0 : 4 4096
+// spares squeezed 4096 64 w=0 : 8 16376
