@@ -66,6 +66,8 @@ void __wrap_socl_queue_finish(socl_queue *queue)
         fprintf(stderr, "replay launches=%" PRIu64 " busy_ns=%" PRIu64 " span_ns=%" PRIu64 "\n",
                 run.launches, run.busy_ns, now - run.start_ns);
     run = (__typeof__(run)){0};
-    replay_resume(0);
+    replay_resume(replay_delay("REPLAY_PAUSE_NS"));
+    replay_keep_processor();
+    replay_share_processor();
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl*) */

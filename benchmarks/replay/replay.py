@@ -50,11 +50,10 @@ def record(build: Path, command: list[str], mode: str, times: Path) -> None:
 
 
 def replay(
-    build: Path, command: list[str], mode: str, times: Path, clusters: int, wake_us: int
+    build: Path, command: list[str], mode: str, times: Path, clusters: int, delays: dict[str, str]
 ) -> float:
     report = run(command, OCL_ICD_VENDORS=str(build / "benchmarks/replay"), STREAMOCL_MODE=mode,
-                 STREAMOCL_CPU_WORKERS=str(clusters), REPLAY_TIMES=str(times),
-                 REPLAY_WAKE_NS=str(1000 * wake_us))
+                 STREAMOCL_CPU_WORKERS=str(clusters), REPLAY_TIMES=str(times), **delays)
     waits = [[int(number) for number in wait] for wait in WAIT.findall(report)]
     most = max(launches for launches, *_ in waits)
     return median(busy / (span * clusters) for launches, busy, span in waits if launches == most)
@@ -66,6 +65,7 @@ def main() -> None:
     parser.add_argument("--clusters", type=int, action="append", help="default: 16 and 64")
     parser.add_argument("--mode", choices=("stream", "normal"), default="stream")
     parser.add_argument("--wake-us", type=int, default=5, help="until a woken thread runs")
+    parser.add_argument("--pause-ms", type=int, default=0, help="of the host, after each clFinish")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[2] / "build")
     arguments = parser.parse_args()
@@ -77,6 +77,8 @@ def main() -> None:
     listing = map(str.split, subprocess.check_output([measure], text=True).splitlines())
     names = arguments.only or [name for group, name in listing if group == "chain"]
     columns = arguments.clusters or [16, 64]
+    delays = {"REPLAY_WAKE_NS": str(1000 * arguments.wake_us),
+              "REPLAY_PAUSE_NS": str(1000000 * arguments.pause_ms)}
 
     print("Simulated: the share of the time that so many clusters are busy")
     print(f"{'':16}" + "".join(f"{clusters:>12}" for clusters in columns))
@@ -87,9 +89,7 @@ def main() -> None:
             times = Path(folder, "times")
             record(build, command, arguments.mode, times)
             command.append(f"--runs={arguments.runs}")
-            cells = [
-                replay(build, command, arguments.mode, times, n, arguments.wake_us) for n in columns
-            ]
+            cells = [replay(build, command, arguments.mode, times, n, delays) for n in columns]
         print(f"{name:16}" + "".join(f"{cell:>12.0%}" for cell in cells), flush=True)
 
 

@@ -176,9 +176,9 @@ void __wrap_g_mutex_unlock(GMutex *mutex)
 
 /* ---- Sleeping and waking ---- */
 
-static uint64_t wake_ns(void)
+uint64_t replay_delay(const char *variable)
 {
-    const char *text = g_getenv("REPLAY_WAKE_NS");
+    const char *text = g_getenv(variable);
     return text != NULL ? g_ascii_strtoull(text, NULL, 10) : 0;
 }
 
@@ -212,7 +212,7 @@ void __wrap_g_cond_broadcast(GCond *cond)
         if (other->cond != cond)
             continue;
         other->cond = NULL;
-        other->clock = MAX(now, other->asleep_since) + wake_ns();
+        other->clock = MAX(now, other->asleep_since) + replay_delay("REPLAY_WAKE_NS");
         current->clock += SIGNAL_NS;
     }
     replay_resume(0);
@@ -236,7 +236,9 @@ gboolean __wrap_socl_start_thread(G_GNUC_UNUSED const socl_affinity *processors,
                                   GThreadFunc function, void *data, G_GNUC_UNUSED GError **error)
 {
     thread *started = &threads[thread_count++];
-    *started = (thread){.clock = replay_pause() + wake_ns(), .function = function, .data = data};
+    *started = (thread){.clock = replay_pause() + replay_delay("REPLAY_WAKE_NS"),
+                        .function = function,
+                        .data = data};
     getcontext(&started->context);
     started->context.uc_stack = (stack_t){.ss_sp = g_malloc(STACK_BYTES), .ss_size = STACK_BYTES};
     makecontext(&started->context, run_thread, 0);

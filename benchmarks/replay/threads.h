@@ -12,3 +12,6 @@ void replay_resume(uint64_t ns);
 /* Between these two, no other thread runs. They catch up afterwards. */
 void replay_keep_processor(void);
 void replay_share_processor(void);
+
+/* The nanoseconds that a variable gives, or 0. */
+uint64_t replay_delay(const char *variable);

@@ -101,6 +101,10 @@
  * still working. Tiny commands are left to the thread that submits them for as long. */
 #define SOCL_SPIN_NS 60000
 
+/* A thread wakes at most so many, which wake the next. More start sooner, and delay its own work.
+ */
+#define SOCL_WAKE_FAN_OUT 4
+
 /* One sleeping worker looks for work this often, so that a submission need not wake it. Work that
  * nobody waits for may start this late. */
 #define SOCL_WATCH_EVERY_NS 200000

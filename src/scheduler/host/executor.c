@@ -24,9 +24,9 @@ static socl_outlook look(void *data, uint64_t now)
     uint32_t retained = scheduler->retained;
     uint64_t last = scheduler->submitted_ns;
     return (socl_outlook){
-        .demand = is_due(scheduler, now) || socl_any_tasks(self->queues) ? SOCL_WORK_NOW
-                  : retained != 0                                        ? SOCL_WORK_LATER
-                                                                         : SOCL_NO_WORK,
+        .demand = is_due(scheduler, now) || socl_count_tasks(self->queues, 1) ? SOCL_WORK_NOW
+                  : retained != 0                                             ? SOCL_WORK_LATER
+                                                                              : SOCL_NO_WORK,
         .running = scheduler->pending > retained,
         .expected = now < last + SOCL_WATCH_NS,
         .reserved = now < last + SOCL_CHUNK_NS && scheduler->flushed < scheduler->last_ticket,
@@ -70,7 +70,7 @@ static void help(socl_executor *executor, const socl_wait *wait)
         /* A cluster that it cannot use is better left to a worker. */
         idle_since = idle_since != 0 ? idle_since : socl_now_ns();
         gboolean is_coming =
-            scheduler->pending != scheduler->retained && !socl_any_tasks(self->queues);
+            scheduler->pending != scheduler->retained && !socl_count_tasks(self->queues, 1);
         uint64_t patience = is_coming ? SOCL_CHUNK_NS : SOCL_TINY_NS;
         if (cluster < 0 || socl_spin(idle_since) - idle_since > patience)
             break;
@@ -78,7 +78,7 @@ static void help(socl_executor *executor, const socl_wait *wait)
     if (cluster >= 0)
         socl_return_cluster(self->pool, (uint32_t)cluster);
     if (scheduler->pending != 0)
-        socl_call_workers(self->pool, socl_any_tasks(self->queues));
+        socl_call_workers(self->pool, socl_count_tasks(self->queues, 1));
 }
 
 static void notify(socl_executor *executor)

@@ -50,9 +50,8 @@ static void call_workers(const socl_host_executor *self, const socl_batch *batch
 {
     if (!socl_some_workers_sleep(self->pool))
         return;
-    gboolean is_worthwhile =
-        batch->expected_ns >= SOCL_WORTH_WAKING_NS && socl_any_tasks(self->queues);
-    socl_call_workers(self->pool, is_worthwhile ? 2 : 0); /* so that many workers wake as a tree */
+    uint32_t worth = (uint32_t)MIN(batch->expected_ns / SOCL_WORTH_WAKING_NS, UINT16_MAX);
+    socl_call_workers(self->pool, socl_count_tasks(self->queues, worth));
 }
 
 static void count_off(const socl_host_executor *self, socl_batch *batch, uint32_t tasks)

@@ -98,10 +98,10 @@ gboolean socl_cluster_has_tasks(const socl_task_queues *queues, uint32_t cluster
     return queues->queues[cluster].length != 0;
 }
 
-gboolean socl_any_tasks(const socl_task_queues *queues)
+uint32_t socl_count_tasks(const socl_task_queues *queues, uint32_t enough)
 {
-    for (uint32_t c = 0; c < queues->count; c++)
-        if (socl_cluster_has_tasks(queues, c))
-            return TRUE;
-    return FALSE;
+    uint32_t count = 0;
+    for (uint32_t c = 0; c < queues->count && count < enough; c++)
+        count += queues->queues[c].length;
+    return MIN(count, enough);
 }

@@ -35,6 +35,6 @@ socl_task_run *socl_take_task(socl_task_queues *queues, uint32_t cluster,
 /* For the holder that has claimed a divisible task's last slice. */
 void socl_withdraw_task(socl_task_queues *queues, socl_task_run *run);
 
-/* These take no lock. */
+/* These take no lock. Counting stops at `enough`. */
 gboolean socl_cluster_has_tasks(const socl_task_queues *queues, uint32_t cluster);
-gboolean socl_any_tasks(const socl_task_queues *queues);
+uint32_t socl_count_tasks(const socl_task_queues *queues, uint32_t enough);

@@ -129,12 +129,11 @@ void socl_call_workers(socl_thread_pool *pool, uint32_t count)
         return;
     socl_outlook outlook = pool->hooks.look(pool->hooks.data, socl_now_ns());
     uint32_t first = local_cluster(pool) + 1;
-    for (uint32_t w = 0; w < pool->count && outlook.demand != SOCL_NO_WORK; w++) {
+    for (uint32_t w = 0, woken = 0; w < pool->count && outlook.demand != SOCL_NO_WORK; w++) {
         worker *self = &pool->workers[(first + w) % pool->count];
-        if (count == 0 ? is_attended(pool) : pool->looking >= count)
+        if (woken == SOCL_WAKE_FAN_OUT || (count == 0 ? is_attended(pool) : pool->looking >= count))
             return;
-        if (may_work(self, &outlook))
-            wake(self);
+        woken += may_work(self, &outlook) && wake(self);
     }
     worker *reserved = &pool->workers[pool->submitter];
     if (outlook.demand != SOCL_NO_WORK && !is_attended(pool) && !reserved->taken)

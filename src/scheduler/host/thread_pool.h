@@ -28,8 +28,8 @@ typedef struct {
 socl_thread_pool *socl_thread_pool_new(const streamocl_cluster_info *clusters, uint32_t count,
                                        const socl_worker_hooks *hooks);
 
-/* Wakes workers until `count` are looking for work. If `count` is 0 or none can be woken, only sees
- * to it that one will look soon. Cheap if there is nothing to do. */
+/* Wakes a few workers, unless `count` are looking for work. If `count` is 0 or none can be woken,
+ * only sees to it that one will look soon. Cheap if there is nothing to do. */
 void socl_call_workers(socl_thread_pool *pool, uint32_t count);
 
 /* Whether any worker is not awake. */
