@@ -135,8 +135,7 @@ void socl_scheduler_flush(socl_scheduler *scheduler)
     scheduler->executor->notify(scheduler->executor);
 }
 
-/* Passes, planning and kernels all need stack, so a thread with little leaves them to the workers.
- */
+/* Passes, planning and kernels all need stack, so a thread with little leaves them to workers. */
 void socl_scheduler_help(socl_scheduler *scheduler, const socl_wait *wait)
 {
     if (socl_stack_is_roomy())
