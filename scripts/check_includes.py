@@ -40,8 +40,8 @@ MAY_USE = {
 # The modules of src/core, from the bottom up. Each may include only those before it. Two modules in
 # one string are halves of one thing, and may include each other.
 CORE_ORDER = (
-    "opencl", "process", "callbacks", "object", "format", "profile", "driver", "pool",
-    "device", "device_kernel", "context", "sampler", "program", "memory mapping", "kernel", "kernel_stats",
+    "opencl", "process", "callbacks", "object", "format", "profile", "driver", "pool", "device",
+    "device_kernel", "context", "sampler", "program", "memory mapping", "kernel", "kernel_stats",
     "queue event", "wait", "command", "migration", "transfer", "launch", "stats", "platform",
 )
 CORE_RANK = {module: rank for rank, names in enumerate(CORE_ORDER) for module in names.split()}
