@@ -37,18 +37,6 @@ void socl_set_select(socl_interval_set *set, const socl_interval_set *source, so
         socl_array_append(set, socl_intersect(source->at[i], within));
 }
 
-void socl_set_add(socl_interval_set *set, socl_interval slices)
-{
-    if (socl_is_empty(slices))
-        return;
-    guint first = socl_set_find(set, slices.begin - 1);
-    guint last = first;
-    for (; last < set->len && set->at[last].begin <= slices.end; last++)
-        slices = socl_hull(slices, set->at[last]);
-    splice(set, first, last, 1);
-    set->at[first] = slices;
-}
-
 void socl_set_remove(socl_interval_set *set, socl_interval slices)
 {
     if (socl_is_empty(slices))
@@ -66,17 +54,4 @@ void socl_set_remove(socl_interval_set *set, socl_interval slices)
         set->at[first++] = below;
     if (!socl_is_empty(above))
         set->at[first] = above;
-}
-
-socl_interval socl_set_hull(const socl_interval_set *set, socl_interval within)
-{
-    guint first = socl_set_find(set, within.begin);
-    guint last = first < set->len && set->at[first].end >= within.end
-                     ? first
-                     : socl_set_find(set, within.end - 1);
-    if (last < set->len && set->at[last].begin < within.end)
-        last++;
-    if (first >= last)
-        return (socl_interval){0, 0};
-    return socl_intersect(within, (socl_interval){set->at[first].begin, set->at[last - 1].end});
 }

@@ -14,8 +14,4 @@ void socl_set_reset(socl_interval_set *set, socl_interval slices);
 /* Makes `set` hold the part of `source` that is in `within`. */
 void socl_set_select(socl_interval_set *set, const socl_interval_set *source, socl_interval within);
 
-void socl_set_add(socl_interval_set *set, socl_interval slices);
 void socl_set_remove(socl_interval_set *set, socl_interval slices);
-
-/* The hull of the part of `set` that is in `within`. */
-socl_interval socl_set_hull(const socl_interval_set *set, socl_interval within);
