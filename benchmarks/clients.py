@@ -2,123 +2,39 @@
 
 import argparse
 import ctypes
-import functools
 import hashlib
+import importlib
 import json
-import os
 import sys
 import time
-from collections.abc import Callable
-from pathlib import Path
 from statistics import median
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from workloads import Entry, Workload
+
+LIBRARIES = ("pyopencl", "opencv")  # a workload's name starts with one of them
 
 
-class Workload(NamedTuple):
-    run: Callable[[], None]  # timed; waits for the device
-    found: Callable[[], Any]
-    expected: Callable[[int], Any]  # both give a NumPy array; this one, after so many runs
-    tolerance: float
-    queue: Any = None  # PyOpenCL's; OpenCV does not show its own
-
-
-@functools.cache  # Intel's runtime does not let a queue keep its context alive
-def context() -> Any:
-    import pyopencl
-
-    return pyopencl.Context(pyopencl.get_platforms()[0].get_devices()[:1])
-
-
-def random_arrays(count: int, size: int) -> tuple[Any, list[NDArray[np.float32]], list[Any]]:
-    import pyopencl
-    import pyopencl.array
-
-    queue = pyopencl.CommandQueue(context())
-    random = np.random.default_rng(1)
-    on_host = [random.random(size, dtype=np.float32) for _ in range(count)]
-    return queue, on_host, [pyopencl.array.to_device(queue, array) for array in on_host]
-
-
-def addition(size: int, plain: bool) -> Workload:
-    """PyOpenCL's `a += b`, a grid-stride loop; or the same with one element per work-item."""
-    import pyopencl
-
-    queue, (host_a, host_b), (a, b) = random_arrays(2, size)
-    source = (Path(__file__).parent / "workloads/client.cl").read_text()
-    kernel = pyopencl.Program(context(), source).build().add
-
-    def run() -> None:
-        nonlocal a
-        if plain:
-            kernel(queue, (size,), None, a.data, b.data)
-        else:
-            a += b
-        queue.finish()
-
-    return Workload(run, a.get, lambda runs: host_a + runs * host_b, 1e-3, queue)
-
-
-def expression(size: int) -> Workload:
-    """Eight operations, each a launch into a new temporary array."""
-    queue, on_host, on_device = random_arrays(3, size)
-    result: Any = None
-
-    def evaluate(a: Any, b: Any, c: Any) -> Any:
-        return (a * b + 2 * c - a) * (b + 1) / (c + 3)
-
-    def run() -> None:
-        nonlocal result
-        result = evaluate(*on_device)
-        queue.finish()
-
-    return Workload(run, lambda: result.get(), lambda _: evaluate(*on_host), 1e-5, queue)
-
-
-def pipeline(size: int) -> Workload:
-    """A gradient image of a colour picture in seven steps, checked against OpenCV's CPU path."""
-    os.environ["OPENCV_OPENCL_DEVICE"] = ":CPU:"
-    import cv2
-
-    if not cv2.ocl.useOpenCL():
-        sys.exit("error: OpenCV does not use this OpenCL device")
-    shape = (size * 2 // 3, size, 3)
-    picture = np.random.default_rng(1).integers(0, 256, shape, dtype=np.uint8)
-    on_device = cv2.UMat(picture)
-    result: Any = None
-
-    def process(image: Any) -> Any:
-        grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-        smooth = cv2.GaussianBlur(grey, (5, 5), 0)
-        across = cv2.Sobel(smooth, cv2.CV_32F, 1, 0)
-        down = cv2.Sobel(smooth, cv2.CV_32F, 0, 1)
-        strength = cv2.convertScaleAbs(cv2.magnitude(across, down), alpha=0.25)
-        return cv2.addWeighted(grey, 0.5, strength, 0.5, 0)
-
-    def run() -> None:
-        nonlocal result
-        result = process(on_device)
-        cv2.ocl.finish()
-
-    # Intel's runtime blurs the last row differently, and would otherwise drop out.
-    return Workload(run, lambda: result.get()[:-2], lambda _: process(picture)[:-2], 2)
-
-
-# Each with its usual size, and a size for checking.
-WORKLOADS: dict[str, tuple[Callable[[int], Workload], int, int]] = {
-    "pyopencl_add": (lambda size: addition(size, plain=False), 4 << 20, 100_000),
-    "pyopencl_plain": (lambda size: addition(size, plain=True), 4 << 20, 100_000),
-    "pyopencl_expression": (expression, 16 << 20, 100_000),
-    "opencv_pipeline": (pipeline, 6000, 600),
-}
+def entries(library: str) -> dict[str, Entry]:
+    """Imports on demand, so that a timed process holds no library but its own."""
+    return dict(importlib.import_module(f"workloads.{library}_programs").WORKLOADS)
 
 
 def time_one_run(workload: Workload) -> float:
     start = time.perf_counter()
     workload.run()
     return time.perf_counter() - start
+
+
+def warm_up(workload: Workload, seconds: float) -> list[float]:
+    """Runs once, and then for so many seconds more, as in measure.c. Gives each run's time."""
+    times = [time_one_run(workload)]
+    end = time.perf_counter() + seconds
+    while time.perf_counter() < end:
+        times.append(time_one_run(workload))
+    workload.reset()  # the result must not depend on how many runs there was time for
+    return times
 
 
 def time_pairs(workload: Workload, pairs: int) -> float:
@@ -142,34 +58,52 @@ def time_pairs(workload: Workload, pairs: int) -> float:
     return median(gains)
 
 
-def measure(workload: Workload, runs: int, pairs: int) -> None:
-    seconds = min(time_one_run(workload) for _ in range(runs))
+def measure(workload: Workload, warm_up_seconds: float, runs: int, pairs: int) -> None:
+    times = warm_up(workload, warm_up_seconds) if warm_up_seconds else []
+    times += [time_one_run(workload) for _ in range(runs)]
     pairs = pairs if workload.queue else 0
     gain = time_pairs(workload, pairs) if pairs else 0
 
     found = workload.found()
-    error = np.abs(found.astype(np.float32) - workload.expected(runs + 2 * pairs)).max()
+    error = np.abs(found.astype(np.float64) - workload.expected(runs + 2 * pairs)).max()
     if not error <= workload.tolerance:
         sys.exit(f"error: wrong result: an element is off by {error}")
-    digest = hashlib.sha1(found.tobytes()).hexdigest()
-    print(json.dumps({"ms": 1000 * seconds, "gain": gain, "digest": digest}))
+    report = {
+        "ms": 1000 * min(times[-runs:]),
+        "first_ms": 1000 * times[0],
+        "all_runs": len(times) + 2 * pairs,
+        "gain": gain,
+        "digest": hashlib.sha1(found.tobytes()).hexdigest(),
+    }
+    print(json.dumps(report))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", nargs="?", choices=WORKLOADS, help="without one, list them")
+    parser.add_argument("workload", nargs="?", help="without one, list them")
+    parser.add_argument(
+        "--warm-up", type=float, metavar="SECONDS",
+        help="first run for so long, untimed (2, or 0 with --small)",
+    )
     parser.add_argument("--runs", type=int, default=5, help="report the best of so many runs")
     parser.add_argument("--pairs", type=int, default=0, help="then so many in each mode, by turns")
     parser.add_argument("--small", action="store_true", help="a size for checking, not for timing")
     arguments = parser.parse_args()
-    if arguments.runs < 1:
-        parser.error("--runs must be positive")
+    if arguments.warm_up is None:
+        arguments.warm_up = 0 if arguments.small else 2
+    if arguments.runs < 1 or arguments.pairs < 0 or arguments.warm_up < 0:
+        parser.error("expected positive numbers")
 
-    if arguments.workload:
-        prepare, size, small_size = WORKLOADS[arguments.workload]
-        measure(prepare(small_size if arguments.small else size), arguments.runs, arguments.pairs)
-    else:
-        print("\n".join(f"client {name}" for name in WORKLOADS))
+    if not arguments.workload:
+        for library in LIBRARIES:
+            print("\n".join(f"{entry.group} {name}" for name, entry in entries(library).items()))
+        return
+    library = arguments.workload.partition("_")[0]
+    entry = entries(library).get(arguments.workload) if library in LIBRARIES else None
+    if not entry:
+        parser.error(f"there is no workload '{arguments.workload}'; give no name to list them")
+    workload = entry.prepare(entry.small_size if arguments.small else entry.size)
+    measure(workload, arguments.warm_up, arguments.runs, arguments.pairs)
 
 
 if __name__ == "__main__":

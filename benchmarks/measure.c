@@ -8,11 +8,17 @@
 #include <string.h>
 
 static const workload_group groups[] = {
-    {"chain", chain_workloads},
-    {"neutral", neutral_workloads},
-    {"overhead", overhead_workloads},
+    {"chain", chain_workloads},     {"library", library_workloads},
+    {"neutral", neutral_workloads}, {"overhead", overhead_workloads},
     {"kernel", kernel_workloads},
 };
+
+/* How often a workload runs, in this order. */
+typedef struct {
+    double warm_up_seconds;
+    int runs;
+    int pairs;
+} repetitions;
 
 static const size_t element_bytes[] = {[BYTES] = 1, [WORDS] = 4, [FLOATS] = 4, [DOUBLES] = 8};
 
@@ -81,6 +87,18 @@ static double time_one_run(const workload *w, problem *p)
     return host_now_ms() - start;
 }
 
+/* Runs the workload once, and then for `seconds` more, so that slow builds in the first run do not
+ * use up the time. Appends each run's time to `times`. */
+static void warm_up(const workload *w, problem *p, double seconds, GArray *times)
+{
+    double end_ms = INFINITY;
+    for (p->run = -1; host_now_ms() < end_ms; p->run--) {
+        double ms = time_one_run(w, p);
+        g_array_append_val(times, ms);
+        end_ms = fmin(end_ms, host_now_ms() + (1000 * seconds));
+    }
+}
+
 static int by_value(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
@@ -104,6 +122,7 @@ static double time_pairs(const workload *w, problem *p, int pairs)
             cl_queue_mode_streamocl mode =
                 turn % 2 ? CL_QUEUE_MODE_NORMAL_STREAMOCL : CL_QUEUE_MODE_STREAM_STREAMOCL;
             host_check(set_mode(p->cl->queue, mode, NULL));
+            p->run++;
             ms[mode] = time_one_run(w, p);
         }
         gains[pair] = ms[CL_QUEUE_MODE_NORMAL_STREAMOCL] / ms[CL_QUEUE_MODE_STREAM_STREAMOCL];
@@ -132,17 +151,24 @@ static void check_array(const problem *p, int index, guint64 *digest)
         *digest = (*digest ^ words[i]) * 0x100000001b3;
 }
 
-static void measure(const workload_group *group, const workload *w, problem *p, int runs, int pairs)
+static void measure(const workload_group *group, const workload *w, problem *p, repetitions repeat)
 {
     g_autofree char *path = g_strdup_printf("%s/workloads/%s.cl", SOURCE_DIR, group->name);
     g_autoptr(host) cl = host_open(path);
     p->cl = cl;
     w->prepare(p);
 
+    g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(double));
+    if (repeat.warm_up_seconds > 0)
+        warm_up(w, p, repeat.warm_up_seconds, times);
     double best_ms = INFINITY;
-    for (int run = 0; run < runs; run++)
-        best_ms = fmin(best_ms, time_one_run(w, p));
-    double gain = pairs > 0 ? time_pairs(w, p, pairs) : 0;
+    for (int run = 0; run < repeat.runs; run++) {
+        p->run = run;
+        double ms = time_one_run(w, p);
+        g_array_append_val(times, ms);
+        best_ms = fmin(best_ms, ms);
+    }
+    double gain = repeat.pairs > 0 ? time_pairs(w, p, repeat.pairs) : 0;
 
     w->compute(p);
     guint64 digest = 0xcbf29ce484222325;
@@ -151,17 +177,22 @@ static void measure(const workload_group *group, const workload *w, problem *p, 
         host_check(clReleaseMemObject(p->arrays[i].buffer));
         g_free(p->arrays[i].data);
     }
-    printf("{\"ms\": %.4f, \"gain\": %.4f, \"digest\": \"%016" G_GINT64_MODIFIER "x\"}\n", best_ms,
-           gain, digest);
+    printf("{\"ms\": %.4f, \"first_ms\": %.4f, \"all_runs\": %u, \"gain\": %.4f, "
+           "\"digest\": \"%016" G_GINT64_MODIFIER "x\"}\n",
+           best_ms, g_array_index(times, double, 0), times->len + (2 * repeat.pairs), gain, digest);
 }
 
 int main(int argc, char **argv)
 {
-    int runs = 5, pairs = 0, size = 0, steps = 0;
+    repetitions repeat = {.warm_up_seconds = NAN, .runs = 5};
+    int size = 0, steps = 0;
     gboolean small = FALSE;
     const GOptionEntry options[] = {
-        {"runs", 0, 0, G_OPTION_ARG_INT, &runs, "Report the best of N runs (5)", "N"},
-        {"pairs", 0, 0, G_OPTION_ARG_INT, &pairs, "Then run N times in each mode, by turns", "N"},
+        {"warm-up", 0, 0, G_OPTION_ARG_DOUBLE, &repeat.warm_up_seconds,
+         "First run for so long, untimed (2, or 0 with --small)", "SECONDS"},
+        {"runs", 0, 0, G_OPTION_ARG_INT, &repeat.runs, "Report the best of N runs (5)", "N"},
+        {"pairs", 0, 0, G_OPTION_ARG_INT, &repeat.pairs, "Then run N times in each mode, by turns",
+         "N"},
         {"size", 0, 0, G_OPTION_ARG_INT, &size, "Elements, or the side of a grid", "N"},
         {"steps", 0, 0, G_OPTION_ARG_INT, &steps, "Repetitions within a run", "N"},
         {"small", 0, 0, G_OPTION_ARG_NONE, &small, "A size for checking, not for timing", NULL},
@@ -173,7 +204,10 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     if (!g_option_context_parse(parser, &argc, &argv, &error))
         host_fail("%s", error->message);
-    if (argc > 2 || runs < 1 || pairs < 0 || size < 0 || steps < 0)
+    if (isnan(repeat.warm_up_seconds))
+        repeat.warm_up_seconds = small ? 0 : 2;
+    if (argc > 2 || repeat.warm_up_seconds < 0 || repeat.runs < 1 || repeat.pairs < 0 || size < 0 ||
+        steps < 0)
         host_fail("expected one workload, and positive numbers");
 
     for (const workload_group *group = groups; group < groups + G_N_ELEMENTS(groups); group++) {
@@ -185,7 +219,7 @@ int main(int argc, char **argv)
                 int usual_steps = small ? MIN(w->steps, 3) : w->steps;
                 problem p = {.size = size ? size : usual_size,
                              .steps = steps ? steps : usual_steps};
-                measure(group, w, &p, runs, pairs);
+                measure(group, w, &p, repeat);
                 return 0;
             }
         }

@@ -3,6 +3,7 @@ measure_program = executable(
   'measure.c',
   'workloads/chain.c',
   'workloads/kernel.c',
+  'workloads/library.c',
   'workloads/neutral.c',
   'workloads/overhead.c',
   c_args: '-DSOURCE_DIR="@0@"'.format(meson.current_source_dir()),

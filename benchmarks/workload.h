@@ -26,6 +26,7 @@ typedef struct {
     host *cl;
     int size; /* elements, or the side of a grid */
     int steps;
+    int run; /* differs in each run; a timed run has the same number in every process */
     array arrays[MAX_ARRAYS];
     int array_count;
 } problem;
@@ -57,6 +58,7 @@ typedef struct {
 } workload_group;
 
 extern const workload chain_workloads[];
+extern const workload library_workloads[];
 extern const workload neutral_workloads[];
 extern const workload overhead_workloads[];
 extern const workload kernel_workloads[];

@@ -84,7 +84,7 @@ def main() -> None:
     print(f"{'':16}" + "".join(f"{clusters:>12}" for clusters in columns))
     for name in names:
         workload, _, size = name.partition(":")
-        command = [str(measure), workload] + ([f"--size={size}"] if size else [])
+        command = [str(measure), workload, "--warm-up=0"] + ([f"--size={size}"] if size else [])
         with tempfile.TemporaryDirectory() as folder:
             times = Path(folder, "times")
             record(build, command, arguments.mode, times)

@@ -40,12 +40,38 @@ def test_wavefront_is_drawn_exactly() -> None:
     assert sorted(edge for edge in edges if edge[0][0] == edge[1][0] == "k") == sorted(expected)
 
 
+def compare(*arguments: str) -> str:
+    script = SOURCE / "benchmarks/compare.py"
+    return run(sys.executable, script, "--build", BUILD, "--small", "--runs=1", *arguments)
+
+
 def test_comparison_is_printed() -> None:
-    compare = SOURCE / "benchmarks/compare.py"
-    table = run(sys.executable, compare, "--build", BUILD, "--small", "--runs=1", "--pairs=2",
-                "client", "wave")
+    table = compare("--pairs=2", "addition", "wave")
     assert re.search(r"chain +wave( +[\d.]+){3}x +[\d.]+%\n", table), table
-    assert "client over normal mode: geometric mean" in table
+    assert "addition over normal mode: geometric mean" in table
+
+
+def test_library_programs_are_right_in_both_modes() -> None:
+    table = compare("pyopencl", "opencv")
+    assert "pyopencl over normal mode" in table and "opencv over normal mode" in table
+
+
+def test_results_do_not_depend_on_the_warm_up() -> None:
+    clients = [sys.executable, "-B", str(SOURCE / "benchmarks/clients.py")]
+    for command in [str(BUILD / "benchmarks/measure"), "shuffled"], [*clients, "pyopencl_add"]:
+        cold, warm = (
+            json.loads(run(*command, "--small", "--runs=2", f"--warm-up={seconds}"))
+            for seconds in (0, 0.2)
+        )
+        assert cold["all_runs"] == 2 < warm["all_runs"]
+        assert cold["digest"] == warm["digest"]
+
+
+def test_first_runs_are_compared_with_another_runtime() -> None:
+    table = compare(f"--against=twin={BUILD / 'vendors'}", "--rounds=2", "formula")
+    assert re.search(r"library +formula(( +[\d.]+){3}x){2}\n", table), table
+    assert "library over twin in steady state: geometric mean" in table
+    assert "library over twin in the first run: geometric mean" in table
 
 
 def test_replay_gives_right_answers_on_many_clusters() -> None:
