@@ -25,7 +25,7 @@ MAY_USE = {
     "src/compiler/": ("util/", "compiler/", *LLVM),
     "src/analysis/": ("util/", "compiler/", "analysis/", *LLVM, *POLLY),
     "src/compiler_main.cpp": ("compiler/", "analysis/"),
-    "src/lldg/": ("util/", "analysis/analysis.h", "lldg/"),
+    "src/lldg/": ("util/", "compiler/fusion.h", "analysis/analysis.h", "lldg/"),
     "src/scheduler/": ("text/", "util/", "lldg/", "scheduler/"),
     "src/core/": ("text/", "util/", *COMPILER_INTERFACE, "lldg/", "scheduler/", "core/"),
     "src/api/": ("util/", "core/", "api/"),
@@ -40,9 +40,10 @@ MAY_USE = {
 # The modules of src/core, from the bottom up. Each may include only those before it. Two modules in
 # one string are halves of one thing, and may include each other.
 CORE_ORDER = (
-    "opencl", "process", "callbacks", "object", "format", "profile", "driver", "pool", "device",
-    "device_kernel", "context", "sampler", "program", "memory mapping", "kernel", "kernel_stats",
-    "queue event", "wait", "command", "migration", "transfer", "launch", "stats", "platform",
+    "opencl", "process", "background", "callbacks", "object", "format", "profile", "driver", "pool",
+    "device", "device_kernel", "kernel_call", "fusion", "context", "sampler", "program",
+    "memory mapping", "kernel", "fusion_stats", "kernel_stats", "queue event", "wait", "command",
+    "migration", "transfer", "launch", "stats", "platform",
 )
 CORE_RANK = {module: rank for rank, names in enumerate(CORE_ORDER) for module in names.split()}
 

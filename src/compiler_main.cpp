@@ -6,6 +6,7 @@
 #include "compiler/frontend/build.hpp"
 #include "compiler/frontend/canonicalise.hpp"
 #include "compiler/frontend/extract.hpp"
+#include "compiler/fusion/fuse.hpp"
 #include "compiler/operations/bodies.hpp"
 #include "compiler/server/server.hpp"
 
@@ -30,6 +31,9 @@ int main(int argc, char **argv)
     });
     server.offer(canonicaliseService, [](const Request &request, const auto &...inputs) {
         return canonicalise(inputs..., request.error);
+    });
+    server.offer(fuseService, [](const Request &request, const auto &...inputs) {
+        return fuseKernels(inputs..., request.storage, request.error);
     });
     server.offer(surveyService,
                  [](const Request &, const socl_kernel_ir &ir) { return surveyKernel(ir); });

@@ -141,9 +141,10 @@ static char *score(const contest *setup, const platform *target, transcript *run
         add_sample(entry, "busy_ms", number_of(statistics, "busy_ms"));
         if (count_cycles(statistics) > 0)
             add_sample(entry, "cycles", count_cycles(statistics));
-        json_object_set(entry, "launches", json_object_get(statistics, "launches"));
-        json_object_set(entry, "launches_streamed",
-                        json_object_get(statistics, "launches_streamed"));
+        static const char *const counts[] = {"launches", "launches_streamed", "launches_fused",
+                                             "bytes_not_stored"};
+        for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+            json_object_set(entry, counts[i], json_object_get(statistics, counts[i]));
     }
     if (setup->pattern) {
         double time = printed_time(setup->pattern, run->output);

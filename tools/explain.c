@@ -69,7 +69,7 @@ static socl_code *generate(const socl_kernel_ir *ir, const launch *chosen, GErro
     if (chosen) {
         g_autoptr(socl_specialiser) specialiser = socl_specialiser_new(ir);
         socl_specialiser_choose(specialiser, &chosen->range, chosen->arguments,
-                                &(socl_launch_memory){0}, &variant);
+                                &(socl_launch_traits){0}, &variant);
     }
     /* A small launch starts with hasty code, which says nothing about the kernel. */
     if (!chosen || variant.flags & SOCL_VARIANT_QUICK) {

@@ -32,6 +32,7 @@ tool = executable(
     'devices.c',
     'explain.c',
     'footprint.c',
+    'fusion_report.c',
     'launch.c',
     'main.c',
     'picture.c',

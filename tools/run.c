@@ -135,7 +135,7 @@ static void print(const json_t *result, GString *out)
 const command run_command = {
     .name = "run",
     .operands = "-- PROGRAM [ARGUMENT...]",
-    .summary = "Run a program, and say what streamed and what cut each chain short",
+    .summary = "Run a program, and say what streamed or fused, and what cut each chain",
     .examples = "  streamocl run -- ./program input\n"
                 "  streamocl run --lldg graph.svg --trace trace.json -- python3 script.py\n"
                 "  streamocl run --mode lazy --gpu -- ./benchmark\n",

@@ -1,10 +1,11 @@
 #include "statistics.h"
 
+#include "fusion_report.h"
 #include "text.h"
 
 #include <string.h>
 
-enum { MOST_ROWS = 25, MOST_LIMITS = 6 };
+enum { MOST_ROWS = 25 };
 
 /* ---- Adding up ---- */
 
@@ -143,6 +144,7 @@ void statistics_advise(json_t *statistics)
                 json_object_set_new(limit, "accesses", accesses_to_blame(kernels, kernel, limit));
         }
     }
+    fusion_advise(statistics);
 }
 
 /* ---- Printing ---- */
@@ -152,6 +154,15 @@ static int busiest_first(const void *first, const void *second)
     double a = number_of(*(json_t *const *)first, "busy_ms");
     double b = number_of(*(json_t *const *)second, "busy_ms");
     return (a < b) - (a > b);
+}
+
+GPtrArray *statistics_busiest_first(const json_t *array)
+{
+    GPtrArray *sorted = g_ptr_array_new();
+    FOR_EACH (element, array)
+        g_ptr_array_add(sorted, element);
+    g_ptr_array_sort(sorted, busiest_first);
+    return sorted;
 }
 
 static void add_time(table *rows, double ms, double total_ms)
@@ -207,9 +218,9 @@ static void print_access(const json_t *access, GString *out)
         g_string_append_printf(out, "      | %s\n", text_of(access, "source"));
 }
 
-static void print_limit(const json_t *kernel, const json_t *limit, GString *out)
+static char *describe_limit(const json_t *kernel, const json_t *limit)
 {
-    g_string_append(out, "  ");
+    GString *out = g_string_new("  ");
     if (text_of(limit, "producer"))
         g_string_append_printf(out, "%s -> ", text_of(limit, "producer"));
     g_string_append(out, text_of(kernel, "name"));
@@ -219,25 +230,17 @@ static void print_limit(const json_t *kernel, const json_t *limit, GString *out)
     print_count(out, number_of(limit, "launches"), "launch\n", "launches\n");
     FOR_EACH (access, json_object_get(limit, "accesses"))
         print_access(access, out);
+    return g_string_free(out, FALSE);
 }
 
 static void print_remedy(const remedy *cure, const GPtrArray *kernels, GString *out)
 {
-    guint count = 0;
-    for (guint k = 0; k < kernels->len; k++) {
-        FOR_EACH (limit, json_object_get(kernels->pdata[k], "limits")) {
-            if (remedy_for(limit) != cure)
-                continue;
-            if (count == 0)
-                g_string_append_printf(out, "\n%s:\n", cure->heading);
-            if (count++ < MOST_LIMITS)
-                print_limit(kernels->pdata[k], limit, out);
-        }
-    }
-    if (count > MOST_LIMITS)
-        g_string_append_printf(out, "  and %u more\n", count - MOST_LIMITS);
-    if (count > 0)
-        print_wrapped(out, 2, cure->advice);
+    g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(g_free);
+    for (guint k = 0; k < kernels->len; k++)
+        FOR_EACH (limit, json_object_get(kernels->pdata[k], "limits"))
+            if (remedy_for(limit) == cure)
+                g_ptr_array_add(cases, describe_limit(kernels->pdata[k], limit));
+    print_finding(out, cure->heading, cases, cure->advice);
 }
 
 /* Those that a driver keeps itself, such as a simulator's cycles. */
@@ -268,10 +271,7 @@ void statistics_print(const json_t *statistics, GString *out)
     print_counters(statistics, out);
     g_string_append_c(out, '\n');
 
-    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
-    FOR_EACH (kernel, json_object_get(statistics, "kernels"))
-        g_ptr_array_add(kernels, kernel);
-    g_ptr_array_sort(kernels, busiest_first);
+    g_autoptr(GPtrArray) kernels = statistics_busiest_first(json_object_get(statistics, "kernels"));
     print_kernels(kernels, statistics, out);
 
     gsize length = out->len;
@@ -281,4 +281,5 @@ void statistics_print(const json_t *statistics, GString *out)
         g_string_append(out, number_of(statistics, "launches_streamed") > 0
                                  ? "\nNothing cut a chain short.\n"
                                  : "\nNo kernel read what another wrote, so there was no chain.\n");
+    fusion_print(statistics, kernels, out);
 }

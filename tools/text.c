@@ -82,6 +82,19 @@ void print_wrapped(GString *out, int indent, const char *text)
     end_line(out);
 }
 
+void print_finding(GString *out, const char *heading, const GPtrArray *cases, const char *advice)
+{
+    enum { MOST_CASES = 6 };
+    if (cases->len == 0)
+        return;
+    g_string_append_printf(out, "\n%s:\n", heading);
+    for (guint i = 0; i < MIN(cases->len, MOST_CASES); i++)
+        g_string_append(out, cases->pdata[i]);
+    if (cases->len > MOST_CASES)
+        g_string_append_printf(out, "  and %u more\n", cases->len - MOST_CASES);
+    print_wrapped(out, 2, advice);
+}
+
 void print_count(GString *out, double count, const char *one, const char *several)
 {
     g_string_append_printf(out, "%.0f %s", count, count == 1 ? one : several);

@@ -18,6 +18,10 @@ void table_finish(table *rows, GString *out);
 /* Appends `text` as lines that fit a terminal, each after `indent` spaces. */
 void print_wrapped(GString *out, int indent, const char *text);
 
+/* Appends a heading, the first few of the `cases`, which are strings of whole lines, and the
+ * advice. Without cases it appends nothing. */
+void print_finding(GString *out, const char *heading, const GPtrArray *cases, const char *advice);
+
 /* Appends "1 launch" or "2 launches". */
 void print_count(GString *out, double count, const char *one, const char *several);
 

@@ -228,7 +228,8 @@ static streamocl_status run_several(streamocl_device *device, uint32_t cluster,
         for (uint32_t j = 0; j < count; j++) {
             const streamocl_launch *launch = jobs[j]->launch;
             prefetch(jobs[j]);
-            launch->entry(launch->arguments, launch->range, &jobs[j]->tile, scratch->host);
+            launch->entry(jobs[j]->arguments ? jobs[j]->arguments : launch->arguments,
+                          launch->range, &jobs[j]->tile, scratch->host);
         }
         cpu_float_state_leave(saved);
     }
@@ -258,4 +259,5 @@ STREAMOCL_DRIVER_EXPORT const streamocl_driver streamocl_driver_table = {
     .run = run,
     .run_several = run_several,
     .describe_cluster = describe_cluster,
+    .features = STREAMOCL_DRIVER_JOB_ARGUMENTS,
 };

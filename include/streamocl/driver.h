@@ -177,6 +177,9 @@ typedef struct streamocl_job {
      * may lie outside every buffer. */
     uint64_t ahead;
     uint64_t ahead_bytes;
+    /* If not NULL, the argument block for this job, in the place of the launch's. Only its pointers
+     * differ, and those may lie outside every buffer. See STREAMOCL_DRIVER_JOB_ARGUMENTS. */
+    const void *arguments;
 } streamocl_job;
 
 /* Where one of the host's clusters lies. Clusters that share a cache or a node get neighbouring
@@ -191,6 +194,11 @@ typedef struct streamocl_cluster_info {
 } streamocl_cluster_info;
 
 typedef void streamocl_counter_fn(void *data, const char *name, uint64_t value);
+
+enum {
+    /* `run` heeds a job's `arguments`, so dead temporaries can be kept in rolling windows. */
+    STREAMOCL_DRIVER_JOB_ARGUMENTS = 1 << 0,
+};
 
 typedef struct streamocl_driver {
     uint32_t version; /* STREAMOCL_DRIVER_VERSION */
@@ -258,6 +266,8 @@ typedef struct streamocl_driver {
     /* Optional, beside `run`. `info` starts out with no processor, and with all clusters alike. */
     void (*describe_cluster)(streamocl_device *device, uint32_t cluster,
                              streamocl_cluster_info *info);
+
+    uint64_t features; /* STREAMOCL_DRIVER_* */
 } streamocl_driver;
 
 #endif

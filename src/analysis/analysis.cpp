@@ -275,3 +275,13 @@ gboolean socl_relations_widen(socl_relations *relations, streamocl_range *range,
     *range = wide;
     return TRUE;
 }
+
+gboolean socl_relations_single_trip(socl_relations *relations, const streamocl_range *range,
+                                    const void *arguments)
+{
+    if (relations->kernel.strideLoops.empty() || range->global_size[1] * range->global_size[2] != 1)
+        return FALSE;
+    const std::lock_guard hold(relations->lock);
+    const Figures figures = relations->findStrides(*range, arguments);
+    return !figures.empty() && figures[0] <= range->global_size[0];
+}

@@ -157,6 +157,12 @@ SOCL_EXPORT GArray *socl_relations_explain(const socl_relations *relations);
 SOCL_EXPORT gboolean socl_relations_widen(socl_relations *relations, streamocl_range *range,
                                           const void *arguments, gboolean overlapping);
 
+/* Whether the kernel only runs grid-stride loops, and no work-item of this launch has a second
+ * iteration. Thread-safe. */
+SOCL_EXPORT gboolean socl_relations_single_trip(socl_relations *relations,
+                                                const streamocl_range *range,
+                                                const void *arguments);
+
 /* ---- Flow between commands ---- */
 
 /* A region, and the memory behind its argument. */

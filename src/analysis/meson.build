@@ -9,7 +9,6 @@ derive_sources = files(
   'derive/polly.cpp',
   'derive/prepare.cpp',
   'derive/scop.cpp',
-  'derive/stride_loops.cpp',
   'derive/subscripts.cpp',
 )
 

@@ -29,7 +29,7 @@ std::string buildId()
 
 std::optional<Relations> loadFromBinary(const socl_kernel_ir &ir)
 {
-    llvm::StringRef annex = moduleOf(ir).annex();
+    llvm::StringRef annex = moduleOf(ir) ? moduleOf(ir)->annex() : "";
     const std::string id = buildId();
     if (id.empty() || !annex.consume_front(id))
         return std::nullopt;

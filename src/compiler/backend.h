@@ -23,6 +23,8 @@ enum {
     SOCL_VARIANT_LARGE_PLANES = 1 << 7,
     /* Some accesses run across the rows, as in a transposition. Excludes those two. */
     SOCL_VARIANT_CROSSWISE = 1 << 8,
+    /* The kernel only runs grid-stride loops, and no work-item has a second iteration. */
+    SOCL_VARIANT_SINGLE_TRIP = 1 << 9,
 };
 
 enum { SOCL_NARROW_LIMIT = 0x7ff00000, SOCL_VARIANT_CONSTANTS = 16 };
@@ -34,18 +36,21 @@ typedef struct {
     uint32_t checked;       /* reports each global access to socl_hidden_args::checker */
     uint32_t flags;         /* SOCL_VARIANT_* */
     uint32_t axis;          /* the dimension along which work-items share a vector */
+    uint32_t non_temporal;  /* a bit for each argument whose stores should bypass the caches */
     uint32_t constant_count;
     struct {
-        uint32_t offset; /* in the argument block: of an int, a sampler or a field of an image */
+        uint32_t offset; /* in the argument block: of an integer, a sampler or an image's field */
         uint32_t value;
     } constants[SOCL_VARIANT_CONSTANTS];
 } socl_variant;
 
-/* The memory that a launch's pointer arguments refer to. */
+/* What matters to a launch's code, besides its range and the values of its arguments. */
 typedef struct {
     uint64_t largest_buffer; /* bytes */
     gboolean overlapping;    /* two arguments may reach the same byte */
-} socl_launch_memory;
+    gboolean single_trip;    /* as in the variant's flag */
+    gboolean hot;            /* it has been seen to repay a compilation */
+} socl_launch_traits;
 
 /* Chooses the variants of one kernel, and remembers enough to keep their number small. */
 typedef struct socl_specialiser socl_specialiser;
@@ -58,7 +63,21 @@ SOCL_EXPORT void socl_specialiser_free(socl_specialiser *specialiser);
  * overlap. Of `arguments`, only the values are read. */
 SOCL_EXPORT void socl_specialiser_choose(socl_specialiser *specialiser,
                                          const streamocl_range *range, const void *arguments,
-                                         const socl_launch_memory *memory, socl_variant *variant);
+                                         const socl_launch_traits *launch, socl_variant *variant);
+
+/* Has the variant's stores through `args` bypass the caches. FALSE if its code would be the same.
+ */
+SOCL_EXPORT gboolean socl_specialiser_bypass_caches(const socl_specialiser *specialiser,
+                                                    uint32_t args, socl_variant *variant);
+
+/* What a copy of the kernel adds to a fused one. */
+typedef struct {
+    uint32_t instructions; /* 0 if it cannot be fused */
+    double operations;     /* that one work-item runs, outside a grid-stride loop's repetitions */
+} socl_fusion_cost;
+
+SOCL_EXPORT socl_fusion_cost socl_specialiser_fusion_cost(socl_specialiser *specialiser,
+                                                          gboolean single_trip);
 
 /* Fills in the local size and group count of a launch that left the choice to the runtime. */
 SOCL_EXPORT void socl_choose_local_size(const socl_kernel_ir *ir,
@@ -80,6 +99,9 @@ typedef struct {
  * on how a launch is cut into tiles. */
 SOCL_EXPORT socl_code *socl_generate(const socl_kernel_ir *ir, const socl_variant *variant,
                                      GError **error);
+/* The same, but where that would fall back on quick code, this fails. */
+SOCL_EXPORT socl_code *socl_generate_exactly(const socl_kernel_ir *ir, const socl_variant *variant,
+                                             GError **error);
 SOCL_EXPORT void socl_code_free(socl_code *code);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(socl_code, socl_code_free)

@@ -12,6 +12,7 @@
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/TargetParser/Triple.h>
 #include <llvm/Transforms/Utils/LoopPeel.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 namespace clang {
 class DeviceKernelAttr;
@@ -77,6 +78,16 @@ inline void peelFirstIteration(llvm::Loop &loop, llvm::LoopInfo &loops,
     llvm::peelLoop(&loop, 1, false, &loops, &evolution, dominators, &assumptions, true, copies);
 #else
     llvm::peelLoop(&loop, 1, &loops, &evolution, dominators, &assumptions, true, copies);
+#endif
+}
+
+inline llvm::SCEVExpander newExpander(llvm::ScalarEvolution &evolution,
+                                      [[maybe_unused]] const llvm::Function &function)
+{
+#if LLVM_VERSION_MAJOR >= 22
+    return llvm::SCEVExpander(evolution, "", false);
+#else
+    return llvm::SCEVExpander(evolution, function.getDataLayout(), "", false);
 #endif
 }
 

@@ -155,6 +155,8 @@ SOCL_EXPORT void socl_kernel_ir_free(socl_kernel_ir *ir);
 
 SOCL_EXPORT const socl_kernel_info *socl_kernel_ir_info(const socl_kernel_ir *ir);
 SOCL_EXPORT const socl_kernel_traits *socl_kernel_ir_traits(const socl_kernel_ir *ir);
+/* Adds bytes that tell its code from every other kernel's. */
+SOCL_EXPORT void socl_kernel_ir_identify(const socl_kernel_ir *ir, GChecksum *checksum);
 
 /* ---- printf ---- */
 

@@ -5,8 +5,15 @@ subdir('backend')
 # In the compiler process.
 compiler_sources = files(
   'check/instrument.cpp',
+  'fusion/cells.cpp',
+  'fusion/fuse.cpp',
+  'fusion/inlining.cpp',
+  'fusion/members.cpp',
+  'fusion/parameters.cpp',
+  'fusion/rows.cpp',
   'operations/bodies.cpp',
   'operations/calls.cpp',
+  'stride_loops.cpp',
   'target_machine.cpp',
   'waits.cpp',
 ) + builtin_sources + frontend_sources + backend_sources

@@ -1,15 +1,20 @@
 #include "core/device_kernel.h"
 
+#include "core/background.h"
 #include "core/driver.h"
+#include "util/log.h"
+
 #include <string.h>
 
 socl_device_kernel *socl_device_kernel_new(socl_device *device, socl_module *module, uint32_t index,
                                            GError **error)
 {
     socl_kernel_ir *ir = socl_kernel_ir_new(module, index, error);
-    if (!ir)
-        return NULL;
+    return ir ? socl_device_kernel_adopt(device, ir) : NULL;
+}
 
+socl_device_kernel *socl_device_kernel_adopt(socl_device *device, socl_kernel_ir *ir)
+{
     socl_device_kernel *device_kernel = g_atomic_rc_box_new0(socl_device_kernel);
     device_kernel->device = device;
     device_kernel->ir = ir;
@@ -17,6 +22,9 @@ socl_device_kernel *socl_device_kernel_new(socl_device *device, socl_module *mod
     device_kernel->traits = socl_kernel_ir_traits(ir);
     device_kernel->relations = socl_relations_new(ir);
     device_kernel->specialiser = socl_specialiser_new(ir);
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    socl_kernel_ir_identify(ir, checksum);
+    g_checksum_get_digest(checksum, device_kernel->digest, &(gsize){SOCL_DIGEST_BYTES});
     g_mutex_init(&device_kernel->lock);
     return device_kernel;
 }
@@ -33,7 +41,8 @@ static void clear_device_kernel(void *data)
     while (device_kernel->variants) {
         g_autofree socl_loaded_code *loaded = device_kernel->variants;
         device_kernel->variants = loaded->next;
-        device->driver->unload_kernel(device->handle, loaded->kernel);
+        if (loaded->code)
+            device->driver->unload_kernel(device->handle, loaded->kernel);
         socl_code_free(loaded->code);
     }
     socl_specialiser_free(device_kernel->specialiser);
@@ -47,42 +56,119 @@ void socl_device_kernel_unref(socl_device_kernel *device_kernel)
     g_atomic_rc_box_release_full(device_kernel, clear_device_kernel);
 }
 
-static socl_loaded_code *load_variant(socl_device_kernel *device_kernel,
-                                      const socl_variant *variant, GError **error)
+/* These two run under the lock. */
+static socl_loaded_code *find_variant(socl_device_kernel *device_kernel,
+                                      const socl_variant *variant)
 {
-    g_autoptr(socl_code) code = socl_generate(device_kernel->ir, variant, error);
-    if (!code)
-        return NULL;
+    socl_loaded_code *loaded = device_kernel->variants;
+    while (loaded && memcmp(&loaded->variant, variant, sizeof *variant) != 0)
+        loaded = loaded->next;
+    if (loaded)
+        return loaded;
+    socl_loaded_code added = {*variant, .next = device_kernel->variants};
+    return device_kernel->variants = g_memdup2(&added, sizeof added);
+}
+
+/* Takes over `generated`, which may be NULL. */
+static const socl_loaded_code *load(socl_device_kernel *device_kernel, socl_loaded_code *loaded,
+                                    socl_code *generated, GError **error)
+{
+    g_autoptr(socl_code) code = generated;
+    if (!code || loaded->code)
+        return code ? loaded : NULL;
 
     const socl_device *device = device_kernel->device;
     size_t size;
     const void *object = g_bytes_get_data(code->object, &size);
-    streamocl_kernel *kernel = NULL;
     streamocl_error failure;
     streamocl_status status =
-        device->driver->load_kernel(device->handle, object, size, &kernel, &failure);
+        device->driver->load_kernel(device->handle, object, size, &loaded->kernel, &failure);
     if (!socl_driver_check_status(device->driver, status, &failure, error))
         return NULL;
-
-    socl_loaded_code loaded = {*variant, g_steal_pointer(&code), kernel, device_kernel->variants};
-    device_kernel->variants = g_memdup2(&loaded, sizeof loaded);
-    return device_kernel->variants;
+    loaded->code = g_steal_pointer(&code);
+    loaded->fusion_cost = socl_specialiser_fusion_cost(
+        device_kernel->specialiser, (loaded->variant.flags & SOCL_VARIANT_SINGLE_TRIP) != 0);
+    return loaded;
 }
 
 const socl_loaded_code *socl_device_kernel_code(socl_device_kernel *device_kernel,
                                                 const streamocl_range *range, const void *arguments,
-                                                const socl_launch_memory *memory, GError **error)
+                                                const socl_launch_traits *traits, GError **error)
 {
     socl_variant variant = {0};
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device_kernel->lock);
+    socl_specialiser_choose(device_kernel->specialiser, range, arguments, traits, &variant);
+    socl_loaded_code *loaded = find_variant(device_kernel, &variant);
+    if (loaded->code)
+        return loaded;
+    return load(device_kernel, loaded, socl_generate(device_kernel->ir, &variant, error), error);
+}
+
+socl_variant socl_device_kernel_choose(socl_device_kernel *device_kernel,
+                                       const streamocl_range *range, const void *arguments,
+                                       const socl_launch_traits *traits)
+{
+    socl_variant variant = {0};
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device_kernel->lock);
+    socl_specialiser_choose(device_kernel->specialiser, range, arguments, traits, &variant);
+    return variant;
+}
+
+gboolean socl_device_kernel_bypass_caches(socl_device_kernel *device_kernel, uint32_t args,
+                                          socl_variant *variant)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device_kernel->lock);
+    return socl_specialiser_bypass_caches(device_kernel->specialiser, args, variant);
+}
+
+const socl_loaded_code *socl_device_kernel_compile(socl_device_kernel *device_kernel,
+                                                   const socl_variant *variant, GError **error)
+{
     g_mutex_lock(&device_kernel->lock);
-    socl_specialiser_choose(device_kernel->specialiser, range, arguments, memory, &variant);
-    const socl_loaded_code *loaded = device_kernel->variants;
-    while (loaded && memcmp(&loaded->variant, &variant, sizeof variant) != 0)
-        loaded = loaded->next;
-    if (!loaded)
-        loaded = load_variant(device_kernel, &variant, error);
+    socl_loaded_code *loaded = find_variant(device_kernel, variant);
+    gboolean is_ready = loaded->code != NULL;
     g_mutex_unlock(&device_kernel->lock);
-    return loaded;
+    if (is_ready)
+        return loaded;
+    socl_code *code = socl_generate_exactly(device_kernel->ir, variant, error);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device_kernel->lock);
+    return load(device_kernel, loaded, code, error);
+}
+
+typedef struct {
+    socl_device_kernel *device_kernel;
+    const socl_variant *variant;
+} request;
+
+static void compile_requested(void *data)
+{
+    g_autofree request *job = data;
+    g_autoptr(GError) error = NULL;
+    if (!socl_device_kernel_compile(job->device_kernel, job->variant, &error))
+        socl_log(SOCL_LOG_INFO, "kernel %s keeps its code: %s", job->device_kernel->info->name,
+                 error->message);
+    socl_device_kernel_unref(job->device_kernel);
+}
+
+const socl_loaded_code *socl_device_kernel_code_if_ready(socl_device_kernel *device_kernel,
+                                                         const socl_variant *variant)
+{
+    /* A compilation takes a processor from the launches, and each of those gains only a little. */
+    enum { EARNING_REQUESTS = 8 };
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device_kernel->lock);
+    socl_loaded_code *loaded = find_variant(device_kernel, variant);
+    if (loaded->code)
+        return loaded;
+    if (loaded->requests == EARNING_REQUESTS || ++loaded->requests < EARNING_REQUESTS)
+        return NULL;
+    request *job = g_new(request, 1);
+    *job = (request){socl_device_kernel_ref(device_kernel), &loaded->variant};
+    if (!socl_run_in_background(compile_requested, job)) {
+        loaded->requests = 0;
+        socl_device_kernel_unref(device_kernel);
+        g_free(job);
+    }
+    return NULL;
 }
 
 size_t socl_device_kernel_max_group_size(const socl_device_kernel *device_kernel)

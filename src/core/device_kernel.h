@@ -6,11 +6,15 @@
 #include "compiler/backend.h"
 #include "core/device.h"
 
+enum { SOCL_DIGEST_BYTES = 32 };
+
 /* One variant's code, loaded into the device. */
 typedef struct socl_loaded_code {
     socl_variant variant;
-    socl_code *code;
+    socl_code *code; /* NULL while it has only been asked for */
     streamocl_kernel *kernel;
+    socl_fusion_cost fusion_cost;
+    uint32_t requests;
     struct socl_loaded_code *next;
 } socl_loaded_code;
 
@@ -20,6 +24,7 @@ typedef struct {
     const socl_kernel_info *info;
     const socl_kernel_traits *traits;
     socl_relations *relations;
+    uint8_t digest[SOCL_DIGEST_BYTES]; /* the same for the same code in another program */
     socl_cost cost;
     _Atomic uint64_t proven_demands;     /* see launch.c */
     struct socl_kernel_figures *figures; /* for its statistics */
@@ -31,13 +36,28 @@ typedef struct {
 
 socl_device_kernel *socl_device_kernel_new(socl_device *device, socl_module *module, uint32_t index,
                                            GError **error);
+/* Takes over `ir`. */
+socl_device_kernel *socl_device_kernel_adopt(socl_device *device, socl_kernel_ir *ir);
 socl_device_kernel *socl_device_kernel_ref(socl_device_kernel *device_kernel);
 void socl_device_kernel_unref(socl_device_kernel *device_kernel);
 
 /* The code for a launch, which is generated and loaded on first use. The device kernel owns it. */
 const socl_loaded_code *socl_device_kernel_code(socl_device_kernel *device_kernel,
                                                 const streamocl_range *range, const void *arguments,
-                                                const socl_launch_memory *memory, GError **error);
+                                                const socl_launch_traits *traits, GError **error);
+
+/* The same in steps, for code that the launch can do without. So the third never falls back on
+ * quick code. The fourth never waits: it has a variant that is asked for often compiled in the
+ * background. */
+socl_variant socl_device_kernel_choose(socl_device_kernel *device_kernel,
+                                       const streamocl_range *range, const void *arguments,
+                                       const socl_launch_traits *traits);
+gboolean socl_device_kernel_bypass_caches(socl_device_kernel *device_kernel, uint32_t args,
+                                          socl_variant *variant);
+const socl_loaded_code *socl_device_kernel_compile(socl_device_kernel *device_kernel,
+                                                   const socl_variant *variant, GError **error);
+const socl_loaded_code *socl_device_kernel_code_if_ready(socl_device_kernel *device_kernel,
+                                                         const socl_variant *variant);
 
 /* The most work-items that a work-group may have. */
 size_t socl_device_kernel_max_group_size(const socl_device_kernel *device_kernel);

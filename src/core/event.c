@@ -86,7 +86,9 @@ void socl_event_add_callback(socl_event *event, cl_int trigger, socl_event_fn *f
         if (!event->callbacks)
             event->callbacks = g_new0(GQueue, CL_SUBMITTED + 1);
         g_queue_push_tail(&event->callbacks[trigger], callback);
-        socl_context_flush(event->context);
+        const socl_device_list *devices = &event->context->devices;
+        for (cl_uint i = 0; i < devices->count; i++)
+            socl_scheduler_hurry(devices->items[i]->scheduler);
     }
     g_mutex_unlock(&event->context->lock);
     if (status > trigger)

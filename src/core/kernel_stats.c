@@ -1,5 +1,7 @@
 #include "core/kernel_stats.h"
 
+#include "core/fusion_stats.h"
+
 #include <string.h>
 
 /* All strings in this file are static or interned, so they can be compared by address. */
@@ -41,6 +43,7 @@ typedef struct socl_kernel_figures {
     uint64_t busy_ns;
     GArray *limits;    /* of limit_count */
     GArray *fallbacks; /* of fallback */
+    socl_fusion_stats *fusion;
 } kernel_figures;
 
 /* The launch that last wrote a memory object, until a launch reads it. */
@@ -140,6 +143,7 @@ static kernel_figures *add_figures(const socl_device_kernel *device_kernel, cons
     opened->relations = socl_relations_origin(device_kernel->relations);
     opened->limits = g_array_new(FALSE, FALSE, sizeof(limit_count));
     opened->fallbacks = list_fallbacks(device_kernel, source);
+    opened->fusion = socl_fusion_stats_new();
     g_ptr_array_add(stats.kernels, opened);
     return opened;
 }
@@ -190,6 +194,14 @@ socl_launch_record *socl_kernel_stats_begin(const socl_kernel *kernel,
     return record;
 }
 
+static const use *find_use(const socl_launch_record *record, uint32_t arg)
+{
+    for (const use *used = record->uses; used < record->uses + record->use_count; used++)
+        if (used->arg == arg)
+            return used;
+    return NULL;
+}
+
 static limit through(const char *cause, const use *used)
 {
     limit why = {.cause = cause, .argument = used->argument};
@@ -231,10 +243,8 @@ static limit explain(const socl_launch_record *record, const socl_outcome *outco
     case SOCL_LIMIT_WHOLE_PRODUCER:
         break;
     }
-    for (const use *used = record->uses; used < record->uses + record->use_count; used++)
-        if (used->arg == outcome->limit_arg)
-            return through("needs_all", used);
-    return (limit){.cause = "needs_all"};
+    const use *used = find_use(record, outcome->limit_arg);
+    return used ? through("needs_all", used) : (limit){.cause = "needs_all"};
 }
 
 static void count_limit(GArray *limits, limit why)
@@ -248,6 +258,18 @@ static void count_limit(GArray *limits, limit why)
     g_array_index(limits, limit_count, i).launches++;
 }
 
+static void count_fusion(const socl_launch_record *record, const socl_outcome *outcome)
+{
+    const use *stored = find_use(record, outcome->stores.arg);
+    socl_fusion_stats_add(record->figures->fusion, record->launch, outcome,
+                          stored ? stored->argument : NULL);
+    if (outcome->limit == SOCL_LIMIT_NO_PRODUCER) /* its limit says what came between them */
+        return;
+    for (const use *used = record->uses; used < record->uses + record->use_count; used++)
+        if (used->before.kernel)
+            socl_fusion_stats_note_read(used->before.launch, used->before.argument, outcome);
+}
+
 void socl_kernel_stats_end(const socl_launch_record *record, const socl_outcome *outcome)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stats.lock);
@@ -258,6 +280,7 @@ void socl_kernel_stats_end(const socl_launch_record *record, const socl_outcome 
     limit why = explain(record, outcome);
     if (why.cause)
         count_limit(record->figures->limits, why);
+    count_fusion(record, outcome);
 
     for (const use *used = record->uses; used < record->uses + record->use_count; used++) {
         producer *last = g_hash_table_lookup(stats.producers, used->written);
@@ -339,6 +362,7 @@ static void print_figures(socl_json *json, const kernel_figures *kernel)
     for (guint i = 0; i < kernel->fallbacks->len; i++)
         print_fallback(json, &g_array_index(kernel->fallbacks, fallback, i));
     socl_json_end(json, ']');
+    socl_fusion_stats_print(json, kernel->fusion);
     socl_json_end(json, '}');
 }
 

@@ -1,6 +1,6 @@
-/* Statistics for each kernel: its launches, its time, and why it did not stream behind its
- * producers. The scheduler knows most reasons. This adds what only the API can see: that a
- * producer had finished because the application waited for it. Thread-safe. */
+/* Statistics for each kernel: its launches, its time, what fusion made of it, and why it did not
+ * stream behind its producers. The scheduler knows most reasons. This adds what only the API can
+ * see: that a producer had finished because the application waited for it. Thread-safe. */
 #pragma once
 
 #include "core/kernel.h"

@@ -1,6 +1,6 @@
 #include "core/launch.h"
 
-#include "core/driver.h"
+#include "core/kernel_call.h"
 #include "core/kernel_stats.h"
 #include "core/migration.h"
 #include "core/wait.h"
@@ -16,43 +16,34 @@ enum { MAX_PRINTING_LAUNCHES = 8 };
 /* One allocation holds this, then its bindings, its memory objects and its argument block. */
 typedef struct {
     socl_command command;
-    socl_device_kernel *device_kernel;
-    streamocl_range range;
-    socl_kernel_work work;
-    socl_launch_memory memory;
-    const socl_code *code; /* NULL until the launch has been prepared */
+    socl_kernel_call call;
     socl_block *printf_buffer;
     socl_migration *migration; /* NULL if the device reaches all arguments in place */
     socl_checker *checker;
-    char *arguments;
     socl_binding bindings[]; /* one for each of the command's memory objects */
 } launch;
 
 static _Atomic uint64_t launch_count;
-
-static uint64_t align(uint64_t value)
-{
-    return (value + STREAMOCL_ALIGNMENT - 1) & ~(uint64_t)(STREAMOCL_ALIGNMENT - 1);
-}
 
 static socl_prepare_fn prepare;
 
 static socl_ticket submit_launch(socl_command *command, socl_scheduler *scheduler)
 {
     launch *self = (launch *)command;
-    socl_cost *cost = &self->device_kernel->cost;
-    socl_prepare_fn *later = self->code ? NULL : prepare;
+    socl_cost *cost = &self->call.device_kernel->cost;
+    socl_prepare_fn *later = self->call.loaded ? NULL : prepare;
     if (self->migration)
-        return socl_migration_submit(self->migration, scheduler, &self->work, cost, later, command);
-    return socl_scheduler_submit_kernel(scheduler, &self->work, cost, later, socl_command_done,
+        return socl_migration_submit(self->migration, scheduler, &self->call.work, cost, later,
+                                     command);
+    return socl_scheduler_submit_kernel(scheduler, &self->call.work, cost, later, socl_command_done,
                                         command);
 }
 
 static GString *take_output(const launch *self)
 {
     GString *output = g_string_new(NULL);
-    socl_printf_render(self->device_kernel->ir, self->printf_buffer->memory.host, SOCL_PRINTF_BYTES,
-                       output);
+    socl_printf_render(self->call.device_kernel->ir, self->printf_buffer->memory.host,
+                       SOCL_PRINTF_BYTES, output);
     socl_block_free(self->printf_buffer);
     if (output->len > 0)
         return output;
@@ -72,19 +63,16 @@ static void report_faults(const launch *self)
 static GString *finish_launch(socl_command *command)
 {
     launch *self = (launch *)command;
-    const socl_device *device = self->device_kernel->device;
     GString *output = self->printf_buffer ? take_output(self) : NULL;
     if (self->checker)
         report_faults(self);
-    if (self->work.launch)
-        device->driver->destroy_launch(device->handle, self->work.launch);
-    if (command->record && self->code)
-        socl_kernel_stats_note_code(command->record, self->code);
-    for (uint32_t b = 0; command->event && b < self->work.binding_count; b++)
+    if (command->record && self->call.loaded)
+        socl_kernel_stats_note_code(command->record, self->call.loaded->code);
+    for (uint32_t b = 0; command->event && b < self->call.work.binding_count; b++)
         if (self->bindings[b].mode & SOCL_WRITE)
             socl_outdate_other_replicas(command, command->mems[b]);
     g_clear_pointer(&self->migration, socl_migration_free);
-    socl_device_kernel_unref(self->device_kernel);
+    socl_kernel_call_clear(&self->call);
     g_free(command->record);
     return output;
 }
@@ -100,19 +88,12 @@ static launch *launch_new(const socl_kernel *kernel, socl_device_kernel *device_
     launch *self = g_malloc(sizeof *self + (mem_count * (sizeof(socl_binding) + sizeof(void *))) +
                             STREAMOCL_ALIGNMENT + info->argument_bytes);
     socl_mem **mems = (socl_mem **)&self->bindings[mem_count];
-    char *arguments = (char *)(uintptr_t)align((uintptr_t)&mems[mem_count]);
-    *self = (launch){
-        .command = {.submit = submit_launch, .finish = finish_launch, .mems = mems},
-        .device_kernel = socl_device_kernel_ref(device_kernel),
-        .range = *range,
-        .work.name = info->name,
-        .work.range = &self->range,
-        .work.arguments = arguments,
-        .work.relations = device_kernel->relations,
-        .work.bindings = self->bindings,
-        .work.ordered = device_kernel->traits->may_wait,
-        .arguments = arguments,
-    };
+    char *arguments = (char *)(uintptr_t)socl_align((uintptr_t)&mems[mem_count]);
+    self->command = (socl_command){.submit = submit_launch, .finish = finish_launch, .mems = mems};
+    self->printf_buffer = NULL;
+    self->migration = NULL;
+    self->checker = NULL;
+    socl_kernel_call_init(&self->call, device_kernel, range, arguments, self->bindings);
     memcpy(arguments, kernel->values, info->argument_bytes);
     return self;
 }
@@ -138,7 +119,7 @@ static gboolean bind_memory(launch *self, uint32_t index, socl_mem *mem, cl_uint
     socl_location location = socl_mem_locate(mem, device_index, error);
     if (!location.host)
         return FALSE;
-    char *slot = self->arguments + self->device_kernel->info->args[index].offset;
+    char *slot = self->call.arguments + self->call.device_kernel->info->args[index].offset;
     uint64_t address = location.address;
     if (socl_mem_is_image(mem)) {
         streamocl_image image = describe_image(&mem->desc.image, address);
@@ -148,14 +129,15 @@ static gboolean bind_memory(launch *self, uint32_t index, socl_mem *mem, cl_uint
     }
 
     socl_command_use(&self->command, mem);
-    socl_binding *binding = &self->bindings[self->work.binding_count++];
+    socl_binding *binding = &self->bindings[self->call.work.binding_count++];
     *binding = (socl_binding){
         .arg = index,
-        .mode = socl_relations_mode(self->device_kernel->relations, index),
+        .offset = self->call.device_kernel->info->args[index].offset,
+        .mode = socl_relations_mode(self->call.device_kernel->relations, index),
         .address = (uintptr_t)location.host,
         .size = mem->desc.size,
         .device_address = address,
-        .name = self->device_kernel->info->args[index].name,
+        .name = self->call.device_kernel->info->args[index].name,
         .allocation = socl_mem_allocation(mem),
     };
     if (location.host != mem->data) {
@@ -168,65 +150,32 @@ static gboolean bind_memory(launch *self, uint32_t index, socl_mem *mem, cl_uint
     return TRUE;
 }
 
-static socl_launch_memory survey_memory(const launch *self)
+/* Puts the local arguments one after another, and returns the sum of their sizes. */
+static uint64_t lay_out_local_arguments(socl_kernel_call *call, const socl_kernel *kernel)
 {
-    socl_launch_memory memory = {0};
-    const socl_binding *end = self->bindings + self->work.binding_count;
-    for (const socl_binding *a = self->bindings; a < end; a++) {
-        memory.largest_buffer = MAX(memory.largest_buffer, a->size);
-        for (const socl_binding *b = self->bindings; b < a; b++)
-            memory.overlapping |=
-                a->address < b->address + b->size && b->address < a->address + a->size;
-    }
-    return memory;
-}
-
-/* Until the launch is prepared, the slot of each local argument holds its size. Returns their sum.
- */
-static uint64_t note_local_arguments(launch *self, const socl_kernel *kernel)
-{
-    const socl_kernel_info *info = self->device_kernel->info;
+    const socl_kernel_info *info = call->device_kernel->info;
     uint64_t sum = 0;
     for (uint32_t i = 0; i < info->arg_count; i++) {
         if (info->args[i].kind == SOCL_ARG_LOCAL) {
-            uint64_t size = kernel->args[i].local_size;
-            memcpy(self->arguments + info->args[i].offset, &size, sizeof size);
-            sum += size;
+            uint64_t offset = socl_align(call->local_bytes);
+            memcpy(call->arguments + info->args[i].offset, &offset, sizeof offset);
+            call->local_bytes = offset + kernel->args[i].local_size;
+            sum += kernel->args[i].local_size;
         }
     }
     return sum;
 }
 
-/* Places the local arguments behind the code's own scratch memory, and returns the total. */
-static uint64_t place_local_arguments(launch *self, const socl_code *code)
-{
-    const uint64_t *local = self->range.local_size;
-    const socl_kernel_info *info = self->device_kernel->info;
-    uint64_t end =
-        code->scratch_bytes + (code->scratch_bytes_per_item * local[0] * local[1] * local[2]);
-    for (uint32_t i = 0; i < info->arg_count; i++) {
-        if (info->args[i].kind == SOCL_ARG_LOCAL) {
-            char *slot = self->arguments + info->args[i].offset;
-            uint64_t offset = align(end);
-            uint64_t size;
-            memcpy(&size, slot, sizeof size);
-            memcpy(slot, &offset, sizeof offset);
-            end = offset + size;
-        }
-    }
-    return end;
-}
-
 static gboolean attach_printf_buffer(launch *self, GError **error)
 {
-    socl_pool *pool = self->device_kernel->device->pool;
+    socl_pool *pool = self->call.device_kernel->device->pool;
     self->printf_buffer = socl_pool_take(pool, SOCL_PRINTF_BYTES, SOCL_BLOCK_IDLE, error);
     if (!self->printf_buffer)
         return FALSE;
     socl_printf_begin(self->printf_buffer->memory.host, SOCL_PRINTF_BYTES);
-    ((socl_hidden_args *)self->arguments)->printf_buffer = self->printf_buffer->memory.address;
-    self->work.printf_address = self->printf_buffer->memory.address;
-    self->work.printf_bytes = SOCL_PRINTF_BYTES;
+    ((socl_hidden_args *)self->call.arguments)->printf_buffer = self->printf_buffer->memory.address;
+    self->call.work.printf_address = self->printf_buffer->memory.address;
+    self->call.work.printf_bytes = SOCL_PRINTF_BYTES;
     self->command.visibility = SOCL_VISIBLE_UNTIL_COMPLETE;
     return TRUE;
 }
@@ -234,44 +183,24 @@ static gboolean attach_printf_buffer(launch *self, GError **error)
 static void attach_checker(launch *self)
 {
     socl_footprint footprint = {0};
-    socl_relations_specialise(self->device_kernel->relations, &self->range, self->arguments,
-                              &footprint);
-    self->checker = socl_checker_new(self->device_kernel->ir, &self->range, &footprint);
-    for (uint32_t i = 0; i < self->work.binding_count; i++) {
+    socl_relations_specialise(self->call.device_kernel->relations, &self->call.range,
+                              self->call.arguments, &footprint);
+    self->checker = socl_checker_new(self->call.device_kernel->ir, &self->call.range, &footprint);
+    for (uint32_t i = 0; i < self->call.work.binding_count; i++) {
         const socl_binding *binding = &self->bindings[i];
         socl_checker_bind(self->checker, binding->arg, binding->device_address, binding->size);
     }
-    ((socl_hidden_args *)self->arguments)->checker = (uintptr_t)self->checker;
+    ((socl_hidden_args *)self->call.arguments)->checker = (uintptr_t)self->checker;
 }
 
 /* Chooses the code, and has the driver set the launch up. */
 static gboolean prepare(void *data, GError **error)
 {
     launch *self = data;
-    socl_device_kernel *device_kernel = self->device_kernel;
-    const socl_loaded_code *loaded =
-        socl_device_kernel_code(device_kernel, &self->range, self->arguments, &self->memory, error);
-    if (!loaded)
-        return FALSE;
-    self->code = loaded->code;
-    self->work.whole_groups = loaded->code->whole_groups;
-    self->work.lanes = loaded->code->lanes;
-    self->work.lane_axis = loaded->variant.axis;
-
-    const socl_device *device = device_kernel->device;
-    streamocl_launch_info info = {
-        .size = sizeof info,
-        .kernel = loaded->kernel,
-        .range = &self->range,
-        .arguments = self->arguments,
-        .argument_bytes = device_kernel->info->argument_bytes,
-        .scratch_bytes = place_local_arguments(self, loaded->code),
-        .whole_groups = loaded->code->whole_groups,
-    };
-    streamocl_error failure;
-    streamocl_status status =
-        device->driver->create_launch(device->handle, &info, &self->work.launch, &failure);
-    return socl_driver_check_status(device->driver, status, &failure, error);
+    socl_kernel_call *call = &self->call;
+    const socl_loaded_code *loaded = socl_device_kernel_code(call->device_kernel, &call->range,
+                                                             call->arguments, &call->traits, error);
+    return loaded && socl_kernel_call_set_up(call, loaded, error);
 }
 
 /* A launch is normally prepared when it leaves the retained graph. But a program must learn from
@@ -279,21 +208,21 @@ static gboolean prepare(void *data, GError **error)
  * is prepared at once unless the one before has shown that they do. */
 static gboolean prepare_if_unproven(launch *self, const socl_kernel *kernel, GError **error)
 {
-    const uint64_t *local = self->range.local_size;
+    const uint64_t *local = self->call.range.local_size;
     uint64_t demands =
-        (note_local_arguments(self, kernel) << 24) + (local[0] * local[1] * local[2]);
-    if (self->device_kernel->proven_demands == demands)
+        (lay_out_local_arguments(&self->call, kernel) << 24) + (local[0] * local[1] * local[2]);
+    if (self->call.device_kernel->proven_demands == demands)
         return TRUE;
     if (!prepare(self, error))
         return FALSE;
-    self->device_kernel->proven_demands = demands;
+    self->call.device_kernel->proven_demands = demands;
     return TRUE;
 }
 
 static gboolean bind_arguments(launch *self, const socl_kernel *kernel, cl_uint device_index,
                                GError **error)
 {
-    socl_device_kernel *device_kernel = self->device_kernel;
+    socl_device_kernel *device_kernel = self->call.device_kernel;
     for (uint32_t i = 0; i < device_kernel->info->arg_count; i++) {
         socl_mem *mem = kernel->args[i].mem;
         if (mem && !bind_memory(self, i, mem, device_index, error))
@@ -302,14 +231,16 @@ static gboolean bind_arguments(launch *self, const socl_kernel *kernel, cl_uint 
     if (device_kernel->traits->uses_printf && !attach_printf_buffer(self, error))
         return FALSE;
 
-    self->memory = survey_memory(self);
+    self->call.traits = socl_survey_bindings(self->bindings, self->call.work.binding_count);
     /* Reports and exact drawings speak of the work-items that the program asked for. */
     const socl_settings *settings = socl_settings_get();
     if (settings->check)
         attach_checker(self);
     else if (!socl_drawing_is_on() || settings->lldg_width != 0)
-        socl_relations_widen(device_kernel->relations, &self->range, self->arguments,
-                             self->memory.overlapping);
+        socl_relations_widen(device_kernel->relations, &self->call.range, self->call.arguments,
+                             self->call.traits.overlapping);
+    self->call.traits.single_trip = socl_relations_single_trip(
+        device_kernel->relations, &self->call.range, self->call.arguments);
     return TRUE;
 }
 
@@ -348,10 +279,10 @@ gboolean socl_enqueue_launch(const socl_request *request, const socl_kernel *ker
         socl_command_discard(&self->command);
         return FALSE;
     }
-    self->work.number = launch_count++;
-    self->work.order = socl_queue_order(queue);
+    self->call.work.number = launch_count++;
+    self->call.work.order = socl_queue_order(queue);
     if (socl_kernel_stats_are_on())
         self->command.record =
-            socl_kernel_stats_begin(kernel, device_kernel, &self->work, self->command.mems);
+            socl_kernel_stats_begin(kernel, device_kernel, &self->call.work, self->command.mems);
     return socl_enqueue(request, &self->command);
 }

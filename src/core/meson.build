@@ -1,4 +1,5 @@
 core_sources = files(
+  'background.c',
   'callbacks.c',
   'command.c',
   'context.c',
@@ -7,7 +8,10 @@ core_sources = files(
   'driver.c',
   'event.c',
   'format.c',
+  'fusion.c',
+  'fusion_stats.c',
   'kernel.c',
+  'kernel_call.c',
   'kernel_stats.c',
   'launch.c',
   'mapping.c',

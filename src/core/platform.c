@@ -2,6 +2,8 @@
 
 #include "core/callbacks.h"
 #include "core/driver.h"
+#include "core/fusion.h"
+#include "core/kernel_call.h"
 #include "core/kernel_stats.h"
 #include "core/stats.h"
 #include "lldg/drawn.h"
@@ -63,6 +65,8 @@ static void open_devices(void)
         g_autoptr(GError) error = NULL;
         socl_device *device = socl_device_open(*name, &error);
         if (device) {
+            socl_offer_fusion(device);
+            socl_scheduler_allow_bypass(device->scheduler, socl_kernel_call_bypass_caches);
             devices.items[devices.count++] = device;
         } else {
             g_autofree char *subject = g_strconcat("driver ", *name, NULL);

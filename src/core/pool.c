@@ -3,10 +3,12 @@
 #include "core/driver.h"
 #include "core/process.h"
 #include "util/error.h"
+#include "util/settings.h"
 
 enum {
     /* Taking over a busy block makes the new owner's commands wait for the last one's, which only
-     * pays for blocks that are costly to map. */
+     * pays for blocks that are costly to map. With a tile size that is set, none counts as small.
+     */
     MIN_SHARED_BYTES = 256 << 10,
     MAX_IDLE_BLOCKS = 256,
     MAX_IDLE_BYTES = 1 << 30,
@@ -111,7 +113,8 @@ static void drain(socl_pool *pool, uint64_t max_bytes)
 static socl_block *reuse(socl_pool *pool, size_t size, socl_block_need need)
 {
     g_mutex_lock(&pool->lock);
-    gboolean may_share = need == SOCL_BLOCK_ORDERED && size >= MIN_SHARED_BYTES;
+    gboolean may_share = need == SOCL_BLOCK_ORDERED &&
+                         (size >= MIN_SHARED_BYTES || socl_settings_get()->tile_size != 0);
     socl_block *block = may_share ? take_fitting(&pool->busy, size) : NULL;
     if (block)
         g_cond_broadcast(&pool->drained);

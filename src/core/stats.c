@@ -19,6 +19,7 @@ static const struct {
 } figures[] = {
     {"launches", offsetof(device_stats, scheduler.launches), FALSE},
     {"launches_streamed", offsetof(device_stats, scheduler.launches_streamed), FALSE},
+    {"launches_fused", offsetof(device_stats, scheduler.launches_fused), FALSE},
     {"transfers", offsetof(device_stats, scheduler.transfers), FALSE},
     {"tiles", offsetof(device_stats, scheduler.tiles), FALSE},
     {"bytes_not_stored", offsetof(device_stats, scheduler.bytes_not_stored), FALSE},

@@ -116,6 +116,14 @@ static transfer *transfer_new(const char *name, const socl_place *target, const 
     return self;
 }
 
+/* 0 unless kernels on the queue's device reach the place where it lies. */
+static uint64_t address_on_device(const socl_request *request, const socl_place *place)
+{
+    const socl_mem *root = place->mem ? place->mem->root : NULL;
+    const streamocl_memory *view = root ? &root->views[request->queue->device_index].memory : NULL;
+    return view && view->host ? view->address + (uint64_t)(first_byte(place) - root->data) : 0;
+}
+
 static gboolean enqueue_transfer(const socl_request *request, transfer *self)
 {
     self->work.order = socl_queue_order(request->queue);
@@ -143,6 +151,8 @@ static gboolean enqueue_between(const socl_request *request, const char *name,
                       span <= MAX_STAGED_BYTES && socl_queue_is_settled(request->queue);
 
     transfer *self = transfer_new(name, target, first_byte(source), staged ? span : 0);
+    self->work.target_on_device = address_on_device(request, target);
+    self->work.source_on_device = address_on_device(request, source);
     memcpy(self->work.source_pitch, source->rect.pitch, sizeof source->rect.pitch);
     if (!staged) {
         self->work.source = first_byte(source);
@@ -169,6 +179,7 @@ gboolean socl_enqueue_fill(const socl_request *request, const socl_place *target
         return socl_enqueue_touch(request, &target->mem, 1);
 
     transfer *self = transfer_new("fill", target, pattern, pattern_size);
+    self->work.target_on_device = address_on_device(request, target);
     self->work.pattern_size = pattern_size;
     return enqueue_transfer(request, self);
 }

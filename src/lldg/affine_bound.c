@@ -16,17 +16,6 @@ typedef struct {
     wide most;
 } wide_extremes;
 
-socl_interval socl_bound_bytes(const socl_affine_bound *bound, socl_interval indices)
-{
-    indices = socl_intersect(indices, bound->domain);
-    if (socl_is_empty(indices))
-        return (socl_interval){0, 0};
-    int64_t first = bound->slope * (indices.begin - bound->domain.begin);
-    int64_t last = bound->slope * (indices.end - 1 - bound->domain.begin);
-    return (socl_interval){bound->start + MIN(first, last),
-                           bound->start + MAX(first, last) + bound->width};
-}
-
 socl_interval socl_bound_indices(const socl_affine_bound *bound, socl_interval bytes)
 {
     if (socl_is_empty(bytes))

@@ -17,6 +17,7 @@ socl_ticket socl_graph_add(socl_graph *graph, socl_node *node)
 {
     node->ticket = ++graph->last_ticket;
     node->issued = node->dead = node->needed = FALSE;
+    node->last_uses = 0;
     node->edges.len = 0;
     node->older = graph->newest;
     node->newer = NULL;
@@ -132,6 +133,37 @@ static void issue(socl_graph *graph, socl_node *node)
         graph->oldest_retained = graph->oldest_retained->newer;
 }
 
+/* The allocations that retained nodes use. */
+static GHashTable *list_still_used(const socl_graph *graph)
+{
+    GHashTable *used = g_hash_table_new(NULL, NULL);
+    for (const socl_node *node = graph->oldest_retained; node != NULL; node = node->newer) {
+        socl_binding room[2];
+        const socl_binding *bindings;
+        for (uint32_t b = node->issued ? 0 : socl_node_bindings(node, room, &bindings); b-- > 0;)
+            g_hash_table_add(used, (void *)bindings[b].allocation);
+    }
+    return used;
+}
+
+static void find_last_uses(const socl_graph *graph, socl_node *const *nodes, uint32_t count)
+{
+    g_autoptr(GHashTable) used = NULL;
+    for (uint32_t n = 0; n < count; n++) {
+        socl_binding room[2];
+        const socl_binding *bindings;
+        uint32_t binding_count = socl_node_bindings(nodes[n], room, &bindings);
+        for (uint32_t b = 0; b < MIN(binding_count, 64); b++) {
+            const socl_allocation *allocation = bindings[b].allocation;
+            if (allocation == NULL || !allocation->released)
+                continue;
+            used = used != NULL ? used : list_still_used(graph);
+            if (!g_hash_table_contains(used, allocation))
+                nodes[n]->last_uses |= UINT64_C(1) << b;
+        }
+    }
+}
+
 uint32_t socl_graph_take(socl_graph *graph, socl_ticket last, gboolean only_needed,
                          socl_node *nodes[SOCL_MAX_BATCH])
 {
@@ -153,6 +185,7 @@ uint32_t socl_graph_take(socl_graph *graph, socl_ticket last, gboolean only_need
     }
     for (uint32_t n = 0; n < count; n++)
         issue(graph, nodes[n]);
+    find_last_uses(graph, nodes, count);
     return count;
 }
 

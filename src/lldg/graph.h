@@ -19,6 +19,9 @@ typedef struct socl_node {
     const socl_transfer_work *transfer;
     gboolean issued;
     gboolean dead; /* a pass has found that nothing could tell if it did not run */
+    /* Once it has been taken: a bit for each of its first bindings that has been released, and that
+     * no command uses which is still retained. */
+    uint64_t last_uses;
 
     gboolean needed;    /* scratch, for socl_graph_take() */
     uint32_t component; /* likewise */

@@ -37,6 +37,18 @@ void socl_set_select(socl_interval_set *set, const socl_interval_set *source, so
         socl_array_append(set, socl_intersect(source->at[i], within));
 }
 
+void socl_set_add(socl_interval_set *set, socl_interval added)
+{
+    if (socl_is_empty(added))
+        return;
+    guint first = socl_set_find(set, added.begin - 1);
+    guint last = first;
+    for (; last < set->len && set->at[last].begin <= added.end; last++)
+        added = socl_hull(added, set->at[last]);
+    splice(set, first, last, 1);
+    set->at[first] = added;
+}
+
 void socl_set_remove(socl_interval_set *set, socl_interval slices)
 {
     if (socl_is_empty(slices))

@@ -14,4 +14,5 @@ void socl_set_reset(socl_interval_set *set, socl_interval slices);
 /* Makes `set` hold the part of `source` that is in `within`. */
 void socl_set_select(socl_interval_set *set, const socl_interval_set *source, socl_interval within);
 
+void socl_set_add(socl_interval_set *set, socl_interval added);
 void socl_set_remove(socl_interval_set *set, socl_interval slices);

@@ -3,6 +3,13 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
+
+/* Appends 64-bit words to a GString. */
+#define SOCL_ADD_TO_KEY(key, ...)                                                                  \
+    g_string_append_len(key, (const char *)(const uint64_t[]){__VA_ARGS__},                        \
+                        sizeof((const uint64_t[]){__VA_ARGS__}))
+#define SOCL_THREE(values) (values)[0], (values)[1], (values)[2]
 
 typedef struct socl_plan_cache socl_plan_cache;
 

@@ -1,5 +1,7 @@
 #include "lldg/region.h"
 
+#include "lldg/plan_cache.h"
+
 #include <stdlib.h>
 
 socl_extremes socl_term_bounds(const socl_term *term, int64_t first, int64_t last)
@@ -53,6 +55,27 @@ socl_interval socl_region_hull(const socl_region *region, const streamocl_box *c
     return hull;
 }
 
+double socl_region_bytes(const socl_region *region)
+{
+    double bytes = (double)region->width;
+    for (uint32_t s = 0; s < region->span_count; s++)
+        bytes *= (double)region->spans[s].count;
+    for (uint32_t d = 0; d < 3; d++)
+        bytes *= (double)(region->cells.end[d] - region->cells.begin[d]);
+    return bytes;
+}
+
+void socl_add_region_to_key(GString *key, const socl_region *region)
+{
+    SOCL_ADD_TO_KEY(key, region->arg, region->mode, SOCL_THREE(region->cells.begin),
+                    SOCL_THREE(region->cells.end), region->base, region->width, region->low,
+                    region->high, region->term_count, region->span_count);
+    for (const socl_term *term = region->terms; term < region->terms + region->term_count; term++)
+        SOCL_ADD_TO_KEY(key, term->dimension, term->stride, term->shift, term->divisor);
+    for (uint32_t s = 0; s < region->span_count; s++)
+        SOCL_ADD_TO_KEY(key, region->spans[s].stride, region->spans[s].count);
+}
+
 socl_interval socl_region_clip(const socl_region *region, const socl_binding *binding)
 {
     int64_t address = (int64_t)binding->address;
@@ -94,12 +117,16 @@ uint32_t socl_transfer_regions(const socl_transfer_work *work, socl_region regio
 {
     describe_side(work->size, work->target, work->target_pitch, SOCL_WRITE, &regions[0],
                   &bindings[0]);
+    bindings[0].offset = offsetof(socl_transfer_work, target);
     bindings[0].allocation = work->target_allocation;
+    bindings[0].device_address = work->target_on_device;
     if (work->pattern_size != 0)
         return 1;
     describe_side(work->size, work->source, work->source_pitch, SOCL_READ, &regions[1],
                   &bindings[1]);
+    bindings[1].offset = offsetof(socl_transfer_work, source);
     bindings[1].allocation = work->source_allocation;
+    bindings[1].device_address = work->source_on_device;
     regions[1].arg = bindings[1].arg = 1;
     return 2;
 }

@@ -22,6 +22,12 @@ uint32_t socl_region_spans(const socl_region *region, const streamocl_box *cells
 /* The hull of the offsets that `cells` touch, before clipping. */
 socl_interval socl_region_hull(const socl_region *region, const streamocl_box *cells);
 
+/* The sum of what its cells touch. */
+double socl_region_bytes(const socl_region *region);
+
+/* For a key of a socl_plan_cache. */
+void socl_add_region_to_key(GString *key, const socl_region *region);
+
 /* The addresses of `binding` that the region is clipped to. */
 socl_interval socl_region_clip(const socl_region *region, const socl_binding *binding);
 

@@ -1,6 +1,7 @@
 #include "lldg/slicing.h"
 
 #include "lldg/region.h"
+#include "lldg/rewrite.h"
 
 enum { TRANSFER_GRANULE = 256 /* bytes */ };
 
@@ -161,25 +162,11 @@ void socl_sliced_commands_free(socl_sliced_command *commands, uint32_t count)
 
 /* ---- Keys: all that socl_relate_slices() reads ---- */
 
-#define ADD_WORDS(key, ...)                                                                        \
-    g_string_append_len(key, (const char *)(const uint64_t[]){__VA_ARGS__},                        \
-                        sizeof((const uint64_t[]){__VA_ARGS__}))
-#define THREE(values) (values)[0], (values)[1], (values)[2]
-
 static void add_footprint_key(GString *key, const socl_footprint *footprint)
 {
-    ADD_WORDS(key, THREE(footprint->cell_size), footprint->region_count);
-    for (uint32_t r = 0; r < footprint->region_count; r++) {
-        const socl_region *region = &footprint->regions[r];
-        ADD_WORDS(key, region->arg, region->mode, THREE(region->cells.begin),
-                  THREE(region->cells.end), region->base, region->width, region->low, region->high,
-                  region->term_count, region->span_count);
-        for (const socl_term *term = region->terms; term < region->terms + region->term_count;
-             term++)
-            ADD_WORDS(key, term->dimension, term->stride, term->shift, term->divisor);
-        for (uint32_t s = 0; s < region->span_count; s++)
-            ADD_WORDS(key, region->spans[s].stride, region->spans[s].count);
-    }
+    SOCL_ADD_TO_KEY(key, SOCL_THREE(footprint->cell_size), footprint->region_count);
+    for (uint32_t r = 0; r < footprint->region_count; r++)
+        socl_add_region_to_key(key, &footprint->regions[r]);
 }
 
 static void add_memory_key(GString *key, const socl_slicing *slicing)
@@ -187,13 +174,14 @@ static void add_memory_key(GString *key, const socl_slicing *slicing)
     socl_binding room[2];
     const socl_binding *bindings;
     uint32_t count = socl_node_bindings(slicing->node, room, &bindings);
-    ADD_WORDS(key, count);
+    SOCL_ADD_TO_KEY(key, count);
     for (const socl_binding *binding = bindings; binding < bindings + count; binding++)
-        ADD_WORDS(key, binding->arg, binding->mode, binding->address, binding->size);
+        SOCL_ADD_TO_KEY(key, binding->arg, binding->mode, binding->address, binding->size);
     const socl_transfer_work *work = slicing->node->transfer;
     if (work != NULL)
-        ADD_WORDS(key, work->target_pitch[0], work->target_pitch[1], work->source_pitch[0],
-                  work->source_pitch[1], work->alias.mode, work->alias.address, work->alias.size);
+        SOCL_ADD_TO_KEY(key, work->target_pitch[0], work->target_pitch[1], work->source_pitch[0],
+                        work->source_pitch[1], work->alias.mode, work->alias.address,
+                        work->alias.size);
     else if (slicing->analysed)
         add_footprint_key(key, &slicing->footprint);
 }
@@ -205,10 +193,12 @@ GBytes *socl_batch_key(socl_slicing *const *batch, uint32_t count)
         const socl_slicing *slicing = batch[c];
         const socl_node *node = slicing->node;
         const socl_sweep *sweep = &slicing->sweep;
-        ADD_WORDS(key, node->kernel != NULL ? 1 + (node->kernel->ordered != FALSE) : 0, node->dead,
-                  socl_node_is_serial(node), slicing->analysed, slicing->width, THREE(sweep->size),
-                  THREE(sweep->granule), sweep->axis, sweep->dimensions[0]);
-        if (count > 1 || slicing->analysed) /* otherwise its addresses decide nothing */
+        SOCL_ADD_TO_KEY(key, node->kernel != NULL ? 1 + (node->kernel->ordered != FALSE) : 0,
+                        node->dead, socl_node_is_serial(node), slicing->analysed, slicing->width,
+                        SOCL_THREE(sweep->size), SOCL_THREE(sweep->granule), sweep->axis,
+                        sweep->dimensions[0]);
+        /* Otherwise its addresses decide nothing. */
+        if (!node->dead && (count > 1 || slicing->analysed || socl_node_temporaries(node) != 0))
             add_memory_key(key, slicing);
     }
     return g_string_free_to_bytes(key);

@@ -9,6 +9,12 @@
 
 typedef enum { SOCL_ORDER_STREAMED, SOCL_ORDER_SERIAL } socl_order;
 
+/* What a kernel has cost so far. Its owner zeroes it and keeps it while its launches are pending;
+ * only the scheduler looks inside. */
+typedef struct {
+    _Atomic double ns_per_item;
+} socl_cost;
+
 /* The memory of one buffer or image, with its sub-buffers. Its addresses may pass to another
  * allocation while its commands are still pending. */
 typedef struct {
@@ -19,11 +25,12 @@ typedef struct {
 /* The memory behind one buffer or image argument. A null buffer has no binding. */
 typedef struct {
     uint32_t arg;
-    uint32_t mode; /* socl_access_mode bits: all that the kernel may do to it */
+    uint32_t offset; /* of its pointer: in the argument block, or in a socl_transfer_work */
+    uint32_t mode;   /* socl_access_mode bits: all that the kernel may do to it */
     uintptr_t address;
     size_t size;
-    uint64_t device_address;           /* what the kernel calls its first byte */
-    const char *name;                  /* of the argument; may be NULL */
+    uint64_t device_address; /* what a kernel calls its first byte; 0 if none can reach it */
+    const char *name;        /* of the argument; may be NULL */
     const socl_allocation *allocation; /* NULL if the application can reach the memory itself */
 } socl_binding;
 
@@ -32,6 +39,7 @@ typedef struct {
     uint64_t number; /* of the launch in the process, from 0 */
     const streamocl_range *range;
     const void *arguments;
+    uint32_t argument_bytes;
     socl_relations *relations;
     const socl_binding *bindings;
     uint32_t binding_count;
@@ -46,6 +54,8 @@ typedef struct {
     gboolean whole_groups; /* tiles must consist of whole work-groups */
     uint32_t lanes;        /* tiles run best when they are a multiple of this wide, */
     uint32_t lane_axis;    /* along this dimension */
+    uint32_t instructions; /* that it adds to a fused kernel; 0 if it cannot be in one */
+    double operations;     /* loads and arithmetic, of one work-item */
 } socl_kernel_work;
 
 /* A read, write, copy or fill of size[2] slices of size[1] rows of size[0] bytes; none is 0. */
@@ -55,9 +65,11 @@ typedef struct {
     void *target;
     size_t target_pitch[2];                   /* of rows, then of slices */
     const socl_allocation *target_allocation; /* as in a binding */
+    uint64_t target_on_device;                /* likewise its device_address */
     const void *source;                       /* for a fill, the pattern */
     size_t source_pitch[2];
     const socl_allocation *source_allocation;
+    uint64_t source_on_device;
     size_t pattern_size; /* 0 unless this is a fill; divides size[0] */
     /* Unless its mode is 0: addresses that stand for memory which may have others besides `target`
      * or `source`. Every part of the transfer is ordered as if it touched all of them. */

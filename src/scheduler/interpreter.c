@@ -23,7 +23,9 @@ typedef struct {
 
 typedef struct {
     socl_job_sink *sink;
-    uint32_t count; /* of cursors */
+    const socl_chain *chain;
+    socl_rolling_windows *windows; /* NULL if the chain has no temporaries */
+    uint32_t count;                /* of cursors */
     uint32_t job_count;
     gboolean has_run;                          /* a job, since the clock was read */
     socl_submission *commands[SOCL_MAX_BATCH]; /* of the jobs that have been put off */
@@ -32,8 +34,9 @@ typedef struct {
 } interpreter;
 
 /* The driver takes a step's jobs in one call, which costs less. */
-static void flush_jobs(interpreter *self)
+static void flush_jobs(void *data)
 {
+    interpreter *self = data;
     if (self->job_count == 0)
         return;
     socl_run_jobs(self->sink, self->commands, self->jobs, self->job_count);
@@ -122,6 +125,9 @@ static void run_stage(interpreter *self, cursor *at, int64_t step, int64_t limit
 {
     socl_interval slices = advance(at, limit);
     at->job.ahead = at->stage->ahead + ((uint64_t)step * at->stage->ahead_step);
+    if (self->windows != NULL)
+        at->job.arguments = socl_roll_windows(
+            self->windows, (uint32_t)(at->stage - self->chain->stages), slices, at->left);
     if (atomic_load_explicit(&at->command->error, memory_order_relaxed) != NULL)
         at->left.end = at->left.begin;
     else if (timed || at->timed_work == 0)
@@ -185,19 +191,25 @@ static void share_time(const interpreter *self, uint64_t elapsed_ns)
         self->cursors[c].usage->busy_ns += (uint64_t)((double)elapsed_ns * estimates[c] / sum);
 }
 
-void socl_interpret(socl_job_sink *sink, const socl_chain *chain, socl_submission *const *commands,
-                    const socl_interval *slices, socl_usage *usage)
+static void start(interpreter *self, socl_job_sink *sink, const socl_chain *chain)
 {
-    interpreter self;
-    self.sink = sink;
-    self.count = self.job_count = 0;
-    self.has_run = FALSE;
+    self->sink = sink;
+    self->chain = chain;
+    self->windows = NULL;
+    self->count = self->job_count = 0;
+    self->has_run = FALSE;
+}
+
+static void run(interpreter *self, socl_submission *const *commands, const socl_interval *slices,
+                socl_usage *usage)
+{
+    const socl_chain *chain = self->chain;
     for (uint32_t s = 0; s < chain->stage_count; s++) {
         const socl_stage *stage = &chain->stages[s];
         socl_submission *command = commands[stage->command];
         if (socl_is_empty(slices[s]) || command->node.dead)
             continue;
-        cursor *at = &self.cursors[self.count++];
+        cursor *at = &self->cursors[self->count++];
         at->command = command;
         at->stage = stage;
         at->usage = &usage[s];
@@ -212,13 +224,21 @@ void socl_interpret(socl_job_sink *sink, const socl_chain *chain, socl_submissio
         };
     }
 
-    uint64_t start = sink->now;
+    uint64_t start_ns = self->sink->now;
     for (int64_t block = 0; block < chain->blocks; block++) {
-        for (cursor *at = self.cursors; at < self.cursors + self.count; at++)
+        for (cursor *at = self->cursors; at < self->cursors + self->count; at++)
             start_block(at, chain, slices[at->stage - chain->stages], block);
-        run_steps(&self, chain->step);
+        run_steps(self, chain->step);
     }
-    share_time(&self, read_clock(&self) - start);
+    share_time(self, read_clock(self) - start_ns);
+}
+
+void socl_interpret(socl_job_sink *sink, const socl_chain *chain, socl_submission *const *commands,
+                    const socl_interval *slices, socl_usage *usage)
+{
+    interpreter self;
+    start(&self, sink, chain);
+    run(&self, commands, slices, usage);
 }
 
 void socl_interpret_task(socl_job_sink *sink, const socl_batch *batch, const socl_task *task)
@@ -229,7 +249,13 @@ void socl_interpret_task(socl_job_sink *sink, const socl_batch *batch, const soc
     socl_usage usage[SOCL_MAX_BATCH] = {0};
     memcpy(&slices[task->first_stage], socl_task_slices(batch->schedule, task),
            task->stage_count * sizeof *slices);
-    socl_interpret(sink, chain, commands, slices, usage);
+    interpreter self;
+    start(&self, sink, chain);
+    if (chain->folded_count != 0)
+        self.windows =
+            socl_open_windows(sink->scheduler, sink->window_memory, batch, task, flush_jobs, &self);
+    run(&self, commands, slices, usage);
+    g_clear_pointer(&self.windows, socl_close_windows);
     for (uint32_t s = 0; s < chain->stage_count; s++)
         socl_account(commands[chain->stages[s].command], &usage[s]);
 }

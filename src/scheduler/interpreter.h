@@ -1,7 +1,7 @@
 /* Runs slices of a chain on one thread: turns them into jobs, and hands those to an executor. */
 #pragma once
 
-#include "scheduler/submission.h"
+#include "scheduler/rolling_windows.h"
 
 /* Where a thread's jobs go. An executor may have this at the start of a larger structure. */
 typedef struct socl_job_sink socl_job_sink;
@@ -12,6 +12,7 @@ struct socl_job_sink {
     /* Runs or queues launches' jobs in order, traces them, and fails the commands that fail. */
     void (*launch)(socl_job_sink *sink, socl_submission *const *commands,
                    const streamocl_job *const *jobs, uint32_t count);
+    socl_window_memory *window_memory; /* NULL if it runs no chain with temporaries */
 };
 
 /* `commands` are those of the schedule. `slices` and `usage` have an item for each stage, and

@@ -1,14 +1,7 @@
 /* A batch leaves the retained graph, is planned, waits for earlier batches, runs and ends. */
-#include "lldg/passes.h"
 #include "scheduler/submission.h"
 #include "scheduler/thread.h"
-#include "scheduler/trace.h"
 #include "scheduler/tuning.h"
-#include "util/clock.h"
-#include "util/log.h"
-#include "util/settings.h"
-
-#include <inttypes.h>
 
 /* ---- Leaving the graph, under the lock ---- */
 
@@ -43,6 +36,8 @@ static void add_command(socl_scheduler *scheduler, socl_batch *batch, socl_node 
     batch->commands[batch->count++] = command;
     command->batch = batch;
     command->first_slice = 0;
+    command->is_launch = node->kernel != NULL;
+    command->first_member = NULL;
     command->outcome = (socl_outcome){.limit = SOCL_LIMIT_NO_PRODUCER};
     atomic_init(&command->unfinished_tasks, 1);
     atomic_init(&command->start_ns, UINT64_MAX);
@@ -76,8 +71,6 @@ gboolean socl_issue(socl_scheduler *scheduler, socl_ticket last, gboolean only_n
     uint32_t batch_count = 0;
     socl_lock(&scheduler->lock);
     uint32_t count = socl_graph_take(&scheduler->graph, last, only_needed, nodes);
-    if (socl_settings_get()->fuse)
-        scheduler->bytes_not_stored += socl_drop_dead_transfers(nodes, count);
     for (uint32_t first = 0; first < count; first++) {
         if (nodes[first]->component != first)
             continue;
@@ -116,7 +109,7 @@ void socl_issue_for(socl_scheduler *scheduler, const socl_wait *wait)
         want(scheduler, last);
 }
 
-static void prepare(socl_submission *command)
+void socl_prepare(socl_submission *command)
 {
     GError *error = NULL;
     if (command->prepare != NULL && !command->prepare(command->data, &error))
@@ -133,13 +126,14 @@ socl_batch *socl_issue_tiny(socl_scheduler *scheduler)
     socl_lock(&scheduler->lock);
     if (scheduler->batches.length == 0 && scheduler->retained != 0 && scheduler->backlog_ns == 0) {
         batch = scheduler->fence = batch_new(scheduler, graph->oldest_retained);
+        batch->is_tiny = TRUE;
         while (graph->oldest_retained != NULL && batch->count < SOCL_MAX_BATCH)
             add_command(scheduler, batch, socl_graph_take_oldest(graph));
     }
     unlock_after_issue(scheduler);
     for (uint32_t c = 0; batch != NULL && c < batch->count; c++) {
         socl_submission *command = batch->commands[c];
-        prepare(command);
+        socl_prepare(command);
         socl_slice(&command->slicing, &command->node, FALSE, &scheduler->executor->slice_limits);
         command->outcome.limit =
             socl_node_is_serial(&command->node) ? SOCL_LIMIT_SERIAL : SOCL_LIMIT_SMALL;
@@ -147,90 +141,33 @@ socl_batch *socl_issue_tiny(socl_scheduler *scheduler)
     return batch;
 }
 
-/* ---- Planning ---- */
+/* ---- Starting ---- */
 
-/* A few classes only, so that a plan outlasts small changes in the measured times. */
-static uint32_t width_for(const socl_policy *policy, double ns)
+/* The last one is kept, since new memory would have to be faulted in. */
+static socl_exchange *take_exchange(socl_scheduler *scheduler, int64_t size)
 {
-    double worth = ns > 0 ? MIN(ns / SOCL_TINY_NS, policy->most_width) : policy->most_width;
-    uint32_t width = worth >= policy->clusters ? policy->clusters : 1;
-    while (2 * width <= worth)
-        width *= 2;
-    return width;
-}
-
-static void slice_command(const socl_executor *executor, socl_submission *command,
-                          gboolean is_worthwhile, gboolean is_alone)
-{
-    const socl_node *node = &command->node;
-    gboolean is_serial = socl_node_is_serial(node);
-    gboolean is_small = !is_worthwhile || node->dead || command->first_slice != 0 ||
-                        socl_node_bytes(node) <= executor->small_bytes;
-    if (is_serial || is_small)
-        command->outcome.limit = is_serial ? SOCL_LIMIT_SERIAL : SOCL_LIMIT_SMALL;
-    gboolean analyse = executor->policy.tiles_always || !(is_serial || is_small || is_alone);
-    socl_slice(&command->slicing, node, analyse, &executor->slice_limits);
-    command->slicing.width = width_for(&executor->policy, socl_expected_ns(command));
-}
-
-static socl_schedule *find_schedule(socl_scheduler *scheduler, socl_submission *const *commands,
-                                    uint32_t count)
-{
-    socl_slicing *slicings[SOCL_MAX_BATCH];
-    for (uint32_t c = 0; c < count; c++)
-        slicings[c] = &commands[c]->slicing;
-    g_autoptr(GBytes) key = socl_batch_key(slicings, count);
-    socl_schedule *schedule = socl_plan_cache_find(scheduler->plans, key);
-    if (schedule != NULL)
-        return schedule;
-
-    socl_sliced_command *related = socl_relate_slices(slicings, count);
-    schedule = socl_schedule_build(&scheduler->executor->policy, related, count);
-    socl_sliced_commands_free(related, count);
-    socl_plan_cache_add(scheduler->plans, key, schedule, schedule->bytes);
-    socl_log(SOCL_LOG_DEBUG, "planned %u commands from %" PRIu64 " on as %u chains and %u tasks",
-             count, commands[0]->node.ticket, schedule->chain_count, schedule->tasks->len);
-    return schedule;
+    socl_exchange *exchange = atomic_exchange(&scheduler->spare_exchange, NULL);
+    if (exchange != NULL && exchange->size >= size && !exchange->has_gaps)
+        return exchange;
+    g_free(exchange);
+    exchange = g_try_malloc(sizeof *exchange + (size_t)size);
+    if (exchange != NULL)
+        *exchange = (socl_exchange){.size = size};
+    return exchange;
 }
 
 static void release(socl_scheduler *scheduler, socl_batch *batch)
 {
-    if (--batch->producers == 0)
-        scheduler->executor->start(scheduler->executor, batch);
+    if (--batch->producers != 0)
+        return;
+    if (batch->schedule->exchange_bytes != 0)
+        batch->exchange = take_exchange(scheduler, batch->schedule->exchange_bytes);
+    scheduler->executor->start(scheduler->executor, batch);
 }
 
 void socl_plan(socl_scheduler *scheduler, socl_batch *batch)
 {
-    socl_submission *const *commands = socl_scheduled_commands(batch);
-    uint32_t count = batch->count - batch->finished;
-    for (uint32_t c = 0; c < count; c++) {
-        prepare(commands[c]);
-        double ns = socl_expected_ns(commands[c]);
-        batch->expected_ns += ns > 0 ? ns : SOCL_MAX_HOLD_NS;
-    }
-
-    uint64_t start = socl_now_ns();
-    gboolean is_worthwhile = batch->expected_ns >= (double)count * SOCL_WORTH_ANALYSING_NS;
-    for (uint32_t c = 0; c < count; c++)
-        slice_command(scheduler->executor, commands[c], is_worthwhile, count == 1);
-    batch->schedule = find_schedule(scheduler, commands, count);
-    for (uint32_t c = 0; c < count; c++) {
-        const socl_scheduled_command *scheduled = &batch->schedule->commands[c];
-        socl_outcome *outcome = &commands[c]->outcome;
-        commands[c]->unfinished_tasks = scheduled->task_count;
-        outcome->streamed = scheduled->streamed;
-        outcome->limit_arg = scheduled->limit_arg;
-        if (scheduled->limit != SOCL_LIMIT_NO_PRODUCER && outcome->limit != SOCL_LIMIT_SERIAL &&
-            outcome->limit != SOCL_LIMIT_SMALL)
-            outcome->limit = scheduled->limit;
-    }
-
-    uint64_t end = socl_now_ns();
-    scheduler->planning_ns += end - start;
-    if (scheduler->traced)
-        socl_trace_add(&(socl_trace_event){scheduler->driver->name, commands[0]->name, "planning",
-                                           SOCL_TRACK_PLANNING, start, end,
-                                           .command = commands[0]->node.ticket});
+    socl_find_plan(scheduler, batch);
     release(scheduler, batch);
 }
 
@@ -262,6 +199,30 @@ static void learn_cost(const socl_submission *command, uint64_t busy_ns)
         SOCL_PUBLISH(command->cost->ns_per_item, known > 0 ? (known + measured) / 2 : measured);
 }
 
+static void report(socl_scheduler *scheduler, const socl_submission *command)
+{
+    if (command->outcome.streamed && command->is_launch)
+        scheduler->launches_streamed++;
+    command->done(command->data, &command->outcome);
+}
+
+/* Only the first can have waited for a producer that is no member. */
+static void report_members(socl_scheduler *scheduler, socl_submission *carrier)
+{
+    socl_outcome common = carrier->outcome;
+    common.streamed = TRUE;
+    common.fused_as = carrier->name;
+    common.limit_arg = UINT32_MAX;
+    for (socl_submission *member = carrier->first_member; member; member = member->next_member) {
+        common.stores = member->outcome.stores;
+        member->outcome = common;
+        member->outcome.busy_ns = (uint64_t)((double)common.busy_ns * member->share);
+        member->unfinished_tasks = 0;
+        common.limit = SOCL_LIMIT_NONE;
+        report(scheduler, member);
+    }
+}
+
 void socl_complete(socl_scheduler *scheduler, socl_submission *command, uint64_t now)
 {
     socl_outcome *outcome = &command->outcome;
@@ -275,9 +236,10 @@ void socl_complete(socl_scheduler *scheduler, socl_submission *command, uint64_t
         learn_cost(command, outcome->busy_ns);
     scheduler->tiles += command->tiles;
     scheduler->busy_ns += outcome->busy_ns;
-    if (outcome->streamed && command->node.kernel != NULL)
-        scheduler->launches_streamed++;
-    command->done(command->data, outcome);
+    if (command->first_member != NULL)
+        report_members(scheduler, command);
+    else
+        report(scheduler, command);
 }
 
 void socl_end_batch(socl_scheduler *scheduler, socl_batch *batch)
@@ -297,10 +259,13 @@ void socl_end_batch(socl_scheduler *scheduler, socl_batch *batch)
         scheduler->wanted_batches--;
     g_mutex_unlock(&scheduler->lock);
 
+    if (batch->exchange != NULL)
+        g_free(atomic_exchange(&scheduler->spare_exchange, batch->exchange));
     batch->consumers = g_slist_reverse(batch->consumers);
     for (const GSList *next = batch->consumers; next != NULL; next = next->next)
         release(scheduler, next->data);
     g_slist_free(batch->consumers);
     g_clear_pointer(&batch->schedule, socl_schedule_unref);
+    g_clear_pointer(&batch->rewrite, socl_rewrite_free);
     g_free(batch);
 }

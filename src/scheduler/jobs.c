@@ -69,7 +69,8 @@ void socl_run_jobs(socl_job_sink *sink, socl_submission *const *commands,
             continue;
         }
         uint64_t start = sink->scheduler->traced ? socl_now_ns() : 0;
-        run_transfer(commands[end]->node.transfer, &jobs[end]->tile);
+        const void *own = jobs[end]->arguments;
+        run_transfer(own != NULL ? own : commands[end]->node.transfer, &jobs[end]->tile);
         if (sink->scheduler->traced)
             socl_trace_job(sink->scheduler, sink->track, commands[end], jobs[end], start);
         end++;

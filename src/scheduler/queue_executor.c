@@ -128,7 +128,7 @@ static void run_batch(socl_scheduler *scheduler, const socl_batch *batch)
 {
     const socl_schedule *schedule = batch->schedule;
     const socl_chain *end = schedule->chains + schedule->chain_count;
-    queue_sink self = {{scheduler, SOCL_TRACK_HOST, socl_now_ns(), queue_jobs}, 0};
+    queue_sink self = {{scheduler, SOCL_TRACK_HOST, socl_now_ns(), queue_jobs, NULL}, 0};
     socl_submission *queued[SOCL_MAX_BATCH];
     uint32_t count = 0;
     uint32_t t = 0;

@@ -39,6 +39,28 @@ typedef struct {
     uint64_t ahead_bytes;
 } socl_stage;
 
+/* What one stage does with a temporary. */
+typedef struct {
+    uint32_t stage;
+    uint32_t temporary;
+    gboolean writes;
+    socl_affine_bound bound;
+    socl_interval window; /* as in its socl_access */
+} socl_folded_access;
+
+static inline socl_interval socl_folded_bytes(const socl_folded_access *access,
+                                              socl_interval slices)
+{
+    return socl_intersect(socl_bound_bytes(&access->bound, slices), access->window);
+}
+
+/* Bytes of a temporary that a task saves to the exchange, or fetches from there. */
+typedef struct {
+    socl_interval bytes;
+    int64_t offset; /* in the exchange */
+    gboolean saves;
+} socl_spill;
+
 typedef struct {
     const socl_stage *stages; /* producers come before their consumers */
     uint32_t stage_count;
@@ -47,6 +69,8 @@ typedef struct {
      * columns from columns[b * stage_count + s] to the start of the next block. */
     int64_t blocks;
     int64_t *columns;
+    socl_folded_access *folded; /* by temporary */
+    uint32_t folded_count;
 } socl_chain;
 
 typedef struct {
@@ -58,6 +82,8 @@ typedef struct {
     uint32_t producer_count;
     uint32_t first_consumer; /* in the schedule's `consumers` */
     uint32_t consumer_count;
+    uint32_t first_spill;
+    uint32_t spill_count;
     gboolean divisible; /* it has one stage, whose slices clusters may share */
 } socl_task;
 
@@ -72,6 +98,10 @@ typedef struct {
     GArray *tasks;     /* of socl_task; running them in this order is correct */
     GArray *slices;    /* of socl_interval */
     GArray *consumers; /* of uint32_t: indices of tasks */
+    GArray *spills;    /* of socl_spill */
+    int64_t exchange_bytes;
+    socl_set
+        unfolded; /* the temporaries that it has no storage for; it cannot run if there are any */
     socl_scheduled_command *commands;
     socl_stage *stages;
     socl_chain *chains;

@@ -27,6 +27,22 @@ socl_scheduler *socl_scheduler_new(const streamocl_driver *driver, streamocl_dev
     return scheduler;
 }
 
+void socl_scheduler_allow_rewriting(socl_scheduler *scheduler, const socl_rewriter *rewriter)
+{
+    gboolean folds = scheduler->driver->run != NULL &&
+                     (scheduler->driver->features & STREAMOCL_DRIVER_JOB_ARGUMENTS) != 0;
+    scheduler->rewriter = *rewriter;
+    scheduler->rewriter.least_folded_bytes = folds ? scheduler->executor->small_bytes : INT64_MAX;
+    scheduler->rewriter.proofs =
+        socl_plan_cache_new(SOCL_PLAN_CACHE_BYTES, g_atomic_rc_box_release);
+}
+
+void socl_scheduler_allow_bypass(socl_scheduler *scheduler,
+                                 void (*bypass_caches)(socl_kernel_work *work, uint32_t args))
+{
+    scheduler->bypass_caches = scheduler->executor->non_temporal_bytes != 0 ? bypass_caches : NULL;
+}
+
 void socl_scheduler_stop(socl_scheduler *scheduler)
 {
     scheduler->stopped = TRUE;
@@ -135,6 +151,15 @@ void socl_scheduler_flush(socl_scheduler *scheduler)
     scheduler->executor->notify(scheduler->executor);
 }
 
+void socl_scheduler_hurry(socl_scheduler *scheduler)
+{
+    uint64_t wall_ns = scheduler->backlog_ns / scheduler->info.clusters;
+    if (scheduler->executor->timed && wall_ns / SOCL_HOLD_SHARE > SOCL_HURRIED_HOLD_NS)
+        scheduler->hurried = scheduler->last_ticket;
+    else
+        socl_scheduler_flush(scheduler);
+}
+
 /* Passes, planning and kernels all need stack, so a thread with little leaves them to workers. */
 void socl_scheduler_help(socl_scheduler *scheduler, const socl_wait *wait)
 {
@@ -208,6 +233,7 @@ socl_scheduler_stats socl_scheduler_get_stats(socl_scheduler *scheduler)
     return (socl_scheduler_stats){
         .launches = scheduler->launches,
         .launches_streamed = scheduler->launches_streamed,
+        .launches_fused = scheduler->launches_fused,
         .transfers = scheduler->transfers,
         .tiles = scheduler->tiles,
         .bytes_not_stored = scheduler->bytes_not_stored,

@@ -6,17 +6,11 @@
  * thread-safe. */
 #pragma once
 
-#include "lldg/lldg.h"
+#include "lldg/rewrite.h"
 
 #include <streamocl/driver.h>
 
 typedef struct socl_scheduler socl_scheduler;
-
-/* What a kernel has cost so far. Its owner zeroes it and keeps it while its launches are pending;
- * only the scheduler looks inside. */
-typedef struct {
-    _Atomic double ns_per_item;
-} socl_cost;
 
 /* What kept a command from running right behind its producers. */
 typedef enum {
@@ -36,6 +30,8 @@ typedef struct {
     gboolean streamed;   /* its tiles were interleaved with a producer's or a consumer's */
     socl_limit limit;
     uint32_t limit_arg;
+    const char *fused_as; /* the name of the kernel that it ran in, or NULL */
+    socl_store_report stores;
 } socl_outcome;
 
 /* Called once for each command, with no lock held, on a worker or inside socl_scheduler_help() or
@@ -50,6 +46,13 @@ typedef gboolean socl_prepare_fn(void *data, GError **error);
 socl_scheduler *socl_scheduler_new(const streamocl_driver *driver, streamocl_device *device,
                                    const streamocl_device_info *info);
 
+/* These come before the first command. The scheduler fills in what `rewriter` says of temporaries.
+ * `bypass_caches` is called while a launch is planned, and may give it other code, whose stores
+ * through the arguments in `args` are non-temporal. */
+void socl_scheduler_allow_rewriting(socl_scheduler *scheduler, const socl_rewriter *rewriter);
+void socl_scheduler_allow_bypass(socl_scheduler *scheduler,
+                                 void (*bypass_caches)(socl_kernel_work *work, uint32_t args));
+
 /* Lets running jobs end and stops the workers. Commands that are left never finish. For exit. */
 void socl_scheduler_stop(socl_scheduler *scheduler);
 
@@ -62,9 +65,13 @@ socl_ticket socl_scheduler_submit_transfer(socl_scheduler *scheduler,
                                            const socl_transfer_work *work, socl_done_fn *done,
                                            void *data);
 
-/* Somebody polls for a command or wants a callback, and will not help: an idle device stops waiting
+/* Somebody polls or sleeps until a command is done, and will not help: an idle device stops waiting
  * for more commands. */
 void socl_scheduler_flush(socl_scheduler *scheduler);
+
+/* Somebody wants a callback, but may go on enqueueing: a flush, unless a short wait costs little.
+ */
+void socl_scheduler_hurry(socl_scheduler *scheduler);
 
 /* What a thread is about to wait for. */
 typedef struct {
@@ -90,6 +97,7 @@ void socl_scheduler_fill_new(socl_scheduler *scheduler, void *target, const void
 typedef struct {
     uint64_t launches;
     uint64_t launches_streamed; /* interleaved with a producer or a consumer */
+    uint64_t launches_fused;
     uint64_t transfers;
     uint64_t tiles;
     uint64_t bytes_not_stored;

@@ -1,5 +1,6 @@
 /* A scheduler's state: its pending commands, and the batches in which they are issued. scheduler.c
- * adds commands, issue.c turns them into batches, and an executor runs those. */
+ * adds commands, issue.c turns them into batches, plan.c schedules them, and an executor runs
+ * those. */
 #pragma once
 
 #include "lldg/plan_cache.h"
@@ -33,6 +34,13 @@ typedef struct socl_submission {
     socl_slicing slicing;
     int64_t first_slice; /* those before it have run on the short cut */
     socl_outcome outcome;
+    gboolean is_launch; /* as it was submitted */
+    /* If it runs a fused launch, which then is its node's work: the members, of which it is the
+     * last.
+     */
+    struct socl_submission *first_member;
+    struct socl_submission *next_member;
+    double share; /* of that launch's time */
     _Atomic(GError *) error;
     /* The clusters share these, once for each task. */
     _Alignas(64) atomic_uint unfinished_tasks;
@@ -40,6 +48,13 @@ typedef struct socl_submission {
     _Atomic uint64_t busy_ns;
     _Atomic uint64_t tiles;
 } socl_submission;
+
+/* The memory through which a batch's tasks pass the borders of temporaries. */
+typedef struct {
+    int64_t size;
+    atomic_bool has_gaps; /* a task had no memory for a window, and saved nothing of it */
+    char bytes[];
+} socl_exchange;
 
 /* Connected commands that have been issued together. Its schedule orders them among themselves, and
  * it starts when the batches that it has an edge from have ended. */
@@ -50,8 +65,11 @@ struct socl_batch {
     atomic_bool wanted;    /* a thread waits for it rather than for others */
     socl_ticket first_ticket;
     double expected_ns;
+    gboolean is_tiny;        /* it was issued for the short cut */
     uint32_t finished;       /* the first so many commands have completed on the short cut */
     socl_schedule *schedule; /* of the others */
+    socl_rewrite *rewrite;   /* may be NULL */
+    socl_exchange *exchange; /* once it runs; NULL if it needs none, or memory is lacking */
     void *progress;          /* the executor's */
     uint32_t count;
     socl_submission *commands[SOCL_MAX_BATCH];
@@ -67,10 +85,11 @@ typedef struct socl_executor socl_executor;
 struct socl_executor {
     socl_policy policy;
     socl_slice_limits slice_limits;
-    int64_t small_bytes;   /* a command that binds no more is not worth analysing */
-    gboolean timed;        /* measured times may decide what is planned, and how */
-    gboolean one_by_one;   /* each batch waits for the one before */
-    gboolean places_pages; /* its clusters lie on several nodes of memory */
+    int64_t small_bytes;        /* a command that binds no more is not worth analysing */
+    int64_t non_temporal_bytes; /* a result of this size will not stay in the cache; 0: any may */
+    gboolean timed;             /* measured times may decide what is planned, and how */
+    gboolean one_by_one;        /* each batch waits for the one before */
+    gboolean places_pages;      /* its clusters lie on several nodes of memory */
 
     /* A command has been submitted, or the retained ones have been flushed. */
     void (*notify)(socl_executor *executor);
@@ -91,6 +110,9 @@ struct socl_scheduler {
     streamocl_device_info info;
     socl_executor *executor;
     socl_plan_cache *plans;
+    socl_rewriter rewriter; /* zeros if nothing is rewritten */
+    void (*bypass_caches)(socl_kernel_work *work, uint32_t args);
+    _Atomic(socl_exchange *) spare_exchange;
     gboolean traced;
     atomic_bool stopped;
     socl_cost copy_cost;
@@ -114,10 +136,12 @@ struct socl_scheduler {
     _Atomic uint64_t submitted_ns; /* when the last one came */
     _Atomic socl_ticket last_ticket;
     _Atomic socl_ticket flushed; /* the last ticket at the last flush */
+    _Atomic socl_ticket hurried; /* the last that has a callback, and was not flushed for it */
     atomic_bool holding;         /* none of the retained commands has been flushed */
     _Alignas(64) atomic_uint wanted_batches;
 
     _Alignas(64) _Atomic uint64_t launches_streamed;
+    _Atomic uint64_t launches_fused;
     _Atomic uint64_t tiles;
     _Atomic uint64_t bytes_not_stored;
     _Atomic uint64_t planning_ns;
@@ -145,7 +169,11 @@ void socl_issue_for(socl_scheduler *scheduler, const socl_wait *wait);
  * with no schedule. The caller runs them in order, and ends the batch or plans the rest of it. */
 socl_batch *socl_issue_tiny(socl_scheduler *scheduler);
 
-/* Gives an issued batch its schedule, and starts it if it can run. */
+/* Has a launch's owner give it code, unless it has some. */
+void socl_prepare(socl_submission *command);
+
+/* Gives an issued batch its schedule. The second then starts it, if it can run. */
+void socl_find_plan(socl_scheduler *scheduler, socl_batch *batch);
 void socl_plan(socl_scheduler *scheduler, socl_batch *batch);
 
 /* Adds to what a command has taken. Thread-safe. */

@@ -15,6 +15,10 @@
  * taking this long. */
 #define SOCL_MAX_HOLD_NS 1000000
 
+/* The same if that has a callback. Some libraries set one for every command, and some programs then
+ * wait for it. */
+#define SOCL_HURRIED_HOLD_NS 150000
+
 /* A device that queues its jobs waits this long, so that the host's pauses do not decide what its
  * batches are. A program that neither waits nor polls starts this late. */
 #define SOCL_QUEUE_HOLD_NS 1000000000
@@ -94,6 +98,22 @@
 
 /* One step in this many is timed job by job, to share a task's time among its commands. */
 #define SOCL_TIMED_EVERY 32
+
+/* ---- Temporaries and large results ---- */
+
+/* A rolling window, and what is spilled, must each be at most 1 / this of their temporary. */
+#define SOCL_LEAST_FOLDING 2
+
+/* A window has room for this many times the bytes that slide back when it is full. More means fewer
+ * copies, and takes more of the cache. */
+#define SOCL_WINDOW_SLACK 4
+
+/* The memory for windows that a cluster keeps between tasks. More would have to be faulted in. */
+#define SOCL_KEPT_WINDOW_BYTES (16 << 20)
+
+/* A result of 1 / this of the last cache is not expected to stay in it. Smaller ones may be read
+ * from there by the next batch. */
+#define SOCL_NON_TEMPORAL_SHARE 2
 
 /* ---- Idle threads ---- */
 

@@ -33,6 +33,7 @@ static const setting table[] = {
     {"stats", FIELD(stats), socl_parse_path, NULL, NULL},
     {"check", FIELD(check), socl_parse_flag, "false", NULL},
     {"fuse", FIELD(fuse), socl_parse_flag, "true", NULL},
+    {"fuse_after", FIELD(fuse_after), socl_parse_size, "256M", NULL},
     {"cache_dir", FIELD(cache_dir), socl_parse_path, NULL, NULL},
     {"cache_size", FIELD(cache_size), socl_parse_size, "256M", NULL},
     {"log", FIELD(log), socl_parse_choice, "off",

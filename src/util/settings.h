@@ -24,6 +24,7 @@ typedef struct {
     char *stats;
     gboolean check;
     gboolean fuse;       /* false: no pass rewrites the retained graph */
+    uint64_t fuse_after; /* bytes that a chain touches before its fused code is compiled */
     char *cache_dir;     /* NULL only if there is no usable default */
     uint64_t cache_size; /* bytes; 0 turns the cache off */
     socl_log_level log;

@@ -13,6 +13,14 @@ gboolean on_cpu(void)
     return !devices || g_str_has_prefix(devices, "cpu");
 }
 
+void rewrite_eagerly(void)
+{
+    g_setenv("STREAMOCL_MODE", "stream", TRUE);
+    g_setenv("STREAMOCL_FUSE_AFTER", "0", TRUE);
+    g_setenv("STREAMOCL_TILE_SIZE", "2K", TRUE);
+    g_setenv("STREAMOCL_CPU_WORKERS", "2", TRUE);
+}
+
 cl_event new_user_event(const test_cl *cl)
 {
     cl_int status = CL_SUCCESS;
@@ -27,6 +35,14 @@ cl_command_queue new_queue(const test_cl *cl, cl_command_queue_properties proper
     cl_command_queue queue = clCreateCommandQueue(cl->context, cl->device, properties, &status);
     assert_cl(status);
     return queue;
+}
+
+void set_queue_mode(const test_cl *cl, cl_queue_mode_streamocl mode)
+{
+    clSetCommandQueueModeSTREAMOCL_fn set_mode = NULL;
+    *(void **)&set_mode =
+        clGetExtensionFunctionAddressForPlatform(cl->platform, "clSetCommandQueueModeSTREAMOCL");
+    assert_cl(set_mode(cl->queue, mode, NULL));
 }
 
 cl_kernel basic_kernel(const test_cl *cl, const char *name)
@@ -103,10 +119,32 @@ gboolean in_child_with(const char *const *assignments)
     return FALSE;
 }
 
-uint64_t child_figure(const char *key)
+static uint64_t figure_in(const char *stats, const char *key)
 {
     g_autofree char *label = g_strdup_printf("\"%s\": ", key);
-    const char *found = strstr(child_stats, label);
+    const char *found = strstr(stats, label);
     g_assert_nonnull(found);
     return g_ascii_strtoull(found + strlen(label), NULL, 10);
+}
+
+uint64_t child_figure(const char *key)
+{
+    return figure_in(child_stats, key);
+}
+
+static void CL_CALLBACK keep_report(const char *text, size_t length, void *copy)
+{
+    g_string_append_len(copy, text, (gssize)length);
+}
+
+uint64_t own_figure(const char *key)
+{
+    cl_platform_id platform = NULL;
+    assert_cl(clGetPlatformIDs(1, &platform, NULL));
+    clGetReportSTREAMOCL_fn get_report = NULL;
+    *(void **)&get_report =
+        clGetExtensionFunctionAddressForPlatform(platform, "clGetReportSTREAMOCL");
+    g_autoptr(GString) stats = g_string_new(NULL);
+    assert_cl(get_report(platform, CL_REPORT_COUNTERS_STREAMOCL, keep_report, stats));
+    return figure_in(stats->str, key);
 }

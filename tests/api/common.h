@@ -4,6 +4,7 @@
 #include "support/opencl.h"
 
 #include <stdint.h>
+#include <streamocl/cl_ext.h>
 
 #define assert_status(call, expected) g_assert_cmpint((call), ==, (expected))
 
@@ -36,8 +37,14 @@ static inline size_t sized(size_t for_cpu, size_t for_others)
     return on_cpu() ? for_cpu : for_others;
 }
 
+/* Before the first OpenCL call: small buffers count as large, and fused code is compiled at once.
+ */
+void rewrite_eagerly(void);
+
 cl_event new_user_event(const test_cl *cl);
 cl_command_queue new_queue(const test_cl *cl, cl_command_queue_properties properties);
+
+void set_queue_mode(const test_cl *cl, cl_queue_mode_streamocl mode);
 
 /* A kernel of api/kernels/basic.cl. */
 cl_kernel basic_kernel(const test_cl *cl, const char *name);
@@ -70,3 +77,5 @@ gboolean in_child_with(const char *const *assignments);
 
 /* A top-level figure from the last child's STREAMOCL_STATS. */
 uint64_t child_figure(const char *key);
+/* The same for this process, so far. */
+uint64_t own_figure(const char *key);

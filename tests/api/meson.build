@@ -22,7 +22,10 @@ api_test_args = [
   '-DCOMPILER_LIBRARY="@0@"'.format(compiler_library.full_path()),
   '-DLLVM_LIBRARY="@0@"'.format(llvm_libdir / 'libLLVM.so'),
 ]
-api_test_headers = test_support_dep.partial_dependency(compile_args: true, includes: true)
+api_test_headers = declare_dependency(
+  include_directories: public_include,
+  dependencies: test_support_dep.partial_dependency(compile_args: true, includes: true),
+)
 api_test_helpers = files('../support/opencl.c', 'common.c')
 api_test_library = static_library(
   'api-test-helpers',

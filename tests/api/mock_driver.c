@@ -108,6 +108,7 @@ __attribute__((constructor)) static void fill_table(void)
     table->run = run;
     table->read_counters = read_counters;
 #ifndef MOCK_RELEASED
+    table->run_several = NULL; /* so that every job passes through run() */
     if (has_quirk("nodes"))
         table->describe_cluster = describe_cluster;
 #endif

@@ -1,40 +1,43 @@
-/* Passes over the retained graph. Each case follows a fill with other commands, checks the results
- * in a child process, and reads from its statistics whether the fill was dropped. */
+/* Dead stores. Each case follows a fill with other commands in a child process, checks the results,
+ * and reads from the statistics whether the fill reached memory. tests/fusion has longer chains. */
 #include "api/common.h"
 
 #include <pthread.h>
 
-enum { BYTES = 1 << 18, COUNT = BYTES / sizeof(cl_int), FILLED = 7, ATTEMPTS = 20 };
+enum { BYTES = 1 << 18, FILLED = 7, ATTEMPTS = 200 };
 
 typedef struct {
     test_cl *cl;
     cl_kernel increment;
+    size_t bytes;
     cl_mem filled; /* NULL once it has been released */
-    cl_mem zeros;
+    cl_mem other;  /* starts as zeros */
 } scene;
 
 typedef struct {
     const char *name;
-    cl_int (*follow)(scene *s); /* returns what `filled` holds, or else `zeros` */
+    cl_int (*follow)(scene *s); /* returns what `filled` holds, or else `other` */
     gboolean drops;
     const char *setting;
+    size_t bytes;
 } scenario;
 
-static void copy(const scene *s, cl_mem from, cl_mem to, size_t offset)
+static void fill(const scene *s, cl_mem buffer, cl_int value, size_t offset)
 {
-    assert_cl(
-        clEnqueueCopyBuffer(s->cl->queue, from, to, offset, offset, BYTES - offset, 0, NULL, NULL));
+    assert_cl(clEnqueueFillBuffer(s->cl->queue, buffer, &value, sizeof value, offset,
+                                  s->bytes - offset, 0, NULL, NULL));
 }
 
 static cl_int copy_over(scene *s)
 {
-    copy(s, s->zeros, s->filled, 0);
+    assert_cl(
+        clEnqueueCopyBuffer(s->cl->queue, s->other, s->filled, 0, 0, s->bytes, 0, NULL, NULL));
     return 0;
 }
 
 static cl_int launch_over(scene *s)
 {
-    increment(s->cl->queue, s->increment, s->zeros, s->filled, NULL, NULL);
+    increment(s->cl->queue, s->increment, s->other, s->filled, NULL, NULL);
     return 1;
 }
 
@@ -44,9 +47,15 @@ static cl_int release(scene *s)
     return 0;
 }
 
+static cl_int read_and_keep(scene *s)
+{
+    increment(s->cl->queue, s->increment, s->filled, s->other, NULL, NULL);
+    return FILLED;
+}
+
 static cl_int read_and_release(scene *s)
 {
-    increment(s->cl->queue, s->increment, s->filled, s->zeros, NULL, NULL);
+    read_and_keep(s);
     release(s);
     return FILLED + 1;
 }
@@ -57,23 +66,18 @@ static cl_int update_in_place(scene *s)
     return FILLED + 1;
 }
 
-static cl_int copy_over_a_part(scene *s)
+/* These two store what the fill did, but for one element. */
+static cl_int fill_over_a_part(scene *s)
 {
-    test_cl_set_args(s->increment, ARG(s->zeros), ARG(s->zeros));
-    for (int i = 0; i < FILLED; i++)
-        test_cl_launch(s->cl, s->increment, (test_range){.global = {COUNT}});
-    copy(s, s->zeros, s->filled, sizeof(cl_int));
+    fill(s, s->filled, FILLED, sizeof(cl_int));
     return FILLED;
 }
 
-/* It stores what the fill did, but for the last element. */
 static cl_int launch_over_a_part(scene *s)
 {
-    test_cl_set_args(s->increment, ARG(s->zeros), ARG(s->zeros));
-    for (int i = 1; i < FILLED; i++)
-        test_cl_launch(s->cl, s->increment, (test_range){.global = {COUNT}});
-    test_cl_set_args(s->increment, ARG(s->zeros), ARG(s->filled));
-    test_cl_launch(s->cl, s->increment, (test_range){.global = {COUNT - 1}});
+    fill(s, s->other, FILLED - 1, 0);
+    test_cl_set_args(s->increment, ARG(s->other), ARG(s->filled));
+    test_cl_launch(s->cl, s->increment, (test_range){.global = {(s->bytes / sizeof(cl_int)) - 1}});
     return FILLED;
 }
 
@@ -81,44 +85,40 @@ static cl_int release_the_parent(scene *s)
 {
     g_auto(cl_mem) parent = s->filled;
     s->filled = clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION,
-                                  &(cl_buffer_region){0, BYTES}, NULL);
+                                  &(cl_buffer_region){0, s->bytes}, NULL);
     return FILLED;
 }
 
-static void play(const scenario *what)
+/* Returns how many bytes were not stored. */
+static uint64_t play(scene s, const scenario *what)
 {
-    g_autoptr(test_cl) cl = test_cl_open(0);
-    g_auto(cl_kernel) kernel = basic_kernel(cl, "increment");
-    g_autofree void *zeros = g_malloc0(BYTES);
-    scene s = {cl, kernel, clCreateBuffer(cl->context, CL_MEM_COPY_HOST_PTR, BYTES, zeros, NULL),
-               clCreateBuffer(cl->context, CL_MEM_COPY_HOST_PTR, BYTES, zeros, NULL)};
-    g_auto(cl_mem) spare = clCreateBuffer(cl->context, 0, BYTES, NULL, NULL);
-    increment(cl->queue, kernel, s.zeros, spare, NULL, NULL); /* so that it has been compiled */
-    assert_cl(clFinish(cl->queue));
-
-    assert_cl(clEnqueueFillBuffer(cl->queue, s.filled, &(cl_int){FILLED}, sizeof(cl_int), 0, BYTES,
-                                  0, NULL, NULL));
+    uint64_t before = own_figure("bytes_not_stored");
+    s.filled = test_cl_buffer(s.cl, s.bytes, NULL);
+    s.other = test_cl_buffer(s.cl, s.bytes, NULL);
+    fill(&s, s.filled, FILLED, 0);
     cl_int expected = what->follow(&s);
-    assert_cl(clFinish(cl->queue));
-    assert_filled(cl, s.filled != NULL ? s.filled : s.zeros, expected);
+    assert_cl(clFinish(s.cl->queue));
+    assert_filled(s.cl, s.filled != NULL ? s.filled : s.other, expected);
     g_clear_pointer(&s.filled, clReleaseMemObject);
-    assert_cl(clReleaseMemObject(s.zeros));
+    assert_cl(clReleaseMemObject(s.other));
+    return own_figure("bytes_not_stored") - before;
 }
 
-/* A host that is held up may see its fill issued before the rest arrives, so a drop may take
- * several attempts. */
+/* A host that is held up sees its fill issued before the rest arrives. So a drop may take many
+ * attempts, and a single fill that is kept shows nothing. */
 static void test_scenario(const void *data)
 {
     const scenario *what = data;
-    for (int attempt = 0; attempt < (what->drops ? ATTEMPTS : 1); attempt++) {
-        if (in_child("STREAMOCL_MODE=stream", what->setting)) {
-            play(what);
-            return;
-        }
-        if (child_figure("bytes_not_stored") != 0)
-            break;
-    }
-    g_assert_cmpuint(child_figure("bytes_not_stored"), ==, what->drops ? BYTES : 0);
+    if (!in_child("STREAMOCL_MODE=stream", "STREAMOCL_FUSE_AFTER=0", "STREAMOCL_TILE_SIZE=8K",
+                  what->setting))
+        return;
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_kernel) kernel = basic_kernel(cl, "increment");
+    scene s = {.cl = cl, .increment = kernel, .bytes = what->bytes};
+    uint64_t dropped = 0;
+    for (int attempt = 0; attempt < (what->drops ? ATTEMPTS : 10) && dropped == 0; attempt++)
+        dropped = play(s, what);
+    g_assert_cmpuint(dropped, ==, what->drops ? s.bytes : 0);
 }
 
 static void *finish(void *queue)
@@ -153,16 +153,20 @@ static void test_a_small_stack_can_wait(void)
 int main(int argc, char **argv)
 {
     static const scenario scenarios[] = {
-        {"dropped/before-a-copy", copy_over, TRUE, NULL},
-        {"dropped/before-a-launch", launch_over, TRUE, NULL},
-        {"dropped/before-a-release", release, TRUE, NULL},
-        {"kept/if-read-before-the-release", read_and_release, FALSE, NULL},
-        {"kept/if-updated-in-place", update_in_place, FALSE, NULL},
-        {"kept/if-a-copy-leaves-some", copy_over_a_part, FALSE, NULL},
-        {"kept/if-a-launch-leaves-some", launch_over_a_part, FALSE, NULL},
-        {"kept/for-a-sub-buffer", release_the_parent, FALSE, NULL},
-        {"kept/in-normal-mode", copy_over, FALSE, "STREAMOCL_MODE=normal"},
-        {"kept/without-fuse", copy_over, FALSE, "STREAMOCL_FUSE=0"},
+        {"dropped/before-a-copy", copy_over, TRUE, NULL, BYTES},
+        {"dropped/before-a-launch", launch_over, TRUE, NULL, BYTES},
+        {"dropped/before-a-release", release, TRUE, NULL, BYTES},
+        {"dropped/with-the-usual-tiles-if-large", copy_over, TRUE, "STREAMOCL_TILE_SIZE=0",
+         32 << 20},
+        {"in-registers/if-read-before-the-release", read_and_release, TRUE, NULL, BYTES},
+        {"in-registers/if-updated-in-place", update_in_place, TRUE, NULL, BYTES},
+        {"kept/if-read-and-not-released", read_and_keep, FALSE, NULL, BYTES},
+        {"kept/if-a-fill-leaves-some", fill_over_a_part, FALSE, NULL, BYTES},
+        {"kept/if-a-launch-leaves-some", launch_over_a_part, FALSE, NULL, BYTES},
+        {"kept/for-a-sub-buffer", release_the_parent, FALSE, NULL, BYTES},
+        {"kept/with-the-usual-tiles-if-small", copy_over, FALSE, "STREAMOCL_TILE_SIZE=0", 4096},
+        {"kept/in-normal-mode", copy_over, FALSE, "STREAMOCL_MODE=normal", BYTES},
+        {"kept/without-fuse", copy_over, FALSE, "STREAMOCL_FUSE=0", BYTES},
     };
     g_test_init(&argc, &argv, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(scenarios); i++) {

@@ -202,7 +202,7 @@ static int trace_early_starts(const scenario *what)
         g_setenv("STREAMOCL_TRACE", path, TRUE);
     }
     g_autofree char *mode = g_strconcat("STREAMOCL_MODE=", what->mode ?: "stream", NULL);
-    if (in_child(mode)) {
+    if (in_child(mode, "STREAMOCL_FUSE=0")) {
         run_chain(what);
         exit(0);
     }

@@ -10,8 +10,8 @@ backend_rig = declare_dependency(
 )
 
 foreach name : [
-  'avx512', 'fallback', 'generated', 'host', 'pairs', 'remarks', 'rows', 'unrolling', 'variants',
-  'waits',
+  'avx512', 'fallback', 'generated', 'host', 'non_temporal', 'pairs', 'patterns', 'remarks',
+  'rows', 'unrolling', 'variants', 'waits',
 ]
   test(
     name,

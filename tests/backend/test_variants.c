@@ -13,15 +13,15 @@ static socl_specialiser *specialiser_for(const char *kernel)
     return socl_specialiser_new(rig_kernel(program, kernel));
 }
 
-/* All kernels here have `n` in the same place. */
-static socl_variant choose(socl_specialiser *specialiser, rig_shape shape, int32_t n)
+/* All kernels here have `n` in the same place, and an int is the first half of a long. */
+static socl_variant choose(socl_specialiser *specialiser, rig_shape shape, int64_t n)
 {
-    const socl_kernel_info *info = socl_kernel_ir_info(rig_kernel(program, "add"));
+    const socl_kernel_info *info = socl_kernel_ir_info(rig_kernel(program, "divide_long"));
     g_autofree char *arguments = g_malloc0(info->argument_bytes);
     memcpy(arguments + info->args[2].offset, &n, sizeof n);
     const streamocl_range range = rig_range(shape);
     socl_variant variant;
-    socl_specialiser_choose(specialiser, &range, arguments, &(socl_launch_memory){0}, &variant);
+    socl_specialiser_choose(specialiser, &range, arguments, &(socl_launch_traits){0}, &variant);
     return variant;
 }
 
@@ -54,6 +54,23 @@ static void test_a_stable_divisor_becomes_a_constant(void)
 
     g_autoptr(GBytes) actual = rig_run(program, "divide", &variant, shape, 0);
     g_autoptr(GBytes) expected = rig_run(program, "divide", &(socl_variant){0}, shape, 0);
+    rig_assert_equal(actual, expected, "with a constant");
+}
+
+static void test_a_long_is_a_constant_only_if_all_of_it_matches(void)
+{
+    g_autoptr(socl_specialiser) specialiser = specialiser_for("divide_long");
+    const rig_shape shape = {.global = {100}};
+    for (int launch = 0; launch < 4; launch++)
+        choose(specialiser, large, 100);
+    const socl_variant variant = choose(specialiser, shape, 100);
+    g_assert_cmpuint(variant.constant_count, ==, 1);
+    for (int launch = 0; launch < 4; launch++)
+        g_assert_cmpuint(choose(specialiser, large, 100 + (INT64_C(1) << 32)).constant_count, ==,
+                         0);
+
+    g_autoptr(GBytes) actual = rig_run(program, "divide_long", &variant, shape, 0);
+    g_autoptr(GBytes) expected = rig_run(program, "divide_long", &(socl_variant){0}, shape, 0);
     rig_assert_equal(actual, expected, "with a constant");
 }
 
@@ -164,6 +181,8 @@ int main(int argc, char **argv)
                     test_large_launches_are_never_quick);
     g_test_add_func("/variants/a-stable-divisor-becomes-a-constant",
                     test_a_stable_divisor_becomes_a_constant);
+    g_test_add_func("/variants/a-long-is-a-constant-only-if-all-of-it-matches",
+                    test_a_long_is_a_constant_only_if_all_of_it_matches);
     g_test_add_func("/variants/arguments-that-gain-nothing-stay-variable",
                     test_arguments_that_gain_nothing_stay_variable);
     g_test_add_func("/variants/variants-are-few", test_variants_are_few);

@@ -1,5 +1,7 @@
 #include "contract/contract.h"
 
+#include "compiler/backend.h"
+#include "support/opencl.h"
 #include "util/settings.h"
 
 #include <gmodule.h>
@@ -143,6 +145,92 @@ static void test_import(void)
     g_assert_cmpstr(pages, ==, "the application's");
 }
 
+/* ---- A job's own arguments ---- */
+
+static void *new_arguments(const socl_kernel_info *kernel, uint64_t pointer)
+{
+    char *block = g_aligned_alloc0(1, kernel->argument_bytes, STREAMOCL_ALIGNMENT);
+    memcpy(block + kernel->args[0].offset, &pointer, sizeof pointer);
+    return block;
+}
+
+static socl_kernel_ir *build_kernel(const char *name)
+{
+    socl_target target = socl_target_of(&info);
+    g_autofree char *source = test_read_source("contract/kernels.cl");
+    g_autoptr(GString) log = g_string_new(NULL);
+    g_autoptr(socl_module) module = socl_build(&target, source, "", log, NULL);
+    g_assert_nonnull(module);
+    uint32_t index = 0;
+    while (!g_str_equal(socl_module_kernel(module, index)->name, name))
+        index++;
+    return socl_kernel_ir_new(module, index, NULL);
+}
+
+/* Three tiles add their ids to words[id]. The second is given a window instead, through a pointer
+ * that lies before it, and the third must be back at the launch's arguments. */
+static void run_with_a_window(streamocl_launch_info launch_info, const socl_kernel_info *kernel,
+                              gboolean together)
+{
+    enum { TILE = 256, TILES = 3, BYTES = TILE * sizeof(uint32_t) };
+    streamocl_memory whole = allocate((size_t)TILES * BYTES);
+    streamocl_memory window = allocate(BYTES);
+    uint32_t *words = memset(whole.host, 0, whole.size);
+    uint32_t *window_words = memset(window.host, 0, window.size);
+    void *usual = new_arguments(kernel, whole.address);
+    void *own = new_arguments(kernel, window.address - BYTES);
+    launch_info.arguments = usual;
+    launch_info.range = &(streamocl_range){.global_size = {(uint64_t)TILES * TILE, 1, 1},
+                                           .local_size = {TILE, 1, 1},
+                                           .group_count = {TILES, 1, 1},
+                                           .dimensions = 1};
+    streamocl_error error = {0};
+    streamocl_launch *launch = NULL;
+    assert_success(driver.create_launch(device, &launch_info, &launch, &error), &error);
+
+    streamocl_job jobs[TILES];
+    for (uint64_t t = 0; t < TILES; t++)
+        jobs[t] = (streamocl_job){sizeof *jobs,
+                                  launch,
+                                  {{t * TILE}, {(t + 1) * TILE, 1, 1}},
+                                  .arguments = t == 1 ? own : NULL};
+    const streamocl_job *const list[TILES] = {&jobs[0], &jobs[1], &jobs[2]};
+    if (!together || driver.run_several(device, 0, list, TILES, &error) != STREAMOCL_OK) {
+        for (int t = 0; t < TILES; t++)
+            assert_success(driver.run(device, 0, &jobs[t], &error), &error);
+    }
+    for (int i = 0; i < TILES * TILE; i++)
+        g_assert_cmpuint(words[i], ==, i / TILE == 1 ? 0 : i);
+    for (int i = 0; i < TILE; i++)
+        g_assert_cmpuint(window_words[i], ==, TILE + i);
+
+    driver.destroy_launch(device, launch);
+    g_aligned_free(usual);
+    g_aligned_free(own);
+    driver.release(device, &whole);
+    driver.release(device, &window);
+}
+
+static void test_job_arguments(void)
+{
+    if (!driver.run || !(driver.features & STREAMOCL_DRIVER_JOB_ARGUMENTS))
+        return; /* the feature is optional */
+    g_autoptr(socl_kernel_ir) ir = build_kernel("visit");
+    g_autoptr(socl_code) code = socl_generate(ir, &(socl_variant){0}, NULL);
+    const socl_kernel_info *kernel = socl_kernel_ir_info(ir);
+    streamocl_launch_info launch = {.size = sizeof launch,
+                                    .argument_bytes = kernel->argument_bytes,
+                                    .scratch_bytes = code->scratch_bytes};
+    streamocl_error error = {0};
+    assert_success(driver.load_kernel(device, g_bytes_get_data(code->object, NULL),
+                                      g_bytes_get_size(code->object), &launch.kernel, &error),
+                   &error);
+    run_with_a_window(launch, kernel, FALSE);
+    if (driver.run_several)
+        run_with_a_window(launch, kernel, TRUE);
+    driver.unload_kernel(device, launch.kernel);
+}
+
 /* ---- The rest ---- */
 
 static void test_bad_object_code(void)
@@ -209,6 +297,7 @@ void add_hook_tests(const char *name, const char *path)
         {"/hooks/released-memory-returns", test_released_memory_returns},
         {"/hooks/memory-runs-out-cleanly", test_memory_runs_out},
         {"/hooks/import-leaves-memory-to-its-owner", test_import},
+        {"/hooks/a-jobs-arguments-replace-its-launchs", test_job_arguments},
         {"/hooks/bad-object-code-is-refused", test_bad_object_code},
         {"/hooks/idle-device-drains-and-names-its-counters", test_idle},
     };

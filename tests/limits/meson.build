@@ -1,22 +1,12 @@
-limit_tests = {
-  'kernels': executable(
-    'test_kernels',
-    'test_kernels.c',
-    link_with: api_test_library,
-    dependencies: [glib, api_test_headers, icd_loader],
-  ),
-  'scale': executable(
-    'test_scale',
-    'test_scale.c',
-    link_with: api_test_library,
-    dependencies: [glib, api_test_headers, icd_loader],
-  ),
-}
-
-foreach name, program : limit_tests
+foreach name : ['kernels', 'planning', 'scale']
   test(
     name,
-    program,
+    executable(
+      'test_' + name,
+      'test_@0@.c'.format(name),
+      link_with: api_test_library,
+      dependencies: [glib, api_test_headers, icd_loader],
+    ),
     depends: [streamocl_library, cpu_driver],
     env: test_env,
     protocol: 'tap',

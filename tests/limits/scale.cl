@@ -15,6 +15,9 @@ int fetch(constant int *table, int index) { return table[index]; }
 #define UNUSED(n) void unused_##n(void) {}
 TIMES_1K(KERNEL, 1) TIMES_1K(KERNEL, 2) KERNEL(3)
 TIMES_16K(UNUSED, 1) TIMES_16K(UNUSED, 2) TIMES_16K(UNUSED, 3)
+#elif defined(links)
+#define LINK(n) kernel void link##n(global const int *in, global int *out) { out[get_global_id(0)] = in[get_global_id(0)] + n; }
+TIMES_1K(LINK, 1)
 #elif defined(warnings)
 #define STEP(n) *out = 1.5f;
 #else

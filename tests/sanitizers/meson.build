@@ -61,17 +61,20 @@ foreach sanitizer, plan : sanitizers
     dependencies: [instrumented, glib, api_test_headers],
     build_by_default: false,
   )
+  instrumented_program = {
+    'c_args': api_test_args,
+    'link_whole': runtime,
+    'link_with': helpers,
+    'link_args': '-Wl,--build-id',
+    'dependencies': [instrumented, compiler_dep, gmodule, libyaml, api_test_headers],
+    'build_by_default': false,
+  }
 
   foreach name : plan['cpu']
     program = executable(
       'test_@0@-@1@'.format(name, sanitizer),
       '../api/test_@0@.c'.format(name),
-      c_args: api_test_args,
-      link_whole: runtime,
-      link_with: helpers,
-      link_args: '-Wl,--build-id',
-      dependencies: [instrumented, compiler_dep, gmodule, libyaml, api_test_headers],
-      build_by_default: false,
+      kwargs: instrumented_program,
     )
     foreach driver : driver_recipes.keys()
       if name in plan[driver]
@@ -86,5 +89,24 @@ foreach sanitizer, plan : sanitizers
         )
       endif
     endforeach
+  endforeach
+
+  sequences = executable(
+    'test_sequences-' + sanitizer,
+    '../scheduler/test_sequences.c',
+    sequence_sources,
+    kwargs: instrumented_program,
+  )
+  foreach name, path : {'forced': 'forced/stream-7-workers-tile-256', 'background': 'in-the-background'}
+    test(
+      '-'.join('fusion', name, sanitizer),
+      sequences,
+      args: ['-p', '/sequences/fusable' / path],
+      depends: sanitized_drivers,
+      env: environment,
+      protocol: 'tap',
+      suite: 'sanitizers',
+      timeout: 300,
+    )
   endforeach
 endforeach

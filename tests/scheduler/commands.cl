@@ -215,4 +215,196 @@ PATTERN(solid_stencil)
     if (x < w && y > 0 && y < 4 && z > 0 && z < h / 4 - 1)
         out[o + c] = a[i + c - w] + 3 * a[i + c - 4 * w] + 5 * a[i + c + 4 * w];
 }
+
+/* Only the fusable sequences use the kernels from here on. */
+
+PATTERN(unguarded)
+{
+    size_t x = get_global_id(0);
+    out[o + x] = a[i + x] * 11 + k;
+}
+
+PATTERN(combine_solid)
+{
+    int x = get_global_id(0);
+    int y = get_global_id(1);
+    int z = get_global_id(2);
+    int c = (z * 4 + y) * w + x;
+    if (x < w && y < 4 && z < h / 4)
+        out[o + c] = a[i + c] * 13 + b[c] + z;
+}
+
+/* The loop that PyOpenCL generates. */
+PATTERN(grid_stride)
+{
+    int first = get_local_size(0) * get_group_id(0) + get_local_id(0);
+    int stride = get_global_size(0);
+    for (int x = first; x < w * h; x += stride)
+        out[o + x] = a[i + x] * 15 + (b[x] ^ k);
+}
+
+PATTERN(pairs)
+{
+    int x = get_global_id(0);
+    if (x < w * h / 2)
+        ((global uint2 *)(out + o))[x] = ((global const uint2 *)(a + i))[x] * 17U + (uint)x;
+}
+
+PATTERN(quads)
+{
+    int x = get_global_id(0);
+    if (x < w * h / 4)
+        ((global uint4 *)(out + o))[x] =
+            ((global const uint4 *)(a + i))[x] * 19U + ((global const uint4 *)b)[x] + (uint)k;
+}
+
+/* A work-item has four words, but one word is not enough to compute any of them. */
+PATTERN(rotate_quads)
+{
+    int x = get_global_id(0) * 4;
+    if (x + 3 < w * h) {
+        uint first = a[i + x];
+        out[o + x] = a[i + x + 1] + 1;
+        out[o + x + 1] = a[i + x + 2] + 2;
+        out[o + x + 2] = a[i + x + 3] + 3;
+        out[o + x + 3] = first + k;
+    }
+}
+
+PATTERN(bytewise)
+{
+    int x = get_global_id(0);
+    if (x < w * h * 4)
+        ((global uchar *)(out + o))[x] = ((global const uchar *)(a + i))[x] * 21 + k;
+}
+
+kernel void two_outputs(global uint *out, global const uint *a, global uint *b, int o, int i, int w,
+                        int h, int k)
+{
+    int x = get_global_id(0);
+    if (x < w * h) {
+        uint value = a[i + x];
+        out[o + x] = value * 23 + k;
+        b[x] = value ^ (value >> 7);
+    }
+}
+
+/* The compiler cannot forward the first store, since b may be the same buffer. */
+kernel void read_back(global uint *out, global const uint *a, global uint *b, int o, int i, int w,
+                      int h, int k)
+{
+    int x = get_global_id(0);
+    if (x < w * h) {
+        out[o + x] = a[i + x] + k;
+        b[x] = x;
+        out[o + x] = out[o + x] * 25 + 1;
+    }
+}
+
+PATTERN(read_next)
+{
+    int x = get_global_id(0);
+    if (x < w * h)
+        out[o + x] = a[i + x] + (x + 1 < w * h ? 3 * a[i + x + 1] : k);
+}
+
+/* It does not commute, so any other order of the terms gives another result. */
+static uint fold(global const uint *terms, int first, int end, int stride)
+{
+    uint sum = 0;
+    for (int x = first; x < end; x += stride)
+        sum = sum * 3 + terms[x];
+    return sum;
+}
+
+#ifdef __OPENCL_VERSION__
+#define FOR_OWN_LANES int lane = get_local_id(0);
+#else
+/* In the model, a group's first work-item does the work of all. */
+#define FOR_OWN_LANES for (int lane = 0; get_local_id(0) == 0 && lane < get_local_size(0); lane++)
+#endif
+
+/* Lane n folds the terms from first + n, and then the group folds its lanes as a tree. */
+static void fold_group(global uint *sums, global const uint *terms, local uint *part, int first,
+                       int end, int stride)
+{
+    int lanes = get_local_size(0);
+    FOR_OWN_LANES
+    {
+        part[lane] = fold(terms, first + lane, end, stride);
+    }
+    for (int distance = 32; distance > 0; distance /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        FOR_OWN_LANES
+        {
+            if (lane < distance && lane + distance < lanes)
+                part[lane] = part[lane] * 5 + part[lane + distance];
+        }
+    }
+    if (get_local_id(0) == 0)
+        sums[get_group_id(0)] = part[0];
+}
+
+PATTERN(stride_sum)
+{
+    local uint part[64];
+    fold_group(out + o, a + i, part, get_group_id(0) * get_local_size(0), w * h,
+               get_global_size(0));
+}
+
+PATTERN(blocked_sum)
+{
+    local uint part[64];
+    int groups = get_num_groups(0);
+    int length = (w * h + groups - 1) / groups;
+    int first = get_group_id(0) * length;
+    fold_group(out + o, a + i, part, first, min(first + length, w * h), get_local_size(0));
+}
+
+static uint clamped(global const uint *image, int x, int y, int w, int h)
+{
+    return image[clamp(y, 0, h - 1) * w + clamp(x, 0, w - 1)];
+}
+
+/* Groups have at most 16 x 8 work-items. */
+PATTERN(halo_stencil)
+{
+    int x = get_global_id(0);
+    int y = get_global_id(1);
+#ifdef __OPENCL_VERSION__
+    local uint tile[8 + 2][16 + 2];
+    int column = get_local_id(0), columns = get_local_size(0);
+    int row = get_local_id(1), rows = get_local_size(1);
+    for (int v = row; v < rows + 2; v += rows) {
+        for (int u = column; u < columns + 2; u += columns)
+            tile[v][u] = clamped(a + i, x - column + u - 1, y - row + v - 1, w, h);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#define NEIGHBOUR(dx, dy) tile[row + 1 + (dy)][column + 1 + (dx)]
+#else
+#define NEIGHBOUR(dx, dy) clamped(a + i, x + (dx), y + (dy), w, h)
+#endif
+    if (x < w && y < h)
+        out[o + y * w + x] =
+            NEIGHBOUR(0, 0) + 3 * NEIGHBOUR(-1, -1) + 5 * NEIGHBOUR(1, 0) + 7 * NEIGHBOUR(0, 1);
+}
+
+/* From w x h to w / 2 x h / 2. */
+PATTERN(downsample)
+{
+    int x = get_global_id(0);
+    int y = get_global_id(1);
+    int c = i + 2 * y * w + 2 * x;
+    if (x < w / 2 && y < h / 2)
+        out[o + y * (w / 2) + x] = a[c] + 3 * a[c + 1] + 5 * a[c + w] + 7 * a[c + w + 1];
+}
+
+/* From w / 2 x h / 2 to w x h. */
+PATTERN(upsample)
+{
+    int x = get_global_id(0);
+    int y = get_global_id(1);
+    if (x < w && y < h)
+        out[o + y * w + x] = clamped(a + i, x / 2, y / 2, w / 2, h / 2) * 27 + b[y * w + x];
+}
 /* NOLINTEND(misc-unused-parameters) */

@@ -1,9 +1,18 @@
+sequence_sources = files('fusable.c', 'model.c', 'patterns.c', 'player.c', 'script.c', 'sequence.c')
 sequence_library = static_library(
   'sequence',
-  'patterns.c',
-  'sequence.c',
-  dependencies: test_support_dep,
+  sequence_sources,
+  link_with: api_test_library,
+  dependencies: [test_support_dep, api_test_headers],
 )
+
+removed_conditions = []
+foreach name : [
+  'overwrites', 'is_last_use', 'is_hidden', 'stays_within', 'is_covered', 'share_cells',
+  'is_convex', 'spares_producers', 'fold_storage',
+]
+  removed_conditions += '-Wl,--wrap=socl_' + name
+endforeach
 
 scheduler_tests = {
   'scheduler': executable(
@@ -23,8 +32,17 @@ scheduler_tests = {
   'sequences': executable(
     'test_sequences',
     'test_sequences.c',
+    c_args: api_test_args,
     link_with: sequence_library,
-    dependencies: test_support_dep,
+    dependencies: [test_support_dep, api_test_headers],
+  ),
+  'legality': executable(
+    'test_legality',
+    'test_legality.c',
+    objects: streamocl_library.extract_objects(runtime_sources),
+    link_with: sequence_library,
+    link_args: removed_conditions + '-Wl,--wrap=socl_issue',
+    dependencies: [compiler_dep, gmodule, test_support_dep],
   ),
   'hazards': executable(
     'test_hazards',
@@ -51,7 +69,7 @@ foreach name, program : scheduler_tests
   test(
     name,
     program,
-    depends: [streamocl_library, cpu_driver, examples['align']],
+    depends: [streamocl_library, cpu_driver, mock_drivers, examples['align']],
     env: test_env,
     protocol: 'tap',
     suite: 'scheduler',

@@ -1,8 +1,16 @@
-/* Random sequences of commands, run both by OpenCL and by a serial model. */
+/* Random sequences of commands, run both by OpenCL and by a serial model.
+ *
+ * Each function runs the sequences of `count` seeds from `first`. It prints and returns the first
+ * seed whose memory differs from the model's in any word, or returns -1. With TEST_SEED=n in the
+ * environment it runs only that seed, and lists its steps. */
 #pragma once
 
 #include <glib.h>
 
-/* Runs the sequences of `count` seeds from `first`. Returns the first seed whose memory differs
- * from the model's in any word, or -1. */
+/* Long sequences, with every kind of hazard between a few buffers. */
 int first_failing_seed(int first, int count);
+
+/* Short sequences with temporaries, which can be fused or just barely cannot. Seeds that are equal
+ * modulo `skeletons` have the same kernels, connected in the same way, so that number bounds how
+ * much fused code they need. */
+int first_failing_fusable_seed(int first, int count, int skeletons);

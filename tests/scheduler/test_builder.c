@@ -104,8 +104,10 @@ static streamocl_launch *add_launch(uint64_t width, uint64_t height)
     streamocl_launch *launch = &the.launches[index];
     *launch = (streamocl_launch){.index = (int)index, .range.global_size = {width, height, 1}};
     for (uint32_t b = 0; b < BUFFERS; b++)
-        launch->bindings[b] = (socl_binding){
-            b, SOCL_READ | SOCL_WRITE, (uintptr_t)address_of((int)b), .size = (size_t)ROWS * PITCH};
+        launch->bindings[b] = (socl_binding){.arg = b,
+                                             .mode = SOCL_READ | SOCL_WRITE,
+                                             .address = (uintptr_t)address_of((int)b),
+                                             .size = (size_t)ROWS * PITCH};
     launch->work = (socl_kernel_work){.range = &launch->range,
                                       .bindings = launch->bindings,
                                       .binding_count = BUFFERS,

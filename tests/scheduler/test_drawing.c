@@ -74,6 +74,22 @@ static void copy(const test_cl *cl, cl_program program, const char *name, cl_mem
     test_cl_launch(cl, kernel, (test_range){.global = {items}, .local = {GROUP}});
 }
 
+/* A copy joins two launches. The launch between them in the queue has nothing to do with them. */
+static void enqueue_fusable(const test_cl *cl, cl_program program, cl_mem a, cl_mem b, cl_mem c)
+{
+    enum { BYTES = ITEMS * sizeof(cl_int) };
+    g_auto(cl_mem) result = test_cl_buffer(cl, BYTES, NULL);
+    g_auto(cl_mem) other = test_cl_buffer(cl, BYTES, NULL);
+    g_auto(cl_event) gate = clCreateUserEvent(cl->context, NULL);
+    assert_cl(clEnqueueBarrierWithWaitList(cl->queue, 1, &gate, NULL));
+    copy(cl, program, "copy", a, b, ITEMS);
+    copy(cl, program, "gather", a, other, ITEMS);
+    assert_cl(clEnqueueCopyBuffer(cl->queue, b, c, 0, 0, BYTES, 0, NULL, NULL));
+    copy(cl, program, "copy", c, result, ITEMS);
+    assert_cl(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_cl(clFinish(cl->queue));
+}
+
 static int run_program(const char *name)
 {
     enum { SIDE = 1024, LARGE = 100000 * GROUP };
@@ -85,6 +101,10 @@ static int run_program(const char *name)
     g_auto(cl_mem) b = test_cl_buffer(cl, bytes, NULL);
     g_auto(cl_mem) c = test_cl_buffer(cl, bytes, NULL);
 
+    if (g_str_equal(name, "fusable")) {
+        enqueue_fusable(cl, program, a, b, c);
+        return 0;
+    }
     if (g_str_equal(name, "stencil")) {
         g_auto(cl_kernel) kernel = test_cl_kernel(program, "plus");
         for (int step = 0; step < 2; step++) {
@@ -230,6 +250,81 @@ static void test_settings_bound_the_size(void)
     assert_edge(graph, 0, 28, 1, 28);
 }
 
+/* A host that is held up may have its chain issued in pieces, so this may take several runs. */
+static drawing *draw_fused(const char *commands)
+{
+    g_setenv("STREAMOCL_FUSE_AFTER", "0", TRUE);
+    g_setenv("STREAMOCL_TILE_SIZE", "1024", TRUE);
+    g_setenv("STREAMOCL_LLDG_COMMANDS", commands, TRUE);
+    drawing *graph = NULL;
+    for (int attempt = 0; attempt < 20; attempt++) {
+        g_clear_pointer(&graph, drawing_free);
+        graph = draw(own_path, "fusable", "stream");
+        if (strstr(graph->text, "label=\"fused: copy+copy+copy\"") != NULL)
+            break;
+    }
+    g_unsetenv("STREAMOCL_FUSE_AFTER");
+    g_unsetenv("STREAMOCL_TILE_SIZE");
+    g_unsetenv("STREAMOCL_LLDG_COMMANDS");
+    return graph;
+}
+
+/* The nodes in the graph's only frame. */
+static char *framed_nodes(const drawing *graph)
+{
+    const char *frame = strstr(graph->text, "cluster_fused_0 { label=\"fused: copy+copy+copy\"");
+    g_assert_nonnull(frame);
+    g_assert_null(strstr(graph->text, "cluster_fused_1"));
+    g_autofree char *line = g_strndup(frame, strcspn(frame, "}"));
+    return g_strstrip(g_strdup(strrchr(line, ';') + 1));
+}
+
+static void append_groups(GString *nodes, int launch)
+{
+    for (int g = 0; g < GROUPS; g++)
+        g_string_append_printf(nodes, "k%d_%d ", launch, g);
+}
+
+static gboolean skips_without_fusion(void)
+{
+    gboolean is_checked = g_strcmp0(g_getenv("STREAMOCL_CHECK"), "1") == 0;
+    if (is_checked)
+        g_test_skip("checked launches are not fused");
+    return is_checked;
+}
+
+static void test_fused_group_has_a_frame(void)
+{
+    if (skips_without_fusion())
+        return;
+    g_autoptr(drawing) fused = draw_fused("4");
+    g_autoptr(GString) expected = g_string_new(NULL);
+    append_groups(expected, 0);
+    g_string_append(expected, "t0 ");
+    append_groups(expected, 2);
+    g_autofree char *nodes = framed_nodes(fused);
+    g_assert_cmpstr(nodes, ==, g_strchomp(expected->str));
+
+    /* But for the frame and its line in the legend, it is the graph of normal mode. */
+    g_autoptr(GRegex) marks =
+        g_regex_new("  subgraph cluster_fused.*\\n|</tr>\\n.*frame: commands.*?</td>", 0, 0, NULL);
+    g_autofree char *rest = g_regex_replace_literal(marks, fused->text, -1, 0, "", 0, NULL);
+    g_autoptr(drawing) normal = draw(own_path, "fusable", "normal");
+    g_assert_nonnull(strstr(fused->text, "frame: commands that ran as one fused kernel"));
+    g_assert_cmpstr(rest, ==, normal->text);
+}
+
+static void test_frame_has_only_drawn_commands(void)
+{
+    if (skips_without_fusion())
+        return;
+    g_autoptr(drawing) fused = draw_fused("2");
+    g_autoptr(GString) expected = g_string_new(NULL);
+    append_groups(expected, 0);
+    g_autofree char *nodes = framed_nodes(fused);
+    g_assert_cmpstr(nodes, ==, g_strchomp(expected->str));
+}
+
 int main(int argc, char **argv)
 {
     own_path = argv[0];
@@ -248,5 +343,7 @@ int main(int argc, char **argv)
     g_test_add_func("/drawing/edges-name-hazard-and-buffer", test_edges_name_hazard_and_buffer);
     g_test_add_func("/drawing/possible-flow-is-hollow", test_possible_flow_is_hollow);
     g_test_add_func("/drawing/settings-bound-the-size", test_settings_bound_the_size);
+    g_test_add_func("/drawing/fused-group-has-a-frame", test_fused_group_has_a_frame);
+    g_test_add_func("/drawing/frame-has-only-drawn-commands", test_frame_has_only_drawn_commands);
     return g_test_run();
 }

@@ -152,8 +152,11 @@ static void make_stencil(streamocl_launch *launch, int id, int from, int to, int
             .spans = {{pitch, (2 * halo) + 1}},
         };
         uintptr_t address = (uintptr_t)(1 + (arg == 0 ? from : to)) << 32;
-        launch->bindings[arg] =
-            (socl_binding){arg, mode, address, (size_t)pitch * HEIGHT, address, NULL, NULL};
+        launch->bindings[arg] = (socl_binding){.arg = arg,
+                                               .mode = mode,
+                                               .address = address,
+                                               .size = (size_t)pitch * HEIGHT,
+                                               .device_address = address};
     }
 }
 

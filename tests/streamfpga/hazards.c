@@ -1,5 +1,5 @@
-/* Usage: hazards FIRST COUNT. Runs some seeds of the scheduler's random sequences of commands, in
- * whatever mode and on whatever device the settings name. */
+/* Usage: hazards FIRST COUNT. Runs some seeds of both kinds of the scheduler's random sequences,
+ * in whatever mode and on whatever device the settings name. */
 #include "scheduler/sequence.h"
 
 int main(int argc, char **argv)
@@ -10,5 +10,6 @@ int main(int argc, char **argv)
     int count = (int)g_ascii_strtoll(argv[2], NULL, 10);
     g_assert_cmpint(count, >, 0);
     g_assert_cmpint(first_failing_seed(first, count), ==, -1);
+    g_assert_cmpint(first_failing_fusable_seed(first, count, first + count), ==, -1);
     return 0;
 }

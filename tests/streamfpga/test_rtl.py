@@ -60,7 +60,8 @@ def test_hazards_are_kept() -> None:
     for case, (mode, seed) in enumerate((mode, seed) for mode in MODES for seed in (0, 1, 2)):
         run(
             BUILD / "tests/streamfpga/hazards", str(case * count), str(count),
-            STREAMOCL_DEVICES="streamfpga", STREAMOCL_MODE=mode, **settings(rtl_seed=seed),
+            STREAMOCL_DEVICES="streamfpga", STREAMOCL_MODE=mode, STREAMOCL_FUSE_AFTER="0",
+            **settings(rtl_seed=seed),
         )
 
 

@@ -14,13 +14,14 @@ test(
 )
 
 scenario = executable('scenario', 'scenario.c', dependencies: test_support_dep)
+temporary = executable('temporary', 'temporary.c', dependencies: test_support_dep)
 
-foreach name : ['files', 'register', 'run']
+foreach name : ['files', 'fusion', 'register', 'run']
   test(
     name,
     system_python,
     args: ['-B', files('test_@0@.py'.format(name))],
-    depends: [tool, cpu_driver, scenario, examples['align']],
+    depends: [tool, cpu_driver, scenario, temporary, examples['align']],
     env: python_env,
     protocol: 'tap',
     suite: 'tool',

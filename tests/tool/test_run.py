@@ -6,13 +6,11 @@ import re
 import signal
 import subprocess
 import sys
-from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 import harness
 from harness import BUILD, SOURCE
-from tool import TOOL, call, complaint, result, scratch
+from tool import TOOL, call, complaint, result, scratch, texts_in
 
 SCENARIO = str(BUILD / "tests/tool/scenario")
 ALIGN = str(BUILD / "examples/align")
@@ -21,10 +19,6 @@ PAIRS = 20
 
 def kernels_of(*words: str) -> dict[str, Any]:
     return {kernel["name"]: kernel for kernel in result("run", *words)["statistics"]["kernels"]}
-
-
-def texts_in(picture: Path) -> set[str]:
-    return {text.strip() for text in ElementTree.parse(picture).getroot().itertext()}
 
 
 def test_chain_streams() -> None:

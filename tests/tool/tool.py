@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from harness import BUILD
 
@@ -29,6 +30,10 @@ def result(command: str, *words: str | Path, status: int = 0, **variables: str) 
 
 def complaint(*words: str | Path, status: int = 2, **variables: str) -> str:
     return call(*words, status=status, **variables)[1]
+
+
+def texts_in(picture: Path) -> set[str]:
+    return {text.strip() for text in ElementTree.parse(picture).getroot().itertext()}
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 #include "analysis/derive/prepare.hpp"
 
-#include "analysis/derive/stride_loops.hpp"
 #include "compiler/compatibility.hpp"
+#include "compiler/stride_loops.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>

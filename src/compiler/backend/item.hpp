@@ -56,6 +56,8 @@ struct Machine {
     streamocl_core core{};
 };
 
+Machine describeMachine(llvm::TargetMachine &llvm, const socl_target &target);
+
 // Hands out offsets in one part of the scratch memory.
 struct Arena {
     uint64_t bytes = 0;

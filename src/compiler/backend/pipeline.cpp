@@ -29,24 +29,6 @@ using namespace llvm;
 namespace socl {
 namespace {
 
-Machine describeMachine(TargetMachine &llvm, const socl_target &target)
-{
-    Machine machine;
-    machine.llvm = &llvm;
-    machine.vectorBits = target.vector_bits;
-    machine.core = target.core;
-    machine.x86 = llvm.getTargetTriple().isX86();
-    auto hasX86 = [&](StringRef feature) {
-        return machine.x86 && llvm.getMCSubtargetInfo()->checkFeatures(feature);
-    };
-    machine.fusedMultiplyAdd =
-        hasX86("+fma") || llvm.getTargetTriple().isAArch64() || llvm.getTargetTriple().isRISCV();
-    machine.gathers = hasX86("+avx2");
-    machine.maskRegisters = hasX86("+avx512vl") && hasX86("+avx512bw");
-    machine.vectorRegisters = machine.x86 && !machine.maskRegisters ? 16 : 32;
-    return machine;
-}
-
 // A work-item that reaches undefined behaviour ends, and does not run into whatever comes next.
 void returnFromDeadEnds(Function &item)
 {
@@ -127,6 +109,8 @@ void transform(Module &module, Compilation &compilation, const Inspector &inspec
             computeSelects(entry);
     }
     distrustBufferAlignment(entry);
+    guardNonTemporalStores(entry);
+    padLongVectors(entry);
     if (compilation.traits.flushes_subnormals)
         flushSubnormals(entry, compilation.machine);
     inspect.after("machine");
@@ -156,6 +140,24 @@ bool emitObject(Module &module, TargetMachine &machine, const socl_target &targe
 }
 
 } // namespace
+
+Machine describeMachine(TargetMachine &llvm, const socl_target &target)
+{
+    Machine machine;
+    machine.llvm = &llvm;
+    machine.vectorBits = target.vector_bits;
+    machine.core = target.core;
+    machine.x86 = llvm.getTargetTriple().isX86();
+    auto hasX86 = [&](StringRef feature) {
+        return machine.x86 && llvm.getMCSubtargetInfo()->checkFeatures(feature);
+    };
+    machine.fusedMultiplyAdd =
+        hasX86("+fma") || llvm.getTargetTriple().isAArch64() || llvm.getTargetTriple().isRISCV();
+    machine.gathers = hasX86("+avx2");
+    machine.maskRegisters = hasX86("+avx512vl") && hasX86("+avx512bw");
+    machine.vectorRegisters = machine.x86 && !machine.maskRegisters ? 16 : 32;
+    return machine;
+}
 
 std::optional<Code> compileKernel(const socl_kernel_ir &ir, const socl_variant &variant,
                                   const Inspection &inspection, GString *log, GError **error)

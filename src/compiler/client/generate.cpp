@@ -65,15 +65,13 @@ socl_code *fallBack(const socl_kernel_ir &ir, socl_variant variant, const GError
     return code;
 }
 
-} // namespace
-
-socl_code *socl_generate(const socl_kernel_ir *ir, const socl_variant *variant, GError **error)
+socl_code *generate(const socl_kernel_ir *ir, const socl_variant *variant, bool mayFallBack,
+                    GError **error)
 {
     const uint64_t start = socl_now_ns();
-    const bool isQuick = (variant->flags & SOCL_VARIANT_QUICK) != 0;
     g_autoptr(GError) obstacle = nullptr;
     bool cached = false;
-    socl_code *code = loadOrCompile(*ir, *variant, cached, isQuick ? error : &obstacle);
+    socl_code *code = loadOrCompile(*ir, *variant, cached, mayFallBack ? &obstacle : error);
     if (obstacle)
         code = fallBack(*ir, *variant, *obstacle, cached, error);
     if (code)
@@ -81,6 +79,19 @@ socl_code *socl_generate(const socl_kernel_ir *ir, const socl_variant *variant, 
                  code->remark, cached ? "found" : "compiled",
                  static_cast<double>(socl_now_ns() - start) / 1e6);
     return code;
+}
+
+} // namespace
+
+socl_code *socl_generate(const socl_kernel_ir *ir, const socl_variant *variant, GError **error)
+{
+    return generate(ir, variant, (variant->flags & SOCL_VARIANT_QUICK) == 0, error);
+}
+
+socl_code *socl_generate_exactly(const socl_kernel_ir *ir, const socl_variant *variant,
+                                 GError **error)
+{
+    return generate(ir, variant, false, error);
 }
 
 void socl_code_free(socl_code *code)

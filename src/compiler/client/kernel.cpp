@@ -9,8 +9,11 @@ namespace {
 
 // Every socl_kernel_ir in the host is one of these.
 struct Kernel : socl_kernel_ir {
-    socl_module *module; // which `info` points into
+    socl_module *module; // which `info` points into; null if the kernel is fused
     std::string identity;
+    socl::Storage storage{}; // which it then points into
+    std::vector<socl_argument_source> sources{};
+    std::vector<socl_row_step> rowSteps{};
 };
 
 } // namespace
@@ -20,9 +23,9 @@ llvm::StringRef socl::kernelIdentity(const socl_kernel_ir &ir)
     return static_cast<const Kernel &>(ir).identity;
 }
 
-const socl_module &socl::moduleOf(const socl_kernel_ir &ir)
+const socl_module *socl::moduleOf(const socl_kernel_ir &ir)
 {
-    return *static_cast<const Kernel &>(ir).module;
+    return static_cast<const Kernel &>(ir).module;
 }
 
 socl_kernel_ir *socl_kernel_ir_new(socl_module *module, uint32_t index, GError **error)
@@ -45,10 +48,56 @@ socl_kernel_ir *socl_kernel_ir_new(socl_module *module, uint32_t index, GError *
                       std::move(identity)};
 }
 
+void socl_kernel_ir_identify(const socl_kernel_ir *ir, GChecksum *checksum)
+{
+    const llvm::StringRef identity = socl::kernelIdentity(*ir);
+    g_checksum_update(checksum, identity.bytes_begin(), static_cast<gssize>(identity.size()));
+}
+
+socl_kernel_ir *socl_fuse(const socl_target *target, const socl_recipe *recipe,
+                          const socl_kernel_ir *const *kernels, gboolean may_compile,
+                          GError **error)
+{
+    std::string identity = socl::encode(*recipe) + socl::describeTarget(*target);
+    std::vector<socl_kernel_ir> members;
+    for (const socl_kernel_ir *kernel : llvm::ArrayRef(kernels, recipe->member_count))
+        if (kernel) {
+            identity += socl::encode(socl::kernelIdentity(*kernel));
+            members.push_back(*kernel);
+        }
+    socl::Storage storage;
+    auto fuse = [&](GError **failure) {
+        return socl::ask(socl::fuseService, {storage, failure}, *target, *recipe, members);
+    };
+    socl::CacheEntry entry("fused", {identity});
+    auto fused =
+        may_compile ? entry.loadOr(fuse, storage, error) : entry.load<socl::FusedKernel>(storage);
+    if (!fused)
+        return nullptr;
+    return new Kernel{{*target, fused->info, std::move(fused->canonical)},
+                      nullptr,
+                      std::move(identity),
+                      std::move(storage),
+                      std::move(fused->sources),
+                      std::move(fused->rowSteps)};
+}
+
+const socl_argument_source *socl_fused_sources(const socl_kernel_ir *ir)
+{
+    return static_cast<const Kernel *>(ir)->sources.data();
+}
+
+const socl_row_step *socl_fused_row_steps(const socl_kernel_ir *ir, uint32_t *count)
+{
+    const std::vector<socl_row_step> &steps = static_cast<const Kernel *>(ir)->rowSteps;
+    *count = steps.size();
+    return steps.data();
+}
+
 void socl_kernel_ir_free(socl_kernel_ir *ir)
 {
     const std::unique_ptr<Kernel> kernel(static_cast<Kernel *>(ir));
-    if (kernel)
+    if (kernel && kernel->module)
         socl_module_unref(kernel->module);
 }
 

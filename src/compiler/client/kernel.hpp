@@ -9,6 +9,7 @@ namespace socl {
 // keys.
 llvm::StringRef kernelIdentity(const socl_kernel_ir &ir);
 
-const socl_module &moduleOf(const socl_kernel_ir &ir);
+// Null for a fused kernel.
+const socl_module *moduleOf(const socl_kernel_ir &ir);
 
 } // namespace socl

@@ -88,11 +88,14 @@ public:
     {
     }
     socl_variant choose(const streamocl_range &range, const void *arguments,
-                        const socl_launch_memory &memory);
+                        const socl_launch_traits &launch);
+    socl_fusion_cost fusionCost(bool singleTrip);
+    bool canBypassCaches(const socl_variant &variant) const;
 
 private:
     bool seesGroups() const { return traits.uses_groups || socl::needsWholeGroups(traits); }
     llvm::ArrayRef<socl_arg_info> parameters() const { return {info.args, info.arg_count}; }
+    void ensureSurvey();
     bool staysQuick(double work);
     unsigned chooseAxis(const streamocl_range &range) const;
     unsigned chooseAxisForChains(const streamocl_range &range, uint64_t lanes) const;
@@ -113,6 +116,37 @@ private:
     Constants lastValues;
     double workOnLastValues = 0;
 };
+
+void socl_specialiser::ensureSurvey()
+{
+    if (!std::exchange(surveyed, true))
+        survey = loadOrSurvey(ir);
+}
+
+// Fused code has no variant for images' formats, and no buffer for printf.
+socl_fusion_cost socl_specialiser::fusionCost(bool singleTrip)
+{
+    ensureSurvey();
+    const bool hasImages = llvm::any_of(parameters(), [](const socl_arg_info &argument) {
+        return argument.kind == SOCL_ARG_IMAGE || argument.kind == SOCL_ARG_SAMPLER;
+    });
+    // LLVM would fold operations of two members, such as a product with a stored 1, and so keep a
+    // subnormal that the processor flushes.
+    if (hasImages || traits.uses_printf || traits.may_wait || traits.flushes_subnormals ||
+        !ir.canonical.optimise)
+        return {};
+    return {survey.size, singleTrip ? survey.operations / socl::tripsPerLoop : survey.operations};
+}
+
+// Only x86 has been seen to gain, and only where rows are longer than a group's or a block's.
+bool socl_specialiser::canBypassCaches(const socl_variant &variant) const
+{
+    return survey.storesAlong[variant.axis] && !variant.checked &&
+           !socl::needsWholeGroups(traits) &&
+           (variant.flags & (SOCL_VARIANT_QUICK | SOCL_VARIANT_SCALAR | SOCL_VARIANT_CROSSWISE)) ==
+               0 &&
+           llvm::StringRef(ir.target.triple).starts_with("x86");
+}
 
 // Only without loops is the work known in advance.
 bool socl_specialiser::staysQuick(double work)
@@ -183,7 +217,9 @@ void socl_specialiser::assumeStableValues(const void *arguments, double work, so
     Constants current;
     for (const socl::Influence &influence : survey.influences) {
         const auto constant = readConstant(arguments, influence.offset);
-        if (constant.second != 0 && constant.second <= influence.largest)
+        const bool fits = influence.bytes == sizeof(uint32_t) ||
+                          readConstant(arguments, influence.offset + sizeof(uint32_t)).second == 0;
+        if (fits && constant.second != 0 && constant.second <= influence.largest)
             current.push_back(constant);
     }
     if (current != lastValues) {
@@ -197,10 +233,9 @@ void socl_specialiser::assumeStableValues(const void *arguments, double work, so
 }
 
 socl_variant socl_specialiser::choose(const streamocl_range &range, const void *arguments,
-                                      const socl_launch_memory &memory)
+                                      const socl_launch_traits &launch)
 {
-    if (!std::exchange(surveyed, true))
-        survey = loadOrSurvey(ir);
+    ensureSurvey();
     const socl_settings &settings = *socl_settings_get();
     socl_variant variant{};
     variant.checked = settings.check != FALSE;
@@ -214,18 +249,20 @@ socl_variant socl_specialiser::choose(const streamocl_range &range, const void *
         work *= static_cast<double>(extent);
     // A device without vectors is so much slower than the compiler that haste never pays.
     const bool hasVectors = ir.target.vector_bits != 0;
-    if (hasVectors && (!ir.canonical.optimise || staysQuick(work))) {
+    if (hasVectors && (!ir.canonical.optimise || (!launch.hot && staysQuick(work)))) {
         variant.flags = SOCL_VARIANT_QUICK;
         return variant;
     }
 
     if (hasNarrowIds(range))
         variant.flags |= SOCL_VARIANT_NARROW_IDS;
-    if (memory.largest_buffer < SOCL_NARROW_LIMIT)
+    if (launch.largest_buffer < SOCL_NARROW_LIMIT)
         variant.flags |= SOCL_VARIANT_NARROW_BUFFERS;
+    if (launch.single_trip && !settings.check)
+        variant.flags |= SOCL_VARIANT_SINGLE_TRIP;
     // The ends of rows gain from this too. An image may be a view of a buffer.
     const bool hasRows = hasVectors && !survey.hasLoops && range.global_size[1] > 1;
-    if (!memory.overlapping && (survey.storesRepeatedly || hasRows) && !traits.has_barriers &&
+    if (!launch.overlapping && (survey.storesRepeatedly || hasRows) && !traits.has_barriers &&
         format.empty())
         variant.flags |= SOCL_VARIANT_DISJOINT;
     if (traits.may_wait) // tiles follow the axis, and must follow the groups' linear ids
@@ -260,8 +297,20 @@ void socl_specialiser_free(socl_specialiser *specialiser)
 }
 
 void socl_specialiser_choose(socl_specialiser *specialiser, const streamocl_range *range,
-                             const void *arguments, const socl_launch_memory *memory,
+                             const void *arguments, const socl_launch_traits *launch,
                              socl_variant *variant)
 {
-    *variant = specialiser->choose(*range, arguments, *memory);
+    *variant = specialiser->choose(*range, arguments, *launch);
+}
+
+gboolean socl_specialiser_bypass_caches(const socl_specialiser *specialiser, uint32_t args,
+                                        socl_variant *variant)
+{
+    variant->non_temporal = specialiser->canBypassCaches(*variant) ? args : 0;
+    return variant->non_temporal != 0;
+}
+
+socl_fusion_cost socl_specialiser_fusion_cost(socl_specialiser *specialiser, gboolean single_trip)
+{
+    return specialiser->fusionCost(single_trip != FALSE);
 }

@@ -151,6 +151,30 @@ void removeUnused(Module &ir, const Function &kernel)
     eraseUnusedGlobals(ir);
 }
 
+uint64_t constantBytes(const Module &ir)
+{
+    uint64_t bytes = 0;
+    for (const GlobalVariable &variable : ir.globals())
+        if (variable.getAddressSpace() != LocalSpace)
+            bytes = SaturatingAdd<uint64_t>(
+                bytes, ir.getDataLayout().getTypeAllocSize(variable.getValueType()));
+    return bytes;
+}
+
+std::string exceeds(const char *what, size_t limit)
+{
+    return std::string("it needs more than ") + std::to_string(limit >> 20) + " MiB of " + what;
+}
+
+std::nullopt_t fail(GError **error, const socl_kernel_info &info, const std::string &reason)
+{
+    g_set_error(error, SOCL_ERROR, SOCL_ERROR_CODEGEN, "cannot compile the kernel '%s': %s",
+                info.name, reason.c_str());
+    return std::nullopt;
+}
+
+} // namespace
+
 socl_kernel_traits traitsOf(const Function &kernel, const socl_kernel_info &info)
 {
     const Module &ir = *kernel.getParent();
@@ -178,30 +202,6 @@ socl_kernel_traits traitsOf(const Function &kernel, const socl_kernel_info &info
                          calls(ir, primitive::groupId) || calls(ir, primitive::groupCount);
     return traits;
 }
-
-uint64_t constantBytes(const Module &ir)
-{
-    uint64_t bytes = 0;
-    for (const GlobalVariable &variable : ir.globals())
-        if (variable.getAddressSpace() != LocalSpace)
-            bytes = SaturatingAdd<uint64_t>(
-                bytes, ir.getDataLayout().getTypeAllocSize(variable.getValueType()));
-    return bytes;
-}
-
-std::string exceeds(const char *what, size_t limit)
-{
-    return std::string("it needs more than ") + std::to_string(limit >> 20) + " MiB of " + what;
-}
-
-std::nullopt_t fail(GError **error, const socl_kernel_info &info, const std::string &reason)
-{
-    g_set_error(error, SOCL_ERROR, SOCL_ERROR_CODEGEN, "cannot compile the kernel '%s': %s",
-                info.name, reason.c_str());
-    return std::nullopt;
-}
-
-} // namespace
 
 std::optional<CanonicalKernel> canonicalise(const socl_target &target, StringRef bitcode,
                                             const socl_kernel_info &info, GError **error)

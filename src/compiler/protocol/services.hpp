@@ -5,6 +5,7 @@
 #include "compiler/backend/analyses/survey.hpp"
 #include "compiler/frontend/dependencies.hpp"
 #include "compiler/frontend/options.hpp"
+#include "compiler/fusion.h"
 #include "compiler/kernel_ir.hpp"
 #include "compiler/protocol/archive.hpp"
 
@@ -36,6 +37,14 @@ struct Inspection {
     bool verifyEach;
 };
 
+// A canonical kernel that stands for several, and where each of its arguments comes from.
+struct FusedKernel {
+    CanonicalKernel canonical;
+    socl_kernel_info info;
+    std::vector<socl_argument_source> sources;
+    std::vector<socl_row_step> rowSteps;
+};
+
 struct CompiledOperation {
     std::string object; // for the device
     std::string offer;  // OpenCL C, for programs
@@ -55,6 +64,9 @@ inline constexpr Service<std::string, llvm::StringRef, llvm::ArrayRef<socl_kerne
     extractService{"extract"};
 inline constexpr Service<CanonicalKernel, socl_target, llvm::StringRef, socl_kernel_info>
     canonicaliseService{"canonicalise"};
+// Takes the kernel of each member that is a launch, in order.
+inline constexpr Service<FusedKernel, socl_target, socl_recipe, std::vector<socl_kernel_ir>>
+    fuseService{"fuse"};
 inline constexpr Service<Survey, socl_kernel_ir> surveyService{"survey"};
 inline constexpr Service<Code, socl_kernel_ir, socl_variant, Inspection> generateService{
     "generate"};
@@ -65,12 +77,13 @@ SOCL_ARCHIVE_MEMBERS(CanonicalKernel, bitcode, traits, printfTable, optimise)
 SOCL_ARCHIVE_MEMBERS(Code, object, remark, scratchBytes, scratchBytesPerItem, wholeGroups, lanes)
 SOCL_ARCHIVE_MEMBERS(CompiledOperation, object, offer)
 SOCL_ARCHIVE_MEMBERS(Dependencies, files, readsClock)
+SOCL_ARCHIVE_MEMBERS(FusedKernel, canonical, info, sources, rowSteps)
 SOCL_ARCHIVE_MEMBERS(Inspection, printAfter, verifyEach)
 SOCL_ARCHIVE_MEMBERS(Options, clangArguments, recorded, createLibrary)
 SOCL_ARCHIVE_MEMBERS(PrintfTable, sites, strings)
 SOCL_ARCHIVE_MEMBERS(Program, bitcode, kernels)
-SOCL_ARCHIVE_MEMBERS(Survey, hasLoops, storesRepeatedly, instructions, narrowestAccess, scattered,
-                     transposes, influences)
+SOCL_ARCHIVE_MEMBERS(Survey, hasLoops, storesRepeatedly, instructions, size, operations,
+                     narrowestAccess, scattered, storesAlong, transposes, influences)
 SOCL_ARCHIVE_MEMBERS(socl_arg_info, kind, offset, size, name, type, access, qualifiers, imageType)
 SOCL_ARCHIVE_MEMBERS(socl_header, name, text)
 SOCL_ARCHIVE_MEMBERS(socl_kernel_ir, target, info, canonical)

@@ -14,6 +14,9 @@ enum {
     MOST_ROWS = 6,
 };
 
+static const char frame_colour[] = "#2e7d32";
+static const char frame_fill[] = "#f1f8e9";
+
 static const struct {
     const char *name;
     const char *meaning;
@@ -96,6 +99,46 @@ static void print_vertex(const socl_vertex *vertex, GString *out)
     g_string_append(out, "\", fillcolor=");
     print_colour(record, out);
     g_string_append(out, "];\n");
+}
+
+/* ---- Fused groups ---- */
+
+/* `members` holds vertices. They have been declared, so the frame only names them. */
+static void print_frame(const GPtrArray *members, guint number, GString *out)
+{
+    const socl_vertex *first = members->pdata[0];
+    g_string_append_printf(out, "  subgraph cluster_fused_%u { label=\"fused: ", number);
+    print_text(first->record->fused_as, out);
+    g_string_append_printf(out,
+                           "\"; labeljust=l; peripheries=1; style=\"filled,rounded\"; "
+                           "color=\"%s\"; fontcolor=\"%s\"; fillcolor=\"%s\";",
+                           frame_colour, frame_colour, frame_fill);
+    for (guint m = 0; m < members->len; m++) {
+        g_string_append_c(out, ' ');
+        print_name(members->pdata[m], out);
+    }
+    g_string_append(out, " }\n");
+}
+
+/* Other commands may lie between the members of a group. */
+static void print_frames(const socl_digraph *graph, GString *out)
+{
+    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
+    for (guint v = 0; v < graph->vertices->len; v++) {
+        const socl_vertex *vertex = socl_vertex_at(graph, v);
+        if (vertex->record->fused_as == NULL)
+            continue;
+        GPtrArray *members = g_hash_table_lookup(by_name, vertex->record->fused_as);
+        if (members == NULL) {
+            members = g_ptr_array_new();
+            g_ptr_array_add(groups, members);
+            g_hash_table_insert(by_name, vertex->record->fused_as, members);
+        }
+        g_ptr_array_add(members, (void *)vertex);
+    }
+    for (guint g = 0; g < groups->len; g++)
+        print_frame(groups->pdata[g], g, out);
 }
 
 /* ---- Edges ---- */
@@ -189,8 +232,10 @@ static void print_legend(const socl_digraph *graph, GString *out)
                            "<td colspan=\"%d\"><b>launch: kernel (work-groups)</b></td>",
                            LEGEND_COLUMNS);
     guint launches = 0;
+    gboolean has_frame = FALSE;
     for (guint v = 0; v < graph->vertices->len; v++) {
         const socl_vertex *vertex = socl_vertex_at(graph, v);
+        has_frame |= vertex->record->fused_as != NULL;
         if (vertex->record->kind != SOCL_RECORD_KERNEL || first_group(vertex) != 0)
             continue;
         if (launches < LEGEND_LAUNCHES) {
@@ -219,6 +264,11 @@ static void print_legend(const socl_digraph *graph, GString *out)
         g_string_append_printf(
             out, "</tr>\n    <tr><td colspan=\"%d\">hollow head: the values may not flow</td>",
             LEGEND_COLUMNS);
+    if (has_frame)
+        g_string_append_printf(out,
+                               "</tr>\n    <tr><td colspan=\"%d\"><font color=\"%s\">"
+                               "frame: commands that ran as one fused kernel</font></td>",
+                               LEGEND_COLUMNS, frame_colour);
     g_string_append(out, "</tr></table>>;\n");
 }
 
@@ -257,6 +307,7 @@ void socl_digraph_print(const socl_digraph *graph, uint64_t omitted, GString *ou
     /* Graphviz 2.42 fills a cluster from the right. */
     for (guint v = graph->vertices->len; v-- > 0;)
         print_vertex(socl_vertex_at(graph, v), out);
+    print_frames(graph, out);
     g_string_append(out, "  }\n");
     print_arcs(graph, out);
     g_string_append(out, "}\n");

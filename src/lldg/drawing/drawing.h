@@ -19,6 +19,7 @@ typedef struct {
     uint32_t must_write_count;
     socl_bound_region *must_writes; /* of a launch */
     socl_interval forgotten;
+    char *fused_as; /* a GRefString that just the members of its fused group share, or NULL */
 } socl_record;
 
 /* A box of a command's work-groups. */

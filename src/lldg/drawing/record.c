@@ -14,6 +14,8 @@ atomic_bool socl_drawing_started;
 static struct {
     GMutex lock;
     GArray *records;
+    /* From a work's address to the index of its record. A later work may take the address over. */
+    GHashTable *indices;
     uint64_t commands; /* among the records */
     uint64_t transfers;
     uint64_t omitted;
@@ -25,6 +27,8 @@ static void clear_record(void *data)
     g_free(record->regions);
     g_free(record->bindings);
     g_free(record->must_writes);
+    if (record->fused_as != NULL)
+        g_ref_string_release(record->fused_as);
 }
 
 void socl_drawing_start(void)
@@ -33,13 +37,15 @@ void socl_drawing_start(void)
     g_clear_pointer(&history.records, g_array_unref);
     history.records = g_array_new(FALSE, FALSE, sizeof(socl_record));
     g_array_set_clear_func(history.records, clear_record);
+    g_clear_pointer(&history.indices, g_hash_table_unref);
+    history.indices = g_hash_table_new(NULL, NULL);
     history.commands = history.omitted = 0;
     socl_drawing_started = TRUE;
     g_mutex_unlock(&history.lock);
 }
 
-/* Takes what the record owns. */
-static void append(socl_record record)
+/* Takes what the record owns. `work` is NULL unless it is a command. */
+static void append(socl_record record, const void *work)
 {
     gboolean is_command = record.kind != SOCL_RECORD_FORGET;
     g_mutex_lock(&history.lock);
@@ -48,9 +54,11 @@ static void append(socl_record record)
     if (history.commands < socl_settings_get()->lldg_commands &&
         history.records->len < MAX_RECORDS) {
         record.row = history.commands;
+        g_hash_table_insert(history.indices, (void *)work, GUINT_TO_POINTER(history.records->len));
         g_array_append_val(history.records, record);
         history.commands += is_command;
     } else {
+        g_hash_table_remove(history.indices, work);
         history.omitted += is_command;
         clear_record(&record);
     }
@@ -93,7 +101,7 @@ void socl_drawing_add_kernel(const socl_kernel_work *work, const socl_footprint 
         record.bindings[record.region_count++].name = g_intern_string(binding->name);
     }
     add_must_writes(&record, work);
-    append(record);
+    append(record, work);
 }
 
 void socl_drawing_add_transfer(const socl_transfer_work *work)
@@ -107,13 +115,29 @@ void socl_drawing_add_transfer(const socl_transfer_work *work)
         .bindings = g_new(socl_binding, 2),
     };
     record.region_count = socl_transfer_regions(work, record.regions, record.bindings);
-    append(record);
+    append(record, work);
+}
+
+void socl_drawing_add_fusion(const char *name, const socl_node *const *members, uint32_t count)
+{
+    g_autoptr(GRefString) shared = g_ref_string_new(name);
+    g_mutex_lock(&history.lock);
+    for (uint32_t m = 0; m < count; m++) {
+        const socl_node *node = members[m];
+        const void *work = node->kernel != NULL ? (const void *)node->kernel : node->transfer;
+        void *index = NULL;
+        if (g_hash_table_steal_extended(history.indices, work, NULL, &index))
+            g_array_index(history.records, socl_record, GPOINTER_TO_UINT(index)).fused_as =
+                g_ref_string_acquire(shared);
+    }
+    g_mutex_unlock(&history.lock);
 }
 
 void socl_drawing_forget(const void *address, size_t size)
 {
     int64_t begin = (int64_t)(uintptr_t)address;
-    append((socl_record){.kind = SOCL_RECORD_FORGET, .forgotten = {begin, begin + (int64_t)size}});
+    append((socl_record){.kind = SOCL_RECORD_FORGET, .forgotten = {begin, begin + (int64_t)size}},
+           NULL);
 }
 
 /* In place, not by renaming: the path may be a pipe or a link. */

@@ -137,6 +137,7 @@ socl_schedule *socl_schedule_build(const socl_policy *policy, const socl_sliced_
         .tasks = g_array_new(FALSE, FALSE, sizeof(socl_task)),
         .slices = g_array_new(FALSE, FALSE, sizeof(socl_interval)),
         .consumers = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+        .spills = g_array_new(FALSE, FALSE, sizeof(socl_spill)),
         .commands = g_new0(socl_scheduled_command, count),
         .stages = g_new(socl_stage, count),
         .chains = g_new(socl_chain, count),
@@ -148,6 +149,7 @@ socl_schedule *socl_schedule_build(const socl_policy *policy, const socl_sliced_
         start_notes(&builder, &notes[c], &commands[c]);
     form_chains(&builder, count);
     list_consumers(schedule, edges);
+    socl_fold_storage(policy, commands, schedule);
     for (uint32_t c = 0; c < count; c++)
         clear_notes(&notes[c]);
 
@@ -162,8 +164,11 @@ socl_schedule *socl_schedule_build(const socl_policy *policy, const socl_sliced_
 static void clear_schedule(void *data)
 {
     socl_schedule *schedule = data;
-    for (uint32_t c = 0; c < schedule->chain_count; c++)
+    for (uint32_t c = 0; c < schedule->chain_count; c++) {
         g_free(schedule->chains[c].columns);
+        g_free(schedule->chains[c].folded);
+    }
+    g_array_unref(schedule->spills);
     g_array_unref(schedule->tasks);
     g_array_unref(schedule->slices);
     g_array_unref(schedule->consumers);

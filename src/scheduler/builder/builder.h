@@ -1,5 +1,6 @@
 /* What the parts of the builder share. chains.c forms the chains and gives the slices their times,
- * steps.c and columns.c size the tiles, tasks.c cuts each chain into tasks, and build.c leads. */
+ * steps.c and columns.c size the tiles, tasks.c cuts each chain into tasks, folding.c finds storage
+ * for temporaries, and build.c leads. */
 #pragma once
 
 #include "lldg/interval_set.h"
@@ -62,3 +63,7 @@ void socl_choose_step(const socl_policy *policy, const socl_draft *draft, socl_c
 
 /* Appends the chain's tasks to the schedule, and the edges that lead to them to the builder. */
 void socl_cut_chain(socl_builder *builder, const socl_draft *draft, const socl_chain *chain);
+
+/* For a schedule that has all of its tasks: sets all that concerns temporaries. */
+void socl_fold_storage(const socl_policy *policy, const socl_sliced_command *commands,
+                       socl_schedule *schedule);

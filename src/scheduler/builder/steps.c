@@ -48,7 +48,7 @@ static uint32_t find_streams(const socl_draft *draft, stream *streams)
             while (known < count && !socl_overlap(streams[known].access->binding, access->binding))
                 known++;
             if (known < count || access->slices.slope <= 0 || access->period != 0 ||
-                stage->duration < 0)
+                stage->duration < 0 || socl_temporary_at(access->binding.begin) >= 0)
                 continue;
             if (count == draft->count)
                 return 0;

@@ -12,9 +12,11 @@ static gboolean is_due(const socl_scheduler *scheduler, uint64_t now)
     uint64_t backlog = scheduler->backlog_ns;
     uint64_t last = scheduler->submitted_ns;
     uint64_t pause = backlog == 0 ? SOCL_SPIN_NS : SOCL_WORTH_ANALYSING_NS;
+    uint64_t longest =
+        scheduler->hurried == scheduler->last_ticket ? SOCL_HURRIED_HOLD_NS : SOCL_MAX_HOLD_NS;
     return scheduler->retained != 0 &&
            (!scheduler->holding || now >= CLAMP(scheduler->held_ns + (backlog / SOCL_HOLD_SHARE),
-                                                last + pause, last + SOCL_MAX_HOLD_NS));
+                                                last + pause, last + longest));
 }
 
 static socl_outlook look(void *data, uint64_t now)
@@ -129,6 +131,7 @@ socl_executor *socl_host_executor_new(socl_scheduler *scheduler)
     socl_host_executor *self = g_new0(socl_host_executor, 1);
     self->scheduler = scheduler;
     self->queues = socl_task_queues_new(clusters, count);
+    self->window_memory = g_new0(socl_window_memory, count);
     self->pool = socl_thread_pool_new(clusters, count, &(socl_worker_hooks){look, work, self});
     /* A tile size that the user has set scales the rest, and leaves nothing to measured times. */
     self->executor = (socl_executor){
@@ -142,6 +145,9 @@ socl_executor *socl_host_executor_new(socl_scheduler *scheduler)
                    .chains_transfers = TRUE},
         .slice_limits = {.least_count = (int64_t)SOCL_TASKS_PER_CLUSTER * MAX(count, 2)},
         .small_bytes = tile != 0 ? 0 : own / 2,
+        .non_temporal_bytes =
+            (int64_t)((double)MAX(info->shared_cache_bytes, (uint64_t)own * count) /
+                      SOCL_NON_TEMPORAL_SHARE),
         .timed = tile == 0,
         .places_pages = clusters[0].node != clusters[count - 1].node,
         .notify = notify,

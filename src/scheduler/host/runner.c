@@ -37,7 +37,8 @@ static void run_jobs(socl_job_sink *sink, socl_submission *const *commands,
 socl_runner socl_runner_for(socl_host_executor *self, int cluster, socl_ticket last)
 {
     return (socl_runner){
-        .sink = {self->scheduler, cluster >= 0 ? cluster : SOCL_TRACK_HOST, 0, run_jobs},
+        .sink = {self->scheduler, cluster >= 0 ? cluster : SOCL_TRACK_HOST, 0, run_jobs,
+                 cluster >= 0 ? &self->window_memory[cluster] : NULL},
         .executor = self,
         .cluster = (uint32_t)MAX(cluster, 0),
         .filter = {.last = last, .only_transfers = cluster < 0},

@@ -10,6 +10,7 @@ typedef struct {
     socl_executor executor;
     socl_scheduler *scheduler;
     socl_task_queues *queues;
+    socl_window_memory *window_memory; /* for each cluster */
     socl_thread_pool *pool;
 } socl_host_executor;
 

@@ -8,6 +8,11 @@ kernel void divide(global const uint *in, global uint *out, int n)
     out[get_global_id(0)] = in[get_global_id(0)] / n;
 }
 
+kernel void divide_long(global const uint *in, global uint *out, long n)
+{
+    out[get_global_id(0)] = -(long)in[get_global_id(0)] * 1000 / n;
+}
+
 kernel void by_columns(global const uint *in, global uint *out, int n)
 {
     const int i = get_global_id(0) * n + get_global_id(1);

@@ -98,7 +98,12 @@ Shapes::Shapes(const Flow &flow, Lanes lanes) : flow(flow), lanes(lanes)
                 if (instruction.getType()->isVoidTy())
                     continue;
                 const Shape old = of(&instruction);
-                const Shape next = join(old, infer(instruction));
+                Shape found = infer(instruction);
+                if (!found.hasStride() && old.kind != Shape::Varying && lanes.count != 0) {
+                    found = guess(instruction);
+                    guessed.insert(&instruction);
+                }
+                const Shape next = join(old, found);
                 shapes[&instruction] = next;
                 changed |= !(next == old);
             }
@@ -168,6 +173,47 @@ bool Shapes::findDivergentLoops()
             changed |= divergentLoops.insert(loop).second;
     }
     return changed;
+}
+
+// Whether lanes differ in `value` only because their ids do.
+bool Shapes::ignoresData(const Value *value, SmallPtrSetImpl<const Value *> &seen) const
+{
+    constexpr unsigned mostSteps = 48;
+    const auto *instruction = dyn_cast<Instruction>(value);
+    if (!instruction || (of(value).hasStride() && !seen.empty()) || !seen.insert(value).second)
+        return true;
+    if (instruction->mayReadOrWriteMemory() || value->getType()->isFPOrFPVectorTy() ||
+        seen.size() > mostSteps)
+        return false;
+    auto ignores = [&](const Value *operand) { return ignoresData(operand, seen); };
+    auto decidesBlindly = [&](const BasicBlock *block) {
+        const auto *branch = dyn_cast<BranchInst>(block->getTerminator());
+        return branch && (branch->isUnconditional() || ignores(branch->getCondition()));
+    };
+    const auto *phi = dyn_cast<PHINode>(instruction);
+    return all_of(instruction->operand_values(), ignores) &&
+           (!phi || (all_of(phi->blocks(), decidesBlindly) &&
+                     decidesBlindly(flow.parent(phi->getParent()))));
+}
+
+// A choice between subscripts that goes by position treats a border, as |x| and x < 0 ? x + w : x
+// do. Most vectors lie inside, where it takes the one that runs forwards.
+Shape Shapes::guess(const Instruction &instruction) const
+{
+    const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    const bool chooses =
+        isa<SelectInst, MinMaxIntrinsic>(instruction) ||
+        (isa<PHINode>(instruction) && !flow.loops().isLoopHeader(instruction.getParent())) ||
+        (call && call->getIntrinsicID() == Intrinsic::abs);
+    if (!chooses ||
+        !(instruction.getType()->isIntegerTy(32) || instruction.getType()->isIntegerTy(64)))
+        return Shape::varying();
+    const auto forwards =
+        find_if(instruction.operands(), [&](const Use &use) { return of(use).stride > 0; });
+    SmallPtrSet<const Value *, 16> seen;
+    return forwards != instruction.op_end() && ignoresData(&instruction, seen)
+               ? Shape{Shape::Likely, of(*forwards).stride}
+               : Shape::varying();
 }
 
 Shape Shapes::infer(const Instruction &instruction) const

@@ -57,12 +57,17 @@ public:
     bool diverges(const llvm::Loop *loop) const { return divergentLoops.contains(loop); }
     // Whether lanes may come to the block by different edges, or at different times.
     bool mixes(const llvm::BasicBlock *block) const { return mixingBlocks.contains(block); }
+    // Whether a likely stride is a guess, which only a look at all lanes can confirm.
+    bool isGuessed(const llvm::Value *value) const { return guessed.contains(value); }
 
 private:
     bool branchesUniformly(const llvm::BasicBlock *block) const;
     bool leavesDivergentLoop(const llvm::BasicBlock *from, const llvm::BasicBlock *to) const;
     void findLeader(const llvm::BasicBlock *block);
     bool findDivergentLoops();
+    bool ignoresData(const llvm::Value *value,
+                     llvm::SmallPtrSetImpl<const llvm::Value *> &seen) const;
+    Shape guess(const llvm::Instruction &instruction) const;
     Shape infer(const llvm::Instruction &instruction) const;
     Shape inferInteger(const llvm::Instruction &instruction) const;
     Shape inferAddress(const llvm::Instruction &instruction) const;
@@ -73,6 +78,7 @@ private:
     llvm::DenseMap<const llvm::BasicBlock *, const llvm::BasicBlock *> leaders;
     llvm::SmallPtrSet<const llvm::Loop *, 4> divergentLoops;
     llvm::SmallPtrSet<const llvm::BasicBlock *, 8> mixingBlocks;
+    llvm::SmallPtrSet<const llvm::Value *, 8> guessed;
 };
 
 } // namespace socl

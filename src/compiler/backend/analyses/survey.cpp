@@ -6,7 +6,7 @@
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 #include <cmath>
@@ -16,7 +16,7 @@ using namespace llvm;
 namespace socl {
 namespace {
 
-constexpr double tripsPerLoop = 12;
+constexpr double dearOperation = 16; // a division, or a call
 constexpr unsigned typicalLanes = 16;
 constexpr int64_t longestUsefulStride = 64; // bytes
 constexpr uint32_t longestUnrolledLoop = 16;
@@ -25,6 +25,15 @@ constexpr uint32_t largestUsefulFactor = 8;
 bool isNear(Shape address)
 {
     return address.hasStride() && std::abs(address.stride) <= longestUsefulStride;
+}
+
+double operationsIn(const Instruction &instruction)
+{
+    const auto *call = dyn_cast<CallInst>(&instruction);
+    if (instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv ||
+        (call && (!isa<IntrinsicInst>(call) || call->getIntrinsicID() == Intrinsic::sqrt)))
+        return dearOperation;
+    return isa<LoadInst>(instruction) || instruction.getType()->isFPOrFPVectorTy() ? 1 : 0;
 }
 
 class Surveyor {
@@ -42,6 +51,7 @@ private:
     void findInfluences(const Shapes &shapes);
     bool transposes(const Shapes &first, const Shapes &second) const;
     double countScattered(const Shapes &shapes) const;
+    bool storesContiguously(const Shapes &shapes) const;
 
     Function &item;
     const socl_kernel_info &info;
@@ -55,7 +65,8 @@ bool Surveyor::collectArguments(Value *value, SmallVectorImpl<unsigned> &argumen
 {
     if (auto *argument = dyn_cast<Argument>(value)) {
         arguments.push_back(argument->getArgNo() - FirstArgument);
-        return argument->getArgNo() >= FirstArgument && argument->getType()->isIntegerTy(32);
+        return argument->getArgNo() >= FirstArgument &&
+               (argument->getType()->isIntegerTy(32) || argument->getType()->isIntegerTy(64));
     }
     if (!isa<BinaryOperator, CastInst>(value))
         return isa<ConstantInt>(value);
@@ -74,7 +85,7 @@ void Surveyor::noteInfluence(Value *value, uint32_t largest)
         auto known =
             find_if(survey.influences, [&](const Influence &i) { return i.offset == offset; });
         if (known == survey.influences.end())
-            survey.influences.push_back({offset, largest});
+            survey.influences.push_back({offset, info.args[index].size, largest});
         else
             known->largest = std::max(known->largest, largest);
     }
@@ -118,6 +129,16 @@ double Surveyor::countScattered(const Shapes &shapes) const
     return count;
 }
 
+bool Surveyor::storesContiguously(const Shapes &shapes) const
+{
+    return any_of(instructions(item), [&](const Instruction &instruction) {
+        const auto *store = dyn_cast<StoreInst>(&instruction);
+        return store && store->getPointerAddressSpace() == GlobalSpace &&
+               isNear(shapes.of(store->getPointerOperand())) &&
+               shapes.of(store->getPointerOperand()).stride > 0;
+    });
+}
+
 bool Surveyor::transposes(const Shapes &first, const Shapes &second) const
 {
     const Shapes *const shapes[] = {&first, &second};
@@ -141,6 +162,7 @@ Survey Surveyor::run()
     double stores = 0;
     for (const Instruction &instruction : instructions(item)) {
         survey.instructions += weight(instruction);
+        survey.operations += weight(instruction) * operationsIn(instruction);
         stores += isa<StoreInst>(instruction) ? weight(instruction) : 0;
         const Value *pointer = getLoadStorePointerOperand(&instruction);
         if (pointer && pointer->getType()->getPointerAddressSpace() == GlobalSpace) {
@@ -149,9 +171,11 @@ Survey Surveyor::run()
                 survey.narrowestAccess, item.getDataLayout().getTypeStoreSize(type));
         }
     }
+    survey.size = item.getInstructionCount();
     survey.storesRepeatedly = stores > 1;
     const Shapes first(flow, {0, typicalLanes});
     survey.scattered[0] = countScattered(first);
+    survey.storesAlong[0] = storesContiguously(first);
     findInfluences(first);
     for (unsigned axis = 1; axis < 3; axis++) {
         if (param(item, GlobalId, axis)->use_empty() && param(item, LocalId, axis)->use_empty()) {
@@ -160,6 +184,7 @@ Survey Surveyor::run()
         }
         const Shapes shapes(flow, {axis, typicalLanes});
         survey.scattered[axis] = countScattered(shapes);
+        survey.storesAlong[axis] = storesContiguously(shapes);
         if (axis == 1)
             survey.transposes = !survey.hasLoops && transposes(first, shapes);
     }

@@ -17,7 +17,9 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/PatternMatch.h>
+#include <llvm/IR/ProfDataUtils.h>
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -28,20 +30,30 @@ namespace {
 // Constants up to this are taken for the width of a border, and larger ones for the end of the
 // data.
 constexpr int64_t widestBorder = 32;
+constexpr unsigned deepestFlags = 8;
 
 // Calls `visit` for each part of `condition` that must have a certain outcome if the whole has.
-void forEachConjunct(Value *condition, bool outcome, function_ref<void(ICmpInst &, bool)> visit)
+// A flag in a loop may be part of its own condition, so only `flagsLeft` of them are looked into.
+void forEachConjunct(Value *condition, bool outcome, function_ref<void(ICmpInst &, bool)> visit,
+                     unsigned flagsLeft = deepestFlags)
 {
     Value *a = nullptr;
     Value *b = nullptr;
     if (outcome ? match(condition, m_LogicalAnd(m_Value(a), m_Value(b)))
                 : match(condition, m_LogicalOr(m_Value(a), m_Value(b)))) {
-        forEachConjunct(a, outcome, visit);
-        forEachConjunct(b, outcome, visit);
+        forEachConjunct(a, outcome, visit, flagsLeft);
+        forEachConjunct(b, outcome, visit, flagsLeft);
     } else if (match(condition, m_Not(m_Value(a)))) {
-        forEachConjunct(a, !outcome, visit);
+        forEachConjunct(a, !outcome, visit, flagsLeft);
     } else if (auto *comparison = dyn_cast<ICmpInst>(condition)) {
         visit(*comparison, outcome);
+    } else if (auto *flag = dyn_cast<PHINode>(condition);
+               flag && flagsLeft > 0 && flag->getNumIncomingValues() <= 4) {
+        auto others = make_filter_range(flag->incoming_values(), [&](const Value *value) {
+            return value != ConstantInt::getBool(flag->getType(), !outcome);
+        });
+        if (hasSingleElement(others) && !isa<PHINode>(*others.begin()))
+            forEachConjunct(*others.begin(), outcome, visit, flagsLeft - 1);
     }
 }
 
@@ -92,6 +104,7 @@ public:
 
 private:
     void findLiveRange();
+    void findExpectedOutcomes();
     bool isBorderWidth(Value *fixed);
     std::optional<bool> usualOutcome(ICmpInst &test, const Comparison &comparison);
     Value *assumeTest(ICmpInst &test);
@@ -106,9 +119,9 @@ private:
     SmallPtrSet<ICmpInst *, 8> required; // guards that are fixed for the whole row
 };
 
-// Goes by the branches that stand before every side effect. This must come before anything is
-// assumed, since it speaks for the whole row.
-void Finder::findLiveRange()
+// Calls `visit` for each branch that stands before every side effect, with the outcome that leads
+// on.
+void forEachGuard(Function &body, function_ref<void(BranchInst &, bool)> visit)
 {
     const DominatorTree tree(body);
     BasicBlock *work = nullptr;
@@ -119,21 +132,50 @@ void Finder::findLiveRange()
     for (const DomTreeNode *node = work ? tree[work] : nullptr; node; node = node->getIDom()) {
         BasicBlock *from = node->getBlock()->getSinglePredecessor();
         auto *branch = from ? dyn_cast<BranchInst>(from->getTerminator()) : nullptr;
-        if (!branch || branch->isUnconditional())
+        if (branch && branch->isConditional())
+            visit(*branch, branch->getSuccessor(0) == node->getBlock());
+    }
+}
+
+// This must come before anything is assumed, since it speaks for the whole row.
+void Finder::findLiveRange()
+{
+    forEachGuard(body, [&](BranchInst &branch, bool leadsOn) {
+        forEachConjunct(branch.getCondition(), leadsOn, [&](ICmpInst &test, bool outcome) {
+            leadsToWork[&test] = outcome;
+            if (longRows && bounds.require(&test, outcome))
+                required.insert(&test);
+            const auto comparison =
+                bounds.compare(outcome ? test.getPredicate() : test.getInversePredicate(),
+                               test.getOperand(0), test.getOperand(1));
+            if (comparison && comparison->predicate != CmpInst::ICMP_NE)
+                bounds.restrict(LiveBegin, *comparison);
+            else if (comparison && longRows)
+                bounds.skipFirstIfEqual(*comparison);
+        });
+    });
+}
+
+// The guards of a fused kernel's members stand before only some of its work.
+void Finder::findExpectedOutcomes()
+{
+    constexpr uint64_t sureOdds = 100;
+    for (Instruction &instruction : instructions(body)) {
+        uint64_t ifTrue = 0;
+        uint64_t ifFalse = 0;
+        if (!isa<BranchInst, SelectInst>(instruction) ||
+            !extractBranchWeights(instruction, ifTrue, ifFalse) ||
+            std::max(ifTrue, ifFalse) < sureOdds * std::min(ifTrue, ifFalse))
             continue;
-        forEachConjunct(branch->getCondition(), branch->getSuccessor(0) == node->getBlock(),
-                        [&](ICmpInst &test, bool outcome) {
-                            leadsToWork[&test] = outcome;
-                            if (longRows && bounds.require(&test, outcome))
-                                required.insert(&test);
-                            const auto comparison = bounds.compare(
-                                outcome ? test.getPredicate() : test.getInversePredicate(),
-                                test.getOperand(0), test.getOperand(1));
-                            if (comparison && comparison->predicate != CmpInst::ICMP_NE)
-                                bounds.restrict(LiveBegin, *comparison);
-                            else if (comparison && longRows)
-                                bounds.skipFirstIfEqual(*comparison);
-                        });
+        Value *condition = isa<BranchInst>(instruction)
+                               ? cast<BranchInst>(instruction).getCondition()
+                               : instruction.getOperand(0);
+        forEachConjunct(condition, ifTrue > ifFalse, [&](ICmpInst &test, bool outcome) {
+            const bool isRare = test.isEquality() && outcome == test.isTrueWhenEqual();
+            if (!isRare && leadsToWork.try_emplace(&test, outcome).second && longRows &&
+                bounds.expect(&test, outcome))
+                required.insert(&test);
+        });
     }
 }
 
@@ -228,6 +270,7 @@ Interior Finder::run()
     Interior interior;
     findLiveRange();
     interior.wanders = bounds.readsState();
+    findExpectedOutcomes();
     bounds.forgetFailures();
 
     bool aligned = !longRows;
@@ -248,6 +291,15 @@ Interior Finder::run()
 }
 
 } // namespace
+
+void expectGuardsToPass(Function &item)
+{
+    MDBuilder weights(item.getContext());
+    forEachGuard(item, [&](BranchInst &branch, bool leadsOn) {
+        branch.setMetadata(LLVMContext::MD_prof, leadsOn ? weights.createLikelyBranchWeights()
+                                                         : weights.createUnlikelyBranchWeights());
+    });
+}
 
 Interior findInterior(Function &region, unsigned axis, unsigned alignedLanes)
 {

@@ -15,4 +15,7 @@ struct Interior {
 // that width have to start for their stores to be aligned.
 Interior findInterior(llvm::Function &region, unsigned axis, unsigned alignedLanes);
 
+// Marks a work-item function's guards, so that they are still known once it is part of another.
+void expectGuardsToPass(llvm::Function &item);
+
 } // namespace socl

@@ -205,17 +205,31 @@ void RowBounds::skipFirstIfEqual(const Comparison &comparison)
     informative = true;
 }
 
-bool RowBounds::require(Value *test, bool outcome)
+// Null if the test is not fixed for the row.
+Value *RowBounds::fails(Value *test, bool outcome)
 {
     const Linear fixed = linear(test);
-    if (!fixed.start)
-        return false;
-    Value *fails =
-        builder.CreateICmpNE(builder.CreateFreeze(fixed.start), builder.getInt1(outcome));
-    results[Idle] =
-        builder.CreateOr(results[Idle], builder.CreateZExt(fails, builder.getInt64Ty()));
-    informative = true;
-    return true;
+    informative |= fixed.start != nullptr;
+    return fixed.start
+               ? builder.CreateICmpNE(builder.CreateFreeze(fixed.start), builder.getInt1(outcome))
+               : nullptr;
+}
+
+bool RowBounds::require(Value *test, bool outcome)
+{
+    Value *failure = fails(test, outcome);
+    if (failure)
+        results[Idle] =
+            builder.CreateOr(results[Idle], builder.CreateZExt(failure, builder.getInt64Ty()));
+    return failure != nullptr;
+}
+
+bool RowBounds::expect(Value *test, bool outcome)
+{
+    Value *failure = fails(test, outcome);
+    if (failure)
+        results[InteriorEnd] = builder.CreateSelect(failure, number(0), results[InteriorEnd]);
+    return failure != nullptr;
 }
 
 // The low bits of an address or subscript, as an i64.

@@ -43,6 +43,8 @@ public:
     void skipFirstIfEqual(const Comparison &comparison);
     // Empties both ranges unless `test` has this outcome. False if it is not fixed for the row.
     bool require(llvm::Value *test, bool outcome);
+    // Likewise, but it empties only the interior.
+    bool expect(llvm::Value *test, bool outcome);
     // Sets AlignedAt, if the store is contiguous.
     bool alignTo(llvm::StoreInst &store, unsigned lanes);
 
@@ -54,6 +56,7 @@ public:
 private:
     bool isFixedMemory(const llvm::Value *pointer) const;
     Linear evaluate(llvm::Instruction &instruction);
+    llvm::Value *fails(llvm::Value *test, bool outcome);
     Linear approximate(llvm::Value *value);
     llvm::Value *number(int64_t value) { return builder.getInt64(value); }
     llvm::Value *least(llvm::Value *a, llvm::Value *b);

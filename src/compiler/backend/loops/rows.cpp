@@ -125,17 +125,24 @@ Planner::Candidate Planner::prepare(Function &original, unsigned lanes)
     const bool narrowed = narrowArithmetic(function);
     Candidate best{&function, lanes, estimate(function, lanes, compilation), narrowed};
 
-    // The components of vector types either stay together or get a register each.
-    if (usesVectorTypes(function)) {
-        Function &split = duplicate(function);
-        optimiser.scalarise(split);
-        normaliseFlow(split);
-        if (const Estimate cost = estimate(split, lanes, compilation);
-            cost.vector < best.cost.vector) {
-            const double scalarCost = best.cost.scalar;
-            best = {&split, lanes, cost, narrowed};
-            best.cost.scalar = scalarCost;
-        }
+    if (!usesVectorTypes(function))
+        return best;
+
+    // The components of vector types either stay together, with more that are like them, or get a
+    // register each.
+    auto consider = [&](Function &form) {
+        normaliseFlow(form);
+        Estimate cost = estimate(form, lanes, compilation);
+        cost.scalar = best.cost.scalar;
+        if (cost.vector < best.cost.vector)
+            best = {&form, lanes, cost, narrowed};
+    };
+    Function &split = duplicate(function);
+    optimiser.scalarise(split);
+    consider(split);
+    if (Function &packed = duplicate(function); packElements(packed, compilation)) {
+        optimiser.combineVectors(packed);
+        consider(packed);
     }
     return best;
 }

@@ -12,6 +12,12 @@ void distrustBufferAlignment(llvm::Function &function);
 // masks.cpp
 void carryMasksInRegisters(llvm::Function &entry, const Machine &machine);
 
+// non_temporal.cpp
+void guardNonTemporalStores(llvm::Function &entry);
+
+// padding.cpp
+void padLongVectors(llvm::Function &entry);
+
 // selects.cpp
 void computeSelects(llvm::Function &entry);
 

@@ -5,6 +5,7 @@
 #include "compiler/backend/scalar/passes.hpp"
 #include "compiler/compatibility.hpp"
 #include "compiler/kernel_ir.hpp"
+#include "compiler/stride_loops.hpp"
 
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/IRBuilder.h>
@@ -90,7 +91,7 @@ Value *bindStructure(IRBuilder<> &builder, const Argument &original, Argument &s
 // `value` is the argument at `offset` in the block, or for an image a pointer to that place.
 void bindConstants(Value &value, uint64_t offset, const socl_variant &variant)
 {
-    if (value.getType()->isIntegerTy(32)) {
+    if (value.getType()->isIntegerTy()) {
         for (const auto &constant : ArrayRef(variant.constants, variant.constant_count))
             if (constant.offset == offset)
                 value.replaceAllUsesWith(ConstantInt::get(value.getType(), constant.value));
@@ -115,7 +116,7 @@ void bindArguments(Function &kernel, Function &item, const Compilation &compilat
         Argument *bound = param(item, FirstArgument, original.getArgNo());
         const socl_arg_info &argument = compilation.info.args[original.getArgNo()];
         const socl_arg_kind kind = argument.kind;
-        if (kind == SOCL_ARG_IMAGE || original.getType()->isIntegerTy(32))
+        if (kind == SOCL_ARG_IMAGE || original.getType()->isIntegerTy())
             bindConstants(original, argument.offset, compilation.variant);
         const bool buffer = kind == SOCL_ARG_GLOBAL || kind == SOCL_ARG_CONSTANT;
         // During a barrier or a wait, others write through the same pointer, which noalias denies.
@@ -180,6 +181,8 @@ bool isMarker(const CallInst &call)
 Function &bindPrimitives(Module &module, const Compilation &compilation)
 {
     Function &kernel = *module.getFunction(kernelSymbol);
+    if (compilation.assumes(SOCL_VARIANT_SINGLE_TRIP))
+        runStrideLoopsOnce(kernel);
     Function &item = *Function::Create(itemType(kernel), Function::InternalLinkage, "item", module);
     item.setDoesNotThrow();
     item.addFnAttr("no-builtins");

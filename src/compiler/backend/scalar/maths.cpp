@@ -10,6 +10,7 @@
 
 #include "compiler/backend/sleef/names.h"
 
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
 using namespace llvm;
@@ -59,6 +60,16 @@ bool hasVectorForm(const Function &function)
            all_of(function.args(), [&](const Argument &a) { return a.getType() == type; });
 }
 
+FunctionCallee declareLike(Function &model, StringRef name, unsigned count)
+{
+    Type *type = FixedVectorType::get(model.getReturnType()->getScalarType(), count);
+    return model.getParent()->getOrInsertFunction(
+        name, FunctionType::get(type, SmallVector<Type *>(model.arg_size(), type), false),
+        AttributeList().addFnAttributes(
+            model.getContext(),
+            AttrBuilder(model.getContext(), model.getAttributes().getFnAttrs())));
+}
+
 } // namespace
 
 void chooseMathsFunctions(Module &module, const Machine &machine)
@@ -82,17 +93,35 @@ bool isMaths(const Function *function)
     return function && function->hasFnAttribute(stemAttribute);
 }
 
+FunctionCallee packedMaths(Function &scalar, unsigned count)
+{
+    return declareLike(scalar, (scalar.getName() + "." + Twine(count)).str(), count);
+}
+
+Value *unpackMaths(CallInst &call)
+{
+    Function *scalar =
+        call.getModule()->getFunction(call.getCalledFunction()->getName().rsplit('.').first);
+    IRBuilder<> builder(&call);
+    Value *result = PoisonValue::get(call.getType());
+    for (unsigned i = 0; i < cast<FixedVectorType>(call.getType())->getNumElements(); i++) {
+        SmallVector<Value *, 3> operands;
+        for (Value *operand : call.args())
+            operands.push_back(builder.CreateExtractElement(operand, i));
+        result = builder.CreateInsertElement(result, builder.CreateCall(scalar, operands), i);
+    }
+    call.replaceAllUsesWith(result);
+    call.eraseFromParent();
+    return result;
+}
+
 FunctionCallee vectorMaths(Function &scalar, unsigned lanes, const Machine &machine)
 {
     const unsigned elementBits = scalar.getReturnType()->getScalarSizeInBits();
     const unsigned bits = std::clamp(lanes * elementBits, 128U, widestFunctionBits(machine));
-    Type *type = FixedVectorType::get(scalar.getReturnType(), bits / elementBits);
-    return scalar.getParent()->getOrInsertFunction(
-        nameOf(scalar, bits / elementBits, instructionSet(machine, bits), machine),
-        FunctionType::get(type, SmallVector<Type *>(scalar.arg_size(), type), false),
-        AttributeList().addFnAttributes(
-            scalar.getContext(),
-            AttrBuilder(scalar.getContext(), scalar.getAttributes().getFnAttrs())));
+    const unsigned count = bits / elementBits;
+    return declareLike(scalar, nameOf(scalar, count, instructionSet(machine, bits), machine),
+                       count);
 }
 
 } // namespace socl

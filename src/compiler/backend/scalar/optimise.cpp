@@ -75,6 +75,11 @@ void Optimiser::scalarise(Function &item)
     run(item, "scalarizer,early-cse,instsimplify,adce");
 }
 
+void Optimiser::combineVectors(Function &item)
+{
+    run(item, "adce,instcombine<no-verify-fixpoint>");
+}
+
 void Optimiser::unrollMarkedLoops(Function &item)
 {
     run(item, "loop-unroll<no-partial;no-peeling;no-runtime;no-upperbound>,early-cse,simplifycfg");
@@ -98,7 +103,12 @@ void Optimiser::vectoriseInnerLoops(Function &body)
 
 void Optimiser::tidy(Function &function)
 {
-    run(function, "early-cse,simplifycfg,adce");
+    run(function, "early-cse,simplifycfg,early-cse,adce");
+}
+
+void Optimiser::merge(Function &kernel)
+{
+    run(kernel, "sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,adce,simplifycfg");
 }
 
 void Optimiser::finish(Function &entry)

@@ -20,6 +20,8 @@ public:
     void simplify(llvm::Function &item);
     // Splits operations on the language's vector types into scalar ones.
     void scalarise(llvm::Function &item);
+    // Folds the insertions that only put a vector together again.
+    void combineVectors(llvm::Function &item);
     // Unrolls the loops that ask for it, with a remainder if need be.
     void unrollMarkedLoops(llvm::Function &item);
     // Repeats the body of each innermost loop, up to `budget` instructions.
@@ -28,6 +30,8 @@ public:
     void vectoriseInnerLoops(llvm::Function &body);
     // Clears up after a pass that leaves constants, copies and dead code.
     void tidy(llvm::Function &function);
+    // For a fused kernel, whose members hand each other values through variables.
+    void merge(llvm::Function &kernel);
     // For the entry point, with everything inlined.
     void finish(llvm::Function &entry);
 

@@ -35,9 +35,10 @@ bool isGroupOrigin(Value *term, const Function &item, const socl_variant &varian
     const auto width = m_TruncOrSelf(m_Specific(param(item, LocalSize, variant.axis)));
     const uint32_t size = variant.local_size[variant.axis];
     if (size == 0)
-        return match(term, m_c_Mul(group, width));
-    return isPowerOf2_32(size) ? match(term, m_Shl(group, m_SpecificInt(Log2_32(size))))
-                               : match(term, m_Mul(group, m_SpecificInt(size)));
+        return match(term, m_TruncOrSelf(m_c_Mul(group, width)));
+    return isPowerOf2_32(size)
+               ? match(term, m_TruncOrSelf(m_Shl(group, m_SpecificInt(Log2_32(size)))))
+               : match(term, m_TruncOrSelf(m_Mul(group, m_SpecificInt(size))));
 }
 
 } // namespace

@@ -7,6 +7,8 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
+#include <numeric>
+
 using namespace llvm;
 
 namespace socl {
@@ -179,12 +181,14 @@ Value *Widener::widenReduction(CallInst &call)
 // One call for each register's worth of lanes.
 Value *Widener::widenMaths(CallInst &call)
 {
-    FunctionCallee callee = vectorMaths(*call.getCalledFunction(), lanes, compilation.machine);
+    const unsigned elements = lanes * componentCount(call.getType());
+    FunctionCallee callee =
+        vectorMaths(*call.getCalledFunction(), bit_floor(elements), compilation.machine);
     const unsigned width = componentCount(callee.getFunctionType()->getReturnType());
-    const unsigned used = std::min(width, lanes);
+    const unsigned used = std::gcd(width, elements);
 
     SmallVector<Value *> results;
-    for (unsigned lane = 0; lane < lanes; lane += used) {
+    for (unsigned lane = 0; lane < elements; lane += used) {
         SmallVector<int> part;
         for (unsigned i = 0; i < width; i++)
             part.push_back(static_cast<int>(lane + (i % used)));

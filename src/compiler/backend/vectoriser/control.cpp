@@ -97,6 +97,8 @@ void Widener::declareVariables(BasicBlock *block)
         Packed &packed = phis[&phi];
         if (shape.kind != Shape::Exact)
             packed.vector = declare(PoisonValue::get(wideType(phi.getType())));
+        if (shapes.isGuessed(&phi))
+            continue;
         if (shape.hasStride())
             packed.first = declare(PoisonValue::get(phi.getType()));
         if (shape.kind == Shape::Likely)
@@ -146,6 +148,8 @@ void Widener::emitBlock(BasicBlock *block)
         if (const auto *phi = dyn_cast<PHINode>(&instruction)) {
             const Packed &variable = phis[phi];
             values[phi] = {read(variable.vector), read(variable.first), read(variable.holds)};
+            if (shapes.isGuessed(phi) && shapes.of(phi).hasStride())
+                confirmStride(*phi, values[phi]);
         } else if (!instruction.isTerminator()) {
             emitInstruction(instruction);
         }

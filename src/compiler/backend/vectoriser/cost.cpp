@@ -123,9 +123,10 @@ double Model::accessCost(Instruction &access) const
         return 2;
     case AccessKind::Span: {
         const auto step = static_cast<uint64_t>(std::abs(address.stride));
+        const uint64_t bytes = layout.getTypeStoreSize(type);
         const double registers =
-            std::ceil(static_cast<double>(step * 8 * lanes) / machine.vectorBits);
-        return step == layout.getTypeStoreSize(type) ? registers : 3 * registers;
+            std::ceil(static_cast<double>(std::max(step, bytes) * 8 * lanes) / machine.vectorBits);
+        return step == bytes ? registers : 3 * registers;
     }
     case AccessKind::Scattered:
         return (isa<LoadInst>(access) ? gatherPerLane : scatterPerLane) * lanes;

@@ -2,6 +2,9 @@
 #include "compiler/backend/vectoriser/access.hpp"
 #include "compiler/backend/vectoriser/widener.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Analysis/VectorUtils.h>
+
 using namespace llvm;
 
 namespace socl {
@@ -13,6 +16,15 @@ constexpr int64_t sparsestSpan = 8;
 bool hasMaskedAccess(const Machine &machine, uint64_t elementBytes)
 {
     return machine.maskRegisters || (machine.x86 && machine.vectorBits >= 256 && elementBytes >= 4);
+}
+
+// Narrower stores would leave parts of lines in the processor's few write-combining buffers.
+bool isNonTemporal(const Value *pointer, uint64_t bytes, const Compilation &compilation)
+{
+    const auto *buffer = dyn_cast<Argument>(getUnderlyingObject(pointer, 0));
+    const unsigned index = buffer ? buffer->getArgNo() - FirstArgument : UINT_MAX;
+    return index < 32 && ((compilation.variant.non_temporal >> index) & 1) != 0 &&
+           bytes * 8 % compilation.machine.vectorBits == 0;
 }
 
 } // namespace
@@ -33,12 +45,45 @@ AccessKind classifyAccess(const Instruction &access, Shape address, const Machin
     const int64_t step = std::abs(address.stride);
     if (step == bytes)
         return AccessKind::Span;
+    if (step < bytes)
+        return isa<LoadInst>(access) && address.stride > 0 && step % element == 0 &&
+                       bytes <= step * sparsestSpan
+                   ? AccessKind::Span
+                   : AccessKind::Scattered;
     // A store must leave the gaps alone, which only mask registers do quickly.
     const bool gapsAllowed = isa<LoadInst>(access) || machine.maskRegisters;
     const int64_t limit = bytes * (machine.maskRegisters ? sparsestSpan : sparsestSpan / 2);
-    return gapsAllowed && step > bytes && step <= limit && step % element == 0
-               ? AccessKind::Span
-               : AccessKind::Scattered;
+    return gapsAllowed && step <= limit && step % element == 0 ? AccessKind::Span
+                                                               : AccessKind::Scattered;
+}
+
+// Each lane's vector reaches into its neighbours', as with vload8 at every fourth byte. So it is
+// put together from loads of one stride's length, the last of which ends where it does.
+Value *Widener::loadOverlapping(const Access &access, Value *lanesOn)
+{
+    Type *element = access.type->getScalarType();
+    const uint64_t elementBytes = layout.getTypeStoreSize(element);
+    const unsigned components = componentCount(access.type);
+    const unsigned step = shapes.of(access.pointer).stride / elementBytes;
+    auto *type = FixedVectorType::get(element, step * lanes);
+    const Align align = commonAlignment(access.align, elementBytes);
+    auto startOf = [&](unsigned part) { return std::min(part * step, components - step); };
+    SmallVector<Value *> parts;
+    for (unsigned part = 0; part * step < components; part++) {
+        Value *start = builder.CreateConstGEP1_32(element, first(access.pointer), startOf(part));
+        parts.push_back(isa<Constant>(lanesOn)
+                            ? static_cast<Value *>(builder.CreateAlignedLoad(type, start, align))
+                            : builder.CreateMaskedLoad(type, start, align,
+                                                       repeatEach(lanesOn, step),
+                                                       Constant::getNullValue(type)));
+    }
+    SmallVector<int> places;
+    for (unsigned i = 0; i < lanes * components; i++) {
+        const unsigned part = i % components / step;
+        places.push_back(static_cast<int>((((part * lanes) + (i / components)) * step) +
+                                          (i % components) - startOf(part)));
+    }
+    return builder.CreateShuffleVector(concatenateVectors(builder, parts), places);
 }
 
 Value *Widener::accessSpan(const Access &access, Value *lanesOn)
@@ -48,6 +93,8 @@ Value *Widener::accessSpan(const Access &access, Value *lanesOn)
     const unsigned components = componentCount(access.type);
     const uint64_t elementBytes = layout.getTypeStoreSize(element);
     const unsigned step = std::abs(stride) / elementBytes;
+    if (step < components)
+        return loadOverlapping(access, lanesOn);
     const unsigned length = step * lanes;
     Value *start = first(access.pointer);
     if (stride < 0)
@@ -76,10 +123,14 @@ Value *Widener::accessSpan(const Access &access, Value *lanesOn)
         builder.CreateShuffleVector(lanesOn, Constant::getNullValue(lanesOn->getType()), owners);
 
     if (access.stored) {
-        if (whole && step == components)
-            builder.CreateAlignedStore(shuffle(access.stored, sources), start, align);
-        else
-            builder.CreateMaskedStore(shuffle(access.stored, sources), start, align, touched);
+        Value *data = shuffle(access.stored, sources);
+        if (!whole || step != components)
+            builder.CreateMaskedStore(data, start, align, touched);
+        else if (StoreInst *store = builder.CreateAlignedStore(data, start, align);
+                 isNonTemporal(access.pointer, length * elementBytes, compilation))
+            store->setMetadata(
+                LLVMContext::MD_nontemporal,
+                MDNode::get(store->getContext(), ConstantAsMetadata::get(builder.getInt32(1))));
         return nullptr;
     }
     auto *type = FixedVectorType::get(element, length);

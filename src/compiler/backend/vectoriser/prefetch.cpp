@@ -17,7 +17,7 @@ namespace {
 constexpr size_t streamsFollowedByHardware = 10;
 constexpr uint64_t lineBytes = 64;
 constexpr uint64_t leastDistance = 2 * lineBytes;
-constexpr uint64_t iterationsAhead = 4;
+constexpr uint64_t iterationsAhead = 12;
 
 // for (i = get_global_id(0); i < n; i += step)
 bool stridesOverGrid(const Loop *loop, const Shapes &shapes)
@@ -56,9 +56,11 @@ void Widener::findStreams()
     const uint32_t *size = compilation.variant.local_size;
     const bool manyRows = compilation.wholeGroups() && compilation.variant.axis == 0 &&
                           uint64_t{size[1]} * size[2] > 1;
-    // Loops mostly come back to data that is in the cache, and then a prefetch only costs.
-    if (gathers ||
-        (flow.loops().empty() && (manyRows || streams.size() > streamsFollowedByHardware)))
+    // Loops mostly come back to data that is in the cache, and then a prefetch only costs. But
+    // those that a group's work-items leave at different times load a halo.
+    const bool loadsHalo = all_of(flow.loops(), [&](Loop *loop) { return shapes.diverges(loop); });
+    if (gathers || (manyRows && loadsHalo) ||
+        (flow.loops().empty() && streams.size() > streamsFollowedByHardware))
         prefetched.insert(pointers.begin(), pointers.end());
 }
 

@@ -125,13 +125,21 @@ Value *Widener::testStride(Instruction &instruction, Value *result)
     return builder.CreateAnd(spans, builder.CreateICmp(order, low, high));
 }
 
+// Inactive lanes may hold anything.
+void Widener::confirmStride(const Instruction &instruction, Packed &packed)
+{
+    packed.vector = builder.CreateFreeze(packed.vector);
+    packed.first = builder.CreateExtractElement(packed.vector, uint64_t{0});
+    Value *fits =
+        builder.CreateICmpEQ(packed.vector, spread(packed.first, shapes.of(&instruction).stride));
+    packed.holds = allLanes(builder.CreateOr(fits, builder.CreateNot(mask)));
+}
+
 void Widener::emitStrided(Instruction &instruction, Packed &packed)
 {
     const Shape shape = shapes.of(&instruction);
-    if (isa<LoadInst>(instruction)) { // declared to be likely
-        packed.first = builder.CreateExtractElement(packed.vector, uint64_t{0});
-        packed.holds = allLanes(builder.CreateFreeze(
-            builder.CreateICmpEQ(packed.vector, spread(packed.first, shape.stride))));
+    if (isa<LoadInst>(instruction) || shapes.isGuessed(&instruction)) { // a load is declared likely
+        confirmStride(instruction, packed);
         return;
     }
 

@@ -1,5 +1,6 @@
 // Operations on registers. What is uniform stays scalar; the rest becomes the same operation on
 // vectors.
+#include "compiler/backend/scalar/maths.hpp"
 #include "compiler/backend/vectoriser/widener.hpp"
 
 #include <llvm/Analysis/VectorUtils.h>
@@ -244,6 +245,10 @@ void Widener::emitInstruction(Instruction &instruction)
                (shape.kind == Shape::Exact &&
                 (isa<LoadInst>(instruction) || all_of(instruction.operands(), isUniform)))) {
         packed.first = cloneWith(instruction, [&](Value *value) { return first(value); });
+        // No library has the function that a packed call names.
+        if (auto *call = dyn_cast<CallInst>(packed.first);
+            call && call->getType()->isVectorTy() && isMaths(call->getCalledFunction()))
+            packed.first = unpackMaths(*call);
     } else {
         if (shape.kind != Shape::Exact)
             packed.vector = widenOperation(instruction);

@@ -26,4 +26,7 @@ llvm::Function &widen(llvm::Function &region, unsigned lanes, bool partial,
 // A copy of `function` in the same module.
 llvm::Function &duplicate(llvm::Function &function);
 
+// pack.cpp. Returns whether it has packed anything. It leaves the scalar code dead.
+bool packElements(llvm::Function &region, const Compilation &compilation);
+
 } // namespace socl

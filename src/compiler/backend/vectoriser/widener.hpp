@@ -71,6 +71,7 @@ private:
                                  llvm::function_ref<llvm::Value *(llvm::Value *)> operand);
     bool cannotWrap(llvm::CastInst &extension) const;
     llvm::Value *testStride(llvm::Instruction &instruction, llvm::Value *result);
+    void confirmStride(const llvm::Instruction &instruction, Packed &packed);
     void emitStrided(llvm::Instruction &instruction, Packed &packed);
 
     // memory.cpp
@@ -81,6 +82,7 @@ private:
         llvm::Align align;
     };
     llvm::Value *accessSpan(const Access &access, llvm::Value *lanesOn);
+    llvm::Value *loadOverlapping(const Access &access, llvm::Value *lanesOn);
     llvm::Value *widenAccess(llvm::Instruction &instruction);
 
     // gather.cpp

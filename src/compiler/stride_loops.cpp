@@ -1,15 +1,17 @@
-#include "analysis/derive/stride_loops.hpp"
+#include "compiler/stride_loops.hpp"
 
-#include "analysis/derive/accesses.hpp"
 #include "compiler/kernel_ir.hpp"
 
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
 
 using namespace llvm;
 
-namespace socl::analysis {
+namespace socl {
 namespace {
 
 // The loop's only carried value, if the header compares that, and nothing else leaves the loop.
@@ -44,12 +46,13 @@ bool hasOnlyPlainEffects(Function &kernel, const LoopInfo &loops)
     });
 }
 
-bool dependsOnRange(Instruction &instruction)
+bool dependsOnRange(const Instruction &instruction)
 {
     static constexpr StringLiteral names[] = {primitive::globalId, primitive::localId,
                                               primitive::groupId, primitive::globalSize,
                                               primitive::groupCount};
-    return any_of(names, [&](StringRef name) { return asPrimitive(&instruction, name); });
+    const auto *call = dyn_cast<CallInst>(&instruction);
+    return call && is_contained(names, call->getCalledOperand()->getName());
 }
 
 } // namespace
@@ -83,4 +86,23 @@ SmallVector<BasicBlock *, 2> findStrideLoops(Function &kernel, const LoopInfo &l
     return headers;
 }
 
-} // namespace socl::analysis
+void runStrideLoopsOnce(Function &kernel)
+{
+    removeUnreachableBlocks(kernel);
+    DominatorTree dominators(kernel);
+    LoopInfo loops(dominators);
+    for (Loop *loop : SmallVector<Loop *>(loops.begin(), loops.end()))
+        simplifyLoop(loop, &dominators, &loops, nullptr, nullptr, nullptr, false);
+
+    for (BasicBlock *header : findStrideLoops(kernel, loops)) {
+        const Loop *loop = loops.getLoopFor(header);
+        BasicBlock *latch = loop->getLoopLatch();
+        BasicBlock *exit = loop->getExitBlock();
+        for (PHINode &phi : exit->phis())
+            phi.addIncoming(phi.getIncomingValueForBlock(header), latch);
+        header->removePredecessor(latch);
+        latch->getTerminator()->replaceSuccessorWith(header, exit);
+    }
+}
+
+} // namespace socl

@@ -3,9 +3,9 @@
 //     for (i = get_global_id(0); i < n; i += get_global_size(0)) body(i);
 #pragma once
 
-#include "analysis/derive/prepare.hpp"
+#include <llvm/Analysis/LoopInfo.h>
 
-namespace socl::analysis {
+namespace socl {
 
 // The headers of the kernel's outermost loops, or none unless all of these hold. Each loop has one
 // induction variable and carries nothing else, and only its header's test ends it. All effects are
@@ -15,4 +15,8 @@ namespace socl::analysis {
 llvm::SmallVector<llvm::BasicBlock *, 2> findStrideLoops(llvm::Function &kernel,
                                                          const llvm::LoopInfo &loops);
 
-} // namespace socl::analysis
+// For a canonical kernel whose launch has a work-item for each iteration: turns those loops into
+// guards.
+void runStrideLoopsOnce(llvm::Function &kernel);
+
+} // namespace socl
