@@ -1,5 +1,5 @@
 """A formula over PyOpenCL's arrays. Each operation is a kernel with a temporary array of its own,
-and StreamOCL runs them all on one cache-sized part before it starts the next.
+and StreamOCL fuses them into one kernel that stores only the result.
 
     streamocl compare --match '([0-9.]+) ms' -- /usr/bin/python3 examples/arrays.py
 """
@@ -12,7 +12,7 @@ import pyopencl as cl
 import pyopencl.array
 
 LENGTH = 1 << 23
-RUNS = 5
+RUNS = 30
 
 
 def rosenbrock(x: Any, y: Any) -> Any:
