@@ -4,5 +4,5 @@
 
 #include <glib.h>
 
-/* Has `job` called, unless too many are waiting or there is no thread for it. */
-gboolean socl_run_in_background(void (*job)(void *data), void *data);
+/* Has `run` called, unless too many are waiting or there is no thread for it. */
+gboolean socl_run_in_background(void (*run)(void *data), void *data);

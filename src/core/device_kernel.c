@@ -159,7 +159,7 @@ const socl_loaded_code *socl_device_kernel_code_if_ready(socl_device_kernel *dev
     socl_loaded_code *loaded = find_variant(device_kernel, variant);
     if (loaded->code)
         return loaded;
-    if (loaded->requests == EARNING_REQUESTS || ++loaded->requests < EARNING_REQUESTS)
+    if (++loaded->requests != EARNING_REQUESTS)
         return NULL;
     request *job = g_new(request, 1);
     *job = (request){socl_device_kernel_ref(device_kernel), &loaded->variant};

@@ -14,7 +14,7 @@ typedef struct socl_loaded_code {
     socl_code *code; /* NULL while it has only been asked for */
     streamocl_kernel *kernel;
     socl_fusion_cost fusion_cost;
-    uint32_t requests;
+    uint64_t requests;
     struct socl_loaded_code *next;
 } socl_loaded_code;
 

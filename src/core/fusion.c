@@ -224,12 +224,11 @@ static socl_kernel_call *bind_arguments(const socl_fusion *fusion, socl_device_k
     size_t head = sizeof(fused_call) + (fusion->recipe.buffer_count * sizeof(socl_binding));
     fused_call *self = g_malloc0(head + STREAMOCL_ALIGNMENT + info->argument_bytes);
     socl_kernel_call *call = &self->call;
-    socl_kernel_call_init(call, kernel, &fusion->range, (char *)socl_align((uintptr_t)self + head),
-                          self->bindings);
+    char *arguments = (char *)self + (socl_align((uintptr_t)self + head) - (uintptr_t)self);
+    socl_kernel_call_init(call, kernel, &fusion->range, arguments, self->bindings);
     const socl_argument_source *sources = socl_fused_sources(kernel->ir);
     for (uint32_t a = 0; a < info->arg_count; a++)
-        copy_argument(fusion, sources[a], call->arguments + info->args[a].offset,
-                      info->args[a].size);
+        copy_argument(fusion, sources[a], arguments + info->args[a].offset, info->args[a].size);
 
     call->work.binding_count = list_bindings(fusion, self->bindings);
     for (uint32_t b = 0; b < call->work.binding_count; b++) {

@@ -177,7 +177,7 @@ static socl_schedule *find_schedule(const planner *self)
     socl_sliced_commands_free(related, count);
     socl_plan_cache_add(scheduler->plans, key, schedule, schedule->bytes);
     socl_log(SOCL_LOG_DEBUG, "planned %u commands from %" PRIu64 " on as %u chains and %u tasks",
-             count, self->issued[0]->node.ticket, schedule->chain_count, schedule->tasks->len);
+             count, self->batch->first_ticket, schedule->chain_count, schedule->tasks->len);
     return schedule;
 }
 

@@ -15,10 +15,10 @@ socl_rolling_windows *socl_open_windows(const socl_scheduler *scheduler, socl_wi
                                         const socl_batch *batch, const socl_task *task,
                                         void (*flush)(void *data), void *data);
 
-/* Makes room for a stage's next `slices`, after which it has `left` to run. Returns the job's
+/* Makes room for stage `index`'s next `slices`, after which it has `left` to run. Returns the job's
  * `arguments`, which are valid until the stage's next call; NULL if its own will do. For a transfer
  * they are a socl_transfer_work. If memory is lacking, the task's commands fail. */
-const void *socl_roll_windows(socl_rolling_windows *self, uint32_t stage, socl_interval slices,
+const void *socl_roll_windows(socl_rolling_windows *self, uint32_t index, socl_interval slices,
                               socl_interval left);
 
 /* All jobs have run. */

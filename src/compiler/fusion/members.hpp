@@ -20,7 +20,7 @@ llvm::Value *askRange(llvm::IRBuilder<> &builder, llvm::StringRef primitive, uns
 class Members {
 public:
     Members(const socl_recipe &recipe, llvm::ArrayRef<MemberCode> code, Parameters &parameters,
-            llvm::Instruction &end, llvm::ArrayRef<llvm::Value *> position);
+            llvm::Instruction &end, llvm::ArrayRef<llvm::Value *> ids);
 
     // What a member passes for one of its buffers, where it accesses `bytes` at `offset` in a cell.
     llvm::Value *pointer(llvm::IRBuilder<> &builder, unsigned buffer, unsigned offset,

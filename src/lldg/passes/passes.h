@@ -111,7 +111,7 @@ void socl_drop_dead_commands(socl_rewrite *rewrite);
 /* temporaries.c. The third gives a copy of the command's node that names them, or else the node. */
 void socl_find_temporaries(socl_rewrite *rewrite);
 void socl_pin_temporaries(socl_rewrite *rewrite, socl_set pinned, socl_stored_reason reason);
-const socl_node *socl_rename_temporaries(socl_rewrite *rewrite, uint32_t command);
+const socl_node *socl_rename_temporaries(socl_rewrite *rewrite, uint32_t index);
 
 /* groups.c. A *group* is the commands that become one launch. The first makes one of each command.
  */

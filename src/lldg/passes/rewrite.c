@@ -96,7 +96,8 @@ static uint32_t list_in_order(const attempt *self, socl_rewritten *result)
 {
     socl_rewrite *rewrite = self->rewrite;
     uint32_t count = 0;
-    for (socl_set left = UINT64_MAX >> (64 - rewrite->count); left != 0;) {
+    for (socl_set left = rewrite->count < 64 ? SOCL_ONLY(rewrite->count) - 1 : UINT64_MAX;
+         left != 0;) {
         socl_set group = 0;
         SOCL_FOR_EACH (c, left) {
             group = rewrite->commands[c].group;
