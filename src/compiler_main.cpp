@@ -30,7 +30,7 @@ int main(int argc, char **argv)
         return extractBitcode(inputs..., request.error);
     });
     server.offer(canonicaliseService, [](const Request &request, const auto &...inputs) {
-        return canonicalise(inputs..., request.error);
+        return canonicalise(inputs..., request.storage, request.error);
     });
     server.offer(fuseService, [](const Request &request, const auto &...inputs) {
         return fuseKernels(inputs..., request.storage, request.error);

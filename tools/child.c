@@ -81,6 +81,8 @@ gboolean prepare_environment(char ***environment, const scratch_folder *scratch,
     g_autofree char *with_slash = g_strconcat(vendors, "/", NULL);
     *environment = g_environ_setenv(*environment, "OCL_ICD_VENDORS", with_slash, TRUE);
     *environment = g_environ_unsetenv(*environment, "OCL_ICD_FILENAMES");
+    /* Without a list of its user's, DPC++ hides all devices but Intel's. */
+    *environment = g_environ_setenv(*environment, "SYCL_DEVICE_ALLOWLIST", "", FALSE);
     *environment = g_environ_setenv(*environment, "STREAMOCL_STATS", statistics, TRUE);
     offer_loader(environment);
 

@@ -63,7 +63,7 @@ streamocl_status cpu_target_describe(const char *isa, streamocl_target *target,
                 .vector_bits = sets[i].vector_bits,
                 .capabilities = STREAMOCL_TARGET_FP64 | STREAMOCL_TARGET_FP16 |
                                 STREAMOCL_TARGET_IMAGES | STREAMOCL_TARGET_ATOMICS64 |
-                                STREAMOCL_TARGET_HOST_LIBRARIES,
+                                STREAMOCL_TARGET_HOST_LIBRARIES | STREAMOCL_TARGET_HOST_ADDRESSES,
             };
             return STREAMOCL_OK;
         }

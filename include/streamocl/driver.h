@@ -64,6 +64,9 @@ enum {
     /* `load_kernel` resolves SLEEF's functions, and those of the C library and the compiler's
      * support library that code generation may call (memcpy, fmaf, __truncdfhf2 and the like). */
     STREAMOCL_TARGET_HOST_LIBRARIES = 1 << 4,
+    /* Kernels reach all of the process's memory at the host's addresses, and are coherent with the
+     * host's threads, atomics included. Such a device offers shared virtual memory. */
+    STREAMOCL_TARGET_HOST_ADDRESSES = 1 << 5,
 };
 
 /* What kernels are compiled for. The strings are in LLVM's notation. */

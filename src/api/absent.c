@@ -10,76 +10,6 @@
                   ? (socl_log_rejection(#code, "no device supports " feature), (code))             \
                   : (socl_log_bad_handle(SOCL_##kind, handle), SOCL_INVALID_##kind))
 
-/* ---- Shared virtual memory ---- */
-
-void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
-{
-    (void)ABSENT(CONTEXT, context, CL_INVALID_OPERATION, "shared virtual memory");
-    return NULL;
-}
-
-void clSVMFree(cl_context context, void *svm_pointer)
-{
-    (void)ABSENT(CONTEXT, context, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int
-clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void *svm_pointers[],
-                 void(CL_CALLBACK *pfn_free_func)(cl_command_queue queue, cl_uint num_svm_pointers,
-                                                  void *svm_pointers[], void *user_data),
-                 void *user_data, cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
-                 cl_event *event)
-{
-    return ABSENT(QUEUE, command_queue, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void *dst_ptr,
-                          const void *src_ptr, size_t size, cl_uint num_events_in_wait_list,
-                          const cl_event *event_wait_list, cl_event *event)
-{
-    return ABSENT(QUEUE, command_queue, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clEnqueueSVMMemFill(cl_command_queue command_queue, void *svm_ptr, const void *pattern,
-                           size_t pattern_size, size_t size, cl_uint num_events_in_wait_list,
-                           const cl_event *event_wait_list, cl_event *event)
-{
-    return ABSENT(QUEUE, command_queue, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags,
-                       void *svm_ptr, size_t size, cl_uint num_events_in_wait_list,
-                       const cl_event *event_wait_list, cl_event *event)
-{
-    return ABSENT(QUEUE, command_queue, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clEnqueueSVMUnmap(cl_command_queue command_queue, void *svm_ptr,
-                         cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
-                         cl_event *event)
-{
-    return ABSENT(QUEUE, command_queue, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers,
-                              const void **svm_pointers, const size_t *sizes,
-                              cl_mem_migration_flags flags, cl_uint num_events_in_wait_list,
-                              const cl_event *event_wait_list, cl_event *event)
-{
-    return ABSENT(QUEUE, command_queue, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void *arg_value)
-{
-    return ABSENT(KERNEL, kernel, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
-cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name,
-                           size_t param_value_size, const void *param_value)
-{
-    return ABSENT(KERNEL, kernel, CL_INVALID_OPERATION, "shared virtual memory");
-}
-
 /* ---- Pipes ---- */
 
 cl_mem clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size,
@@ -140,14 +70,6 @@ cl_int clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device,
                                       cl_command_queue command_queue)
 {
     return ABSENT(CONTEXT, context, CL_INVALID_OPERATION, "queues on the device");
-}
-
-cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device,
-                               cl_kernel_sub_group_info param_name, size_t input_value_size,
-                               const void *input_value, size_t param_value_size, void *param_value,
-                               size_t *param_value_size_ret)
-{
-    return ABSENT(KERNEL, kernel, CL_INVALID_OPERATION, "sub-groups");
 }
 
 cl_int clEnqueueNativeKernel(cl_command_queue command_queue, void(CL_CALLBACK *user_func)(void *),

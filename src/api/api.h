@@ -98,6 +98,9 @@ cl_int socl_check_devices(cl_uint count, const cl_device_id *devices,
 /* The platform's devices of a type; at least one. */
 cl_int socl_select_devices(cl_device_type type, socl_device_list *chosen);
 
+/* The kernel, and an index among its arguments. */
+cl_int socl_check_arg_index(cl_kernel kernel, cl_uint index);
+
 /* Gathers the parameters that every clEnqueue function has. */
 #define REQUEST(type, blocking)                                                                    \
     ((socl_request){command_queue, type, num_events_in_wait_list, event_wait_list, event, blocking})

@@ -78,11 +78,6 @@ cl_mem clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags,
 
 /* ---- Ranges ---- */
 
-static socl_rect range(size_t offset, size_t size)
-{
-    return (socl_rect){.offset = offset, .pitch = {size, size}, .size = {size, 1, 1}};
-}
-
 static cl_int check_buffer(const socl_request *request, cl_mem buffer)
 {
     TRY(socl_check_operand(request, buffer));
@@ -95,7 +90,7 @@ cl_int socl_check_buffer_range(const socl_request *request, cl_mem buffer, size_
 {
     TRY(check_buffer(request, buffer));
     TRY(check_bounds(buffer, offset, size));
-    *place = (socl_place){.mem = buffer, .rect = range(offset, size)};
+    *place = (socl_place){.mem = buffer, .rect = socl_linear_rect(offset, size)};
     return CL_SUCCESS;
 }
 
@@ -108,7 +103,8 @@ cl_int clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_boo
     socl_place source;
     TRY(socl_check_request(&request));
     TRY(socl_check_buffer_range(&request, buffer, offset, size, &source));
-    return socl_checked_copy(&request, &(socl_place){.host = ptr, .rect = range(0, size)}, &source);
+    return socl_checked_copy(
+        &request, &(socl_place){.host = ptr, .rect = socl_linear_rect(0, size)}, &source);
 }
 
 cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write,
@@ -121,7 +117,8 @@ cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bo
     socl_place target;
     TRY(socl_check_request(&request));
     TRY(socl_check_buffer_range(&request, buffer, offset, size, &target));
-    return socl_checked_copy(&request, &target, &(socl_place){.host = ptr, .rect = range(0, size)});
+    return socl_checked_copy(&request, &target,
+                             &(socl_place){.host = ptr, .rect = socl_linear_rect(0, size)});
 }
 
 cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
@@ -149,14 +146,7 @@ cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const 
     socl_place target;
     TRY(socl_check_request(&request));
     TRY(socl_check_buffer_range(&request, buffer, offset, size, &target));
-    REQUIRE(pattern, CL_INVALID_VALUE, "the pattern is NULL");
-    REQUIRE(pattern_size > 0 && pattern_size <= SOCL_MAX_PATTERN_SIZE &&
-                (pattern_size & (pattern_size - 1)) == 0,
-            CL_INVALID_VALUE, "pattern size %zu is not a power of two up to %d", pattern_size,
-            SOCL_MAX_PATTERN_SIZE);
-    REQUIRE(offset % pattern_size == 0 && size % pattern_size == 0, CL_INVALID_VALUE,
-            "offset %zu and size %zu must be multiples of the pattern's %zu bytes", offset, size,
-            pattern_size);
+    TRY(socl_check_pattern(pattern, pattern_size, offset, size));
     return socl_enqueued(socl_enqueue_fill(&request, &target, pattern, pattern_size));
 }
 

@@ -1,4 +1,5 @@
 #include "api/memory.h"
+#include "api/newer.h"
 
 #include <string.h>
 
@@ -37,6 +38,16 @@ static const socl_fact common_facts[] = {
     FACT(CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT, cl_uint, 0),
     FACT(CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, cl_uint, 0),
     FACT(CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT, cl_uint, 0),
+    FACT(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, cl_bool, CL_TRUE),
+    FACT(CL_DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT, cl_version, VERSION(1, 0)),
+    FACT(CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR,
+         cl_device_integer_dot_product_capabilities_khr,
+         CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR |
+             CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR),
+    FACT(CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR,
+         cl_device_integer_dot_product_acceleration_properties_khr, CL_FALSE),
+    FACT(CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR,
+         cl_device_integer_dot_product_acceleration_properties_khr, CL_FALSE),
 
     /* Optional features that are absent. */
     FACT_TEXT(CL_DEVICE_BUILT_IN_KERNELS, ""),
@@ -48,7 +59,6 @@ static const socl_fact common_facts[] = {
     FACT(CL_DEVICE_PARTITION_PROPERTIES, cl_device_partition_property, 0),
     FACT(CL_DEVICE_PARTITION_AFFINITY_DOMAIN, cl_device_affinity_domain, 0),
     FACT(CL_DEVICE_PARTITION_TYPE, cl_device_partition_property, 0),
-    FACT(CL_DEVICE_SVM_CAPABILITIES, cl_device_svm_capabilities, 0),
     FACT(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, cl_device_device_enqueue_capabilities, 0),
     FACT(CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, cl_command_queue_properties, 0),
     FACT(CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, cl_uint, 0),
@@ -59,11 +69,7 @@ static const socl_fact common_facts[] = {
     FACT(CL_DEVICE_MAX_PIPE_ARGS, cl_uint, 0),
     FACT(CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, cl_uint, 0),
     FACT(CL_DEVICE_PIPE_MAX_PACKET_SIZE, cl_uint, 0),
-    FACT(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, size_t, 0),
-    FACT(CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, size_t, 0),
-    FACT(CL_DEVICE_MAX_NUM_SUB_GROUPS, cl_uint, 0),
     FACT(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, cl_bool, CL_FALSE),
-    FACT(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, cl_bool, CL_FALSE),
     FACT(CL_DEVICE_IMAGE_PITCH_ALIGNMENT, cl_uint, 0),
     FACT(CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint, 0),
 };
@@ -89,6 +95,15 @@ static cl_device_atomic_capabilities atomic_capabilities(const socl_device *devi
     return bits;
 }
 
+static cl_bitfield float_atomics(const socl_device *device, const char *feature)
+{
+    const cl_bitfield all =
+        CL_DEVICE_GLOBAL_FP_ATOMIC_LOAD_STORE_EXT | CL_DEVICE_GLOBAL_FP_ATOMIC_ADD_EXT |
+        CL_DEVICE_GLOBAL_FP_ATOMIC_MIN_MAX_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_LOAD_STORE_EXT |
+        CL_DEVICE_LOCAL_FP_ATOMIC_ADD_EXT | CL_DEVICE_LOCAL_FP_ATOMIC_MIN_MAX_EXT;
+    return socl_device_has_c_feature(device, feature) ? all : 0;
+}
+
 /* The compiler packs work-items into SIMD lanes, so it prefers kernels written with scalars. */
 #define VECTOR_WIDTHS(name, type, present)                                                         \
     FACT(CL_DEVICE_PREFERRED_VECTOR_WIDTH_##name, cl_uint, (present) ? 1 : 0),                     \
@@ -112,6 +127,16 @@ static cl_int answer_own_facts(socl_query query, const socl_device *device)
     const cl_device_atomic_capabilities atomics = atomic_capabilities(device);
     const cl_ulong max_allocation = socl_device_max_allocation(device);
     const size_t group = info->max_group_size;
+    const size_t variable = MIN(max_allocation / 4, 16 << 20);
+    const gboolean shares = socl_device_shares_addresses(device);
+    const cl_device_svm_capabilities svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
+                                           CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
+                                           CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS;
+    const cl_bitfield usm = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL |
+                            CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL |
+                            CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL |
+                            CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL;
+    static const size_t sub_group_sizes[] = {1, 2, 4, 8, 16, 32, 64};
 
     const socl_fact facts[] = {
         FACT(CL_DEVICE_PLATFORM, cl_platform_id, socl_the_platform()),
@@ -151,6 +176,23 @@ static cl_int answer_own_facts(socl_query query, const socl_device *device)
              socl_device_has_c_feature(device, "__opencl_c_generic_address_space")),
         FACT(CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, cl_bool,
              socl_device_has_c_feature(device, "__opencl_c_work_group_collective_functions")),
+        FACT(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, size_t, variable),
+        FACT(CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, size_t, variable),
+        FACT(CL_DEVICE_MAX_NUM_SUB_GROUPS, cl_uint, info->max_group_size),
+        FACT_BYTES(CL_DEVICE_SUB_GROUP_SIZES_INTEL, sub_group_sizes,
+                   g_bit_storage(socl_max_sub_group_size(&device->target)) * sizeof(size_t)),
+        FACT(CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT, cl_bitfield,
+             float_atomics(device, "__opencl_c_ext_fp16_global_atomic_add")),
+        FACT(CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT, cl_bitfield,
+             float_atomics(device, "__opencl_c_ext_fp32_global_atomic_add")),
+        FACT(CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT, cl_bitfield,
+             float_atomics(device, "__opencl_c_ext_fp64_global_atomic_add")),
+        FACT(CL_DEVICE_SVM_CAPABILITIES, cl_device_svm_capabilities, shares ? svm : 0),
+        FACT(CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL, cl_bitfield, shares ? usm : 0),
+        FACT(CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL, cl_bitfield, shares ? usm : 0),
+        FACT(CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, cl_bitfield, shares ? usm : 0),
+        FACT(CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, cl_bitfield, shares ? usm : 0),
+        FACT(CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL, cl_bitfield, shares ? usm : 0),
         FACT(CL_DEVICE_IMAGE_SUPPORT, cl_bool, images),
         FACT(CL_DEVICE_MAX_READ_IMAGE_ARGS, cl_uint, images ? 128 : 0),
         FACT(CL_DEVICE_MAX_WRITE_IMAGE_ARGS, cl_uint, images ? 64 : 0),

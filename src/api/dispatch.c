@@ -158,6 +158,7 @@ const cl_icd_dispatch socl_dispatch = {
     ENTRY(clCreateImageWithProperties),
     ENTRY(clSetContextDestructorCallback),
 
+    .clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,
     .clRetainDeviceEXT = clRetainDevice,
     .clReleaseDeviceEXT = clReleaseDevice,
     .clCreateEventFromGLsyncKHR = no_gl_event,
@@ -167,5 +168,4 @@ const cl_icd_dispatch socl_dispatch = {
     NO_EXTENSION(clGetGLContextInfoKHR),
     NO_EXTENSION(clEnqueueAcquireEGLObjectsKHR),
     NO_EXTENSION(clEnqueueReleaseEGLObjectsKHR),
-    NO_EXTENSION(clGetKernelSubGroupInfoKHR),
 };

@@ -2,6 +2,7 @@
 
 #include "core/kernel.h"
 #include "core/sampler.h"
+#include "core/variables.h"
 
 #include <string.h>
 
@@ -15,12 +16,13 @@ static cl_int create_kernel(cl_program program, const char *name, cl_kernel *res
     g_autoptr(GError) error = NULL;
     socl_kernel *kernel = socl_kernel_new(program, name, &error);
     REQUIRE(kernel, CL_OUT_OF_RESOURCES, "kernel %s: %s", name, error->message);
-    if (kernel->info && socl_kernel_is_consistent(kernel)) {
+    gboolean exists = kernel->info != NULL;
+    if (exists && socl_kernel_is_consistent(kernel) && socl_make_variables(program, &error)) {
         *result = kernel;
         return CL_SUCCESS;
     }
-    gboolean exists = kernel->info != NULL;
     socl_unref(kernel);
+    REQUIRE(!error, CL_OUT_OF_RESOURCES, "the program's variables: %s", error->message);
     REQUIRE(exists, CL_INVALID_KERNEL_NAME, "the program has no kernel called %s", name);
     return REJECT(CL_INVALID_KERNEL_DEFINITION, "the parameters of %s differ by device", name);
 }
@@ -160,7 +162,7 @@ static cl_int set_arg(cl_kernel kernel, cl_uint index, size_t size, const void *
     return CL_SUCCESS;
 }
 
-static cl_int check_arg_index(cl_kernel kernel, cl_uint index)
+cl_int socl_check_arg_index(cl_kernel kernel, cl_uint index)
 {
     REQUIRE_VALID(KERNEL, kernel);
     REQUIRE(index < kernel->info->arg_count, CL_INVALID_ARG_INDEX,
@@ -172,78 +174,6 @@ static cl_int check_arg_index(cl_kernel kernel, cl_uint index)
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void *arg_value)
 {
     ENTER();
-    TRY(check_arg_index(kernel, arg_index));
+    TRY(socl_check_arg_index(kernel, arg_index));
     return set_arg(kernel, arg_index, arg_size, arg_value);
-}
-
-/* ---- Queries ---- */
-
-cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size,
-                       void *param_value, size_t *param_value_size_ret)
-{
-    ENTER();
-    REQUIRE_VALID(KERNEL, kernel);
-    const socl_fact facts[] = {
-        FACT_TEXT(CL_KERNEL_FUNCTION_NAME, kernel->info->name),
-        FACT(CL_KERNEL_NUM_ARGS, cl_uint, kernel->info->arg_count),
-        FACT(CL_KERNEL_REFERENCE_COUNT, cl_uint, kernel->object.handles),
-        FACT(CL_KERNEL_CONTEXT, cl_context, kernel->program->context),
-        FACT(CL_KERNEL_PROGRAM, cl_program, kernel->program),
-        FACT_TEXT(CL_KERNEL_ATTRIBUTES, kernel->info->attributes),
-    };
-    return ANSWER(QUERY, facts);
-}
-
-cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_indx, cl_kernel_arg_info param_name,
-                          size_t param_value_size, void *param_value, size_t *param_value_size_ret)
-{
-    static const cl_kernel_arg_address_qualifier address_spaces[] = {
-        [SOCL_ARG_VALUE] = CL_KERNEL_ARG_ADDRESS_PRIVATE,
-        [SOCL_ARG_GLOBAL] = CL_KERNEL_ARG_ADDRESS_GLOBAL,
-        [SOCL_ARG_CONSTANT] = CL_KERNEL_ARG_ADDRESS_CONSTANT,
-        [SOCL_ARG_LOCAL] = CL_KERNEL_ARG_ADDRESS_LOCAL,
-        [SOCL_ARG_IMAGE] = CL_KERNEL_ARG_ADDRESS_GLOBAL,
-        [SOCL_ARG_SAMPLER] = CL_KERNEL_ARG_ADDRESS_PRIVATE,
-    };
-    ENTER();
-    TRY(check_arg_index(kernel, arg_indx));
-    REQUIRE(kernel->info->publishes_args, CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
-            "the kernel was not compiled with -cl-kernel-arg-info");
-    const socl_arg_info *arg = &kernel->info->args[arg_indx];
-    const socl_fact facts[] = {
-        FACT(CL_KERNEL_ARG_ADDRESS_QUALIFIER, cl_kernel_arg_address_qualifier,
-             address_spaces[arg->kind]),
-        FACT(CL_KERNEL_ARG_ACCESS_QUALIFIER, cl_kernel_arg_access_qualifier, arg->access_qualifier),
-        FACT_TEXT(CL_KERNEL_ARG_TYPE_NAME, arg->type_name),
-        FACT(CL_KERNEL_ARG_TYPE_QUALIFIER, cl_kernel_arg_type_qualifier, arg->type_qualifiers),
-        FACT_TEXT(CL_KERNEL_ARG_NAME, arg->name),
-    };
-    return ANSWER(QUERY, facts);
-}
-
-cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
-                                cl_kernel_work_group_info param_name, size_t param_value_size,
-                                void *param_value, size_t *param_value_size_ret)
-{
-    ENTER();
-    REQUIRE_VALID(KERNEL, kernel);
-    const socl_program *program = kernel->program;
-    if (!device && program->devices.count == 1)
-        device = program->devices.items[0];
-    int index = socl_device_list_find(&program->context->devices, device);
-    REQUIRE(index >= 0 && kernel->device_kernels[index], CL_INVALID_DEVICE,
-            "the device is not one that the kernel was built for");
-
-    const socl_device_kernel *device_kernel = kernel->device_kernels[index];
-    const uint64_t *required = device_kernel->info->required_local_size;
-    const socl_fact facts[] = {
-        FACT(CL_KERNEL_WORK_GROUP_SIZE, size_t, socl_device_kernel_max_group_size(device_kernel)),
-        FACT_ARRAY(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, size_t, required[0], required[1],
-                   required[2]),
-        FACT(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong, socl_kernel_local_bytes(kernel, device_kernel)),
-        FACT(CL_KERNEL_PRIVATE_MEM_SIZE, cl_ulong, device_kernel->traits->private_bytes),
-        FACT(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t,
-             socl_device_lanes(device_kernel->device)),
-    };
-    return ANSWER(QUERY, facts);
 }

@@ -56,7 +56,9 @@ static cl_int check_local_size(const socl_device_kernel *device_kernel, const si
                 required[0], required[1], required[2]);
         REQUIRE(local[i] <= limit, CL_INVALID_WORK_ITEM_SIZE,
                 "local size %lu in dimension %u exceeds %lu", local[i], i, limit);
-        REQUIRE(local[i] > 0 && range->global_size[i] % local[i] == 0, CL_INVALID_WORK_GROUP_SIZE,
+        REQUIRE(local[i] > 0 && (range->global_size[i] % local[i] == 0 ||
+                                 device_kernel->info->allows_non_uniform),
+                CL_INVALID_WORK_GROUP_SIZE,
                 "local size %lu does not divide global size %lu in dimension %u", local[i],
                 range->global_size[i], i);
     }

@@ -1,5 +1,7 @@
 #include "api/memory.h"
 
+#include "core/shared_memory.h"
+
 #define DEVICE_ACCESS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
 #define HOST_ACCESS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
 #define HOST_POINTER (CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR)
@@ -20,6 +22,34 @@ cl_int socl_check_mem_flags(cl_mem_flags flags)
     REQUIRE(at_most_one(flags & DEVICE_ACCESS) && at_most_one(flags & HOST_ACCESS) &&
                 (!(flags & CL_MEM_USE_HOST_PTR) || at_most_one(flags & HOST_POINTER)),
             CL_INVALID_VALUE, "flags 0x%lx exclude each other", flags);
+    return CL_SUCCESS;
+}
+
+cl_int socl_check_map_flags(cl_map_flags flags)
+{
+    REQUIRE(flags == CL_MAP_WRITE_INVALIDATE_REGION ||
+                !(flags & ~(cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE)),
+            CL_INVALID_VALUE, "0x%lx is not a set of map flags", flags);
+    return CL_SUCCESS;
+}
+
+cl_int socl_check_migration_flags(cl_mem_migration_flags flags)
+{
+    const cl_mem_migration_flags known =
+        CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    REQUIRE(!(flags & ~known), CL_INVALID_VALUE, "0x%lx is not a set of migration flags", flags);
+    return CL_SUCCESS;
+}
+
+cl_int socl_check_pattern(const void *pattern, size_t pattern_size, size_t start, size_t size)
+{
+    REQUIRE(pattern, CL_INVALID_VALUE, "the pattern is NULL");
+    REQUIRE(pattern_size > 0 && pattern_size <= SOCL_MAX_PATTERN_SIZE && at_most_one(pattern_size),
+            CL_INVALID_VALUE, "pattern size %zu is not a power of two up to %d", pattern_size,
+            SOCL_MAX_PATTERN_SIZE);
+    REQUIRE(start % pattern_size == 0 && size % pattern_size == 0, CL_INVALID_VALUE,
+            "offset %zu and size %zu must be multiples of the pattern's %zu bytes", start, size,
+            pattern_size);
     return CL_SUCCESS;
 }
 
@@ -51,6 +81,14 @@ cl_int socl_create_mem(cl_context context, const cl_mem_properties *properties, 
     REQUIRE(needs_pointer == (desc->host_ptr != NULL), CL_INVALID_HOST_PTR, "%s",
             needs_pointer ? "the flags need a host pointer" : "the flags take no host pointer");
 
+    g_autoptr(socl_mem) shared =
+        desc->flags & CL_MEM_USE_HOST_PTR ? socl_shared_memory_find(context, desc->host_ptr) : NULL;
+    if (shared) {
+        REQUIRE(desc->size <= shared->desc.size - (size_t)((char *)desc->host_ptr - shared->data),
+                CL_INVALID_BUFFER_SIZE, "the buffer is larger than the allocation that it uses");
+        shared->is_open = TRUE;
+    }
+
     g_autoptr(GError) error = NULL;
     *mem = socl_mem_new(context, desc, properties, &error);
     REQUIRE(*mem, CL_MEM_OBJECT_ALLOCATION_FAILURE, "%s", error->message);
@@ -65,6 +103,7 @@ cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_va
     ENTER();
     REQUIRE_VALID(MEM, memobj);
     const socl_mem_desc *desc = &memobj->desc;
+    g_autoptr(socl_mem) shared = socl_shared_memory_find(memobj->context, desc->host_ptr);
     const socl_fact facts[] = {
         FACT(CL_MEM_TYPE, cl_mem_object_type, desc->type),
         FACT(CL_MEM_FLAGS, cl_mem_flags, desc->flags),
@@ -75,7 +114,7 @@ cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_va
         FACT(CL_MEM_CONTEXT, cl_context, memobj->context),
         FACT(CL_MEM_ASSOCIATED_MEMOBJECT, cl_mem, desc->parent),
         FACT(CL_MEM_OFFSET, size_t, desc->origin),
-        FACT(CL_MEM_USES_SVM_POINTER, cl_bool, CL_FALSE),
+        FACT(CL_MEM_USES_SVM_POINTER, cl_bool, shared != NULL),
         FACT_BYTES(CL_MEM_PROPERTIES, memobj->properties.items, memobj->properties.bytes),
     };
     return ANSWER(QUERY, facts);
@@ -135,9 +174,7 @@ cl_int socl_checked_copy(const socl_request *request, const socl_place *target,
 cl_int socl_checked_map(const socl_request *request, const socl_place *place, cl_map_flags flags,
                         void **pointer)
 {
-    REQUIRE(flags == CL_MAP_WRITE_INVALIDATE_REGION ||
-                !(flags & ~(cl_map_flags)(CL_MAP_READ | CL_MAP_WRITE)),
-            CL_INVALID_VALUE, "0x%lx is not a set of map flags", flags);
+    TRY(socl_check_map_flags(flags));
     TRY(check_host_access(place->mem, (flags & CL_MAP_READ) != 0,
                           (flags & ~(cl_map_flags)CL_MAP_READ) != 0));
     *pointer = socl_enqueue_map(request, place, flags);
@@ -164,12 +201,10 @@ cl_int clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_me
                                   cl_event *event)
 {
     ENTER();
-    const cl_mem_migration_flags known =
-        CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
     socl_request request = REQUEST(CL_COMMAND_MIGRATE_MEM_OBJECTS, FALSE);
     TRY(socl_check_request(&request));
     REQUIRE(num_mem_objects > 0 && mem_objects, CL_INVALID_VALUE, "the list of objects is empty");
-    REQUIRE(!(flags & ~known), CL_INVALID_VALUE, "0x%lx is not a set of migration flags", flags);
+    TRY(socl_check_migration_flags(flags));
     for (cl_uint i = 0; i < num_mem_objects; i++)
         TRY(socl_check_operand(&request, mem_objects[i]));
     return socl_enqueued(socl_enqueue_touch(&request, mem_objects, num_mem_objects));

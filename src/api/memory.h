@@ -15,6 +15,11 @@ enum {
 /* The flags alone, as a creating call takes them. */
 cl_int socl_check_mem_flags(cl_mem_flags flags);
 
+cl_int socl_check_map_flags(cl_map_flags flags);
+cl_int socl_check_migration_flags(cl_mem_migration_flags flags);
+/* Of a fill of `size` bytes from an offset or address on. */
+cl_int socl_check_pattern(const void *pattern, size_t pattern_size, size_t start, size_t size);
+
 /* Checks what every memory object has, completes the flags, and creates the object. */
 cl_int socl_create_mem(cl_context context, const cl_mem_properties *properties, socl_mem_desc *desc,
                        cl_mem *mem);

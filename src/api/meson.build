@@ -11,12 +11,15 @@ api_sources = files(
   'image.c',
   'image_transfer.c',
   'kernel.c',
+  'kernel_info.c',
   'launch.c',
   'memory.c',
   'platform.c',
   'program.c',
   'queue.c',
   'sampler.c',
+  'svm.c',
+  'usm.c',
 )
 
 # The tests link variants of the library from these.

@@ -88,6 +88,18 @@ void *clGetExtensionFunctionAddress(const char *func_name)
         {NAMED(clSetCommandQueueModeSOCL)},
         {NAMED(clStartRecordingSOCL)},
         {NAMED(clGetReportSOCL)},
+        {NAMED(clHostMemAllocINTEL)},
+        {NAMED(clDeviceMemAllocINTEL)},
+        {NAMED(clSharedMemAllocINTEL)},
+        {NAMED(clMemFreeINTEL)},
+        {NAMED(clMemBlockingFreeINTEL)},
+        {NAMED(clGetMemAllocInfoINTEL)},
+        {NAMED(clSetKernelArgMemPointerINTEL)},
+        {NAMED(clEnqueueMemFillINTEL)},
+        {NAMED(clEnqueueMemsetINTEL)},
+        {NAMED(clEnqueueMemcpyINTEL)},
+        {NAMED(clEnqueueMigrateMemINTEL)},
+        {NAMED(clEnqueueMemAdviseINTEL)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
         if (g_strcmp0(func_name, functions[i].name) == 0)

@@ -177,7 +177,8 @@ cl_int clGetProgramBuildInfo(cl_program program, cl_device_id device,
         FACT(CL_PROGRAM_BINARY_TYPE, cl_program_binary_type,
              build->module ? binary_types[socl_module_get_kind(build->module)]
                            : CL_PROGRAM_BINARY_TYPE_NONE),
-        FACT(CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, size_t, 0),
+        FACT(CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, size_t,
+             build->module ? socl_module_variable_bytes(build->module) : 0),
     };
     cl_int status = ANSWER(QUERY, facts);
     g_mutex_unlock(&program->lock);

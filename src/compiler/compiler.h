@@ -49,6 +49,18 @@ typedef enum {
     SOCL_ARG_SAMPLER,  /* 32 bits of SOCL_SAMPLER_* */
 } socl_arg_kind;
 
+/* Why a kernel has an argument. The implicit ones follow those that it declares, have 64 bits, and
+ * are filled in by the runtime. */
+typedef enum {
+    SOCL_ROLE_DECLARED,
+    SOCL_ROLE_FIELD,     /* the pointer that lies at the offset `source` in the argument block */
+    SOCL_ROLE_VARIABLES, /* the program's variables */
+    SOCL_ROLE_ANYWHERE,  /* stands for all that a pointer from memory or an integer may reach */
+    SOCL_ROLE_LOCAL_END, /* local memory of no size, behind all other local arguments */
+    SOCL_ROLE_OFFSET,    /* the bytes to add to the argument with the index `source` */
+    SOCL_ROLE_RANGE,     /* what lies at the offset `source` in the program's streamocl_range */
+} socl_arg_role;
+
 /* The values of OpenCL C's CLK_* constants. */
 enum {
     SOCL_SAMPLER_NORMALIZED = 0x1,
@@ -71,6 +83,8 @@ typedef struct {
     uint32_t access_qualifier; /* a cl_kernel_arg_access_qualifier */
     uint32_t type_qualifiers;  /* a cl_kernel_arg_type_qualifier */
     uint32_t image_type;       /* a cl_mem_object_type, for an image */
+    socl_arg_role role;
+    uint32_t source;
 } socl_arg_info;
 
 /* Every argument block starts with this. The kernel's own arguments follow. */
@@ -84,10 +98,18 @@ typedef struct {
     const char *attributes; /* CL_KERNEL_ATTRIBUTES */
     uint32_t arg_count;
     const socl_arg_info *args;
-    gboolean publishes_args;         /* compiled with -cl-kernel-arg-info */
-    uint32_t argument_bytes;         /* the size of the argument block */
-    uint64_t required_local_size[3]; /* zeros unless reqd_work_group_size is given */
+    gboolean publishes_args;          /* compiled with -cl-kernel-arg-info */
+    uint32_t argument_bytes;          /* the size of the argument block */
+    uint64_t required_local_size[3];  /* zeros unless reqd_work_group_size is given */
+    uint32_t required_sub_group_size; /* 0 unless intel_reqd_sub_group_size is given */
+    gboolean allows_non_uniform;      /* the local size need not divide the global size */
+    uint64_t variable_bytes;          /* of its program's variables */
 } socl_kernel_info;
+
+/* Sub-groups have any power of two of work-items, up to this. */
+SOCL_EXPORT uint32_t socl_max_sub_group_size(const socl_target *target);
+/* That of the kernel's. Only the last one of a work-group may be smaller. */
+SOCL_EXPORT uint32_t socl_sub_group_size(const socl_target *target, const socl_kernel_info *info);
 
 /* ---- Modules ---- */
 
@@ -134,12 +156,16 @@ SOCL_EXPORT const socl_kernel_info *socl_module_kernel(const socl_module *module
 SOCL_EXPORT gboolean socl_module_find_kernel(const socl_module *module, const char *name,
                                              uint32_t *index);
 
+/* The bytes of an executable's program-scope variables. If there are any, a kernel that is not
+ * counted follows the others. One work-item of it initialises them, in memory that holds zeros. */
+SOCL_EXPORT uint64_t socl_module_variable_bytes(const socl_module *module);
+
 /* ---- One kernel, ready for analysis and code generation ---- */
 
 typedef struct socl_kernel_ir socl_kernel_ir;
 
 typedef struct {
-    gboolean has_barriers;
+    gboolean has_barriers;      /* or its sub-groups work together */
     gboolean uses_local_memory; /* variables or arguments */
     gboolean uses_groups;       /* asks for a local id, local size, group id or group count */
     gboolean uses_printf;
@@ -147,12 +173,31 @@ typedef struct {
     gboolean flushes_subnormals; /* compiled with -cl-denorms-are-zero */
     uint64_t local_bytes;        /* of the kernel's own local variables */
     uint64_t private_bytes;      /* of one work-item's arrays */
+    uint32_t sub_group_size;     /* 0 unless its sub-groups work together */
+    gboolean reveals_addresses;  /* it may store a pointer, or make an integer of one */
 } socl_kernel_traits;
+
+/* The rest of StreamOCL knows only pointers to the start of their memory, local sizes that divide
+ * the global size, and sub-groups that lie within a row. For other launches, a kernel has *forms*,
+ * which are any set of these. */
+enum {
+    /* Each pointer argument has an offset. */
+    SOCL_FORM_OFFSETS = 1 << 0,
+    /* The global size is rounded up to whole groups, and the added work-items do nothing. */
+    SOCL_FORM_PADDED = 1 << 1,
+    /* Each group is one row of all its work-items, and there is no global offset. */
+    SOCL_FORM_FLATTENED = 1 << 2,
+    SOCL_FORM_COUNT = 1 << 3,
+};
 
 /* Takes a kernel out of an executable, to which it keeps a reference. */
 SOCL_EXPORT socl_kernel_ir *socl_kernel_ir_new(socl_module *module, uint32_t index, GError **error);
+/* Another form of a result of that. Its arguments begin with those of the plain one. */
+SOCL_EXPORT socl_kernel_ir *socl_kernel_ir_in_form(const socl_kernel_ir *plain, uint32_t form,
+                                                   GError **error);
 SOCL_EXPORT void socl_kernel_ir_free(socl_kernel_ir *ir);
 
+/* Unlike the module's, this has the implicit arguments too. */
 SOCL_EXPORT const socl_kernel_info *socl_kernel_ir_info(const socl_kernel_ir *ir);
 SOCL_EXPORT const socl_kernel_traits *socl_kernel_ir_traits(const socl_kernel_ir *ir);
 /* Adds bytes that tell its code from every other kernel's. */

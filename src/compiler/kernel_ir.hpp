@@ -7,12 +7,13 @@
 //
 // Parameters match socl_kernel_info::args one to one. A structure is a `ptr byval` that is only
 // read, an image is a pointer to its streamocl_image, and a sampler is an i32. Local variables are
-// globals in the local address space; all other globals are constant.
+// globals in the local address space; all other globals are constant. An access of the private
+// address space reaches only private memory, and one of the global space may reach any.
 //
 // The only calls left are to LLVM's intrinsics, to SLEEF's scalar functions (`Sleef_sinf_u35`;
 // pure, with scalar float, double or int operands and result, and only on targets with
-// STREAMOCL_TARGET_HOST_LIBRARIES) and to the primitives named below. Atomics are LLVM's atomic
-// instructions.
+// STREAMOCL_TARGET_HOST_LIBRARIES) and to the primitives named below and in sub_groups.hpp.
+// Atomics are LLVM's atomic instructions.
 #pragma once
 
 #include "compiler/compiler.h"
@@ -29,8 +30,12 @@ class Module;
 
 namespace socl {
 
-enum AddressSpace : unsigned { PrivateSpace = 0, GlobalSpace = 1, LocalSpace = 3 };
-// Any other address space is constant memory.
+enum AddressSpace : unsigned {
+    PrivateSpace = 0,
+    GlobalSpace = 1,
+    LocalSpace = 3,
+    ConstantSpace = 4
+};
 
 inline constexpr llvm::StringLiteral kernelSymbol = "__socl_kernel";
 
@@ -54,6 +59,12 @@ inline constexpr llvm::StringLiteral imageData = "__socl_image_data";
 // i32 (i32, i32, i32), pure, but not to be speculated: a custom operation. Its name goes on from
 // this prefix, and operations.hpp finds its latency.
 inline constexpr llvm::StringLiteral operationPrefix = "__socl_operation_";
+
+// These exist only on the way to the canonical form. The first two are called like the ids.
+inline constexpr llvm::StringLiteral enqueuedLocalSize = "__socl_enqueued_local_size";
+inline constexpr llvm::StringLiteral localLinearId = "__socl_local_linear_id";
+// i32 (ptr), pure: the AddressSpace of what a generic pointer points to.
+inline constexpr llvm::StringLiteral spaceOf = "__socl_space_of";
 } // namespace primitive
 
 struct CanonicalKernel {

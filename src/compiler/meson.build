@@ -13,7 +13,9 @@ compiler_sources = files(
   'fusion/rows.cpp',
   'operations/bodies.cpp',
   'operations/calls.cpp',
+  'pointers.cpp',
   'stride_loops.cpp',
+  'sub_groups.cpp',
   'target_machine.cpp',
   'waits.cpp',
 ) + builtin_sources + frontend_sources + backend_sources

@@ -7,6 +7,10 @@ static void destroy_context(void *object)
 {
     socl_context *context = object;
     g_free(context->properties.items);
+    if (context->shared)
+        g_tree_unref(context->shared);
+    if (context->everything)
+        socl_unref(context->everything);
     socl_profiler_clear(&context->profiler);
 }
 

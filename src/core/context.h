@@ -26,6 +26,10 @@ struct _cl_context {
      * held together with `lock`. */
     GMutex submission_lock;
 
+    GMutex shared_lock;
+    _Atomic(GTree *) shared;        /* see shared_memory.c; NULL until the first allocation */
+    _Atomic(socl_mem *) everything; /* see socl_mem_everything(); likewise */
+
     GMutex lock;
     socl_event_list ready;     /* those of the held commands that wait for nothing but room */
     unsigned running_commands; /* with a scheduler, and not yet done */

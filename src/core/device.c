@@ -13,6 +13,9 @@ const socl_feature socl_icd_extension = {"cl_khr_icd", CL_MAKE_VERSION(1, 0, 0)}
 static const socl_feature streaming_extension = {CL_STREAMOCL_STREAMING_EXTENSION_NAME,
                                                  CL_MAKE_VERSION(1, 0, 0)};
 
+static const socl_feature usm_extension = {"cl_intel_unified_shared_memory",
+                                           CL_MAKE_VERSION(1, 0, 0)};
+
 static void log_for_driver(streamocl_log_level level, const char *message)
 {
     socl_log((socl_log_level)level, "%s", message);
@@ -30,6 +33,8 @@ static void list_features(socl_device *device)
     device->c_features = g_array_new(FALSE, FALSE, sizeof(socl_feature));
     g_array_append_val(device->extensions, socl_icd_extension);
     g_array_append_val(device->extensions, streaming_extension);
+    if (socl_device_shares_addresses(device))
+        g_array_append_val(device->extensions, usm_extension);
     socl_target_extensions(&device->target, device->extensions);
     socl_target_c_features(&device->target, device->c_features);
 }

@@ -38,6 +38,11 @@ static inline gboolean socl_device_can(const socl_device *device, uint32_t capab
     return (device->info.target.capabilities & capability) != 0;
 }
 
+static inline gboolean socl_device_shares_addresses(const socl_device *device)
+{
+    return socl_device_can(device, STREAMOCL_TARGET_HOST_ADDRESSES);
+}
+
 /* How many work-items fill a SIMD register with 32-bit values. */
 static inline size_t socl_device_lanes(const socl_device *device)
 {

@@ -10,7 +10,21 @@ socl_device_kernel *socl_device_kernel_new(socl_device *device, socl_module *mod
                                            GError **error)
 {
     socl_kernel_ir *ir = socl_kernel_ir_new(module, index, error);
-    return ir ? socl_device_kernel_adopt(device, ir) : NULL;
+    if (!ir)
+        return NULL;
+    socl_device_kernel *plain = socl_device_kernel_adopt(device, ir);
+    plain->signature = socl_module_kernel(module, index);
+    return plain;
+}
+
+socl_device_kernel *socl_device_kernel_in_form(socl_device_kernel *plain, uint32_t form,
+                                               GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&plain->lock);
+    socl_kernel_ir *ir = plain->forms[form] ? NULL : socl_kernel_ir_in_form(plain->ir, form, error);
+    if (ir)
+        plain->forms[form] = socl_device_kernel_adopt(plain->device, ir);
+    return plain->forms[form];
 }
 
 socl_device_kernel *socl_device_kernel_adopt(socl_device *device, socl_kernel_ir *ir)
@@ -45,6 +59,8 @@ static void clear_device_kernel(void *data)
             device->driver->unload_kernel(device->handle, loaded->kernel);
         socl_code_free(loaded->code);
     }
+    for (int form = 0; form < SOCL_FORM_COUNT; form++)
+        g_clear_pointer(&device_kernel->forms[form], socl_device_kernel_unref);
     socl_specialiser_free(device_kernel->specialiser);
     socl_relations_free(device_kernel->relations);
     socl_kernel_ir_free(device_kernel->ir);

@@ -18,10 +18,11 @@ typedef struct socl_loaded_code {
     struct socl_loaded_code *next;
 } socl_loaded_code;
 
-typedef struct {
+typedef struct socl_device_kernel {
     socl_device *device;
     socl_kernel_ir *ir;
-    const socl_kernel_info *info;
+    const socl_kernel_info *signature; /* as the program declares it; NULL unless this is plain */
+    const socl_kernel_info *info;      /* with the implicit arguments */
     const socl_kernel_traits *traits;
     socl_relations *relations;
     uint8_t digest[SOCL_DIGEST_BYTES]; /* the same for the same code in another program */
@@ -32,10 +33,14 @@ typedef struct {
     GMutex lock;
     socl_specialiser *specialiser;
     socl_loaded_code *variants;
+    struct socl_device_kernel *forms[SOCL_FORM_COUNT]; /* those that have been needed */
 } socl_device_kernel;
 
 socl_device_kernel *socl_device_kernel_new(socl_device *device, socl_module *module, uint32_t index,
                                            GError **error);
+/* The result belongs to `plain`. */
+socl_device_kernel *socl_device_kernel_in_form(socl_device_kernel *plain, uint32_t form,
+                                               GError **error);
 /* Takes over `ir`. */
 socl_device_kernel *socl_device_kernel_adopt(socl_device *device, socl_kernel_ir *ir);
 socl_device_kernel *socl_device_kernel_ref(socl_device_kernel *device_kernel);

@@ -27,22 +27,34 @@ static socl_kernel *empty_kernel(socl_program *program)
     return kernel;
 }
 
-socl_kernel *socl_kernel_new(socl_program *program, const char *name, GError **error)
+static socl_kernel *with_arguments(socl_kernel *kernel)
 {
-    socl_kernel *kernel = empty_kernel(program);
-    if (!socl_program_find_device_kernels(program, name, kernel->device_kernels, error)) {
-        socl_unref(kernel);
-        return NULL;
-    }
     for (int i = 0; i < SOCL_MAX_DEVICES && !kernel->info; i++) {
         if (kernel->device_kernels[i])
-            kernel->info = kernel->device_kernels[i]->info;
+            kernel->info = kernel->device_kernels[i]->signature;
     }
     if (kernel->info) {
         kernel->args = g_new0(socl_arg, kernel->info->arg_count);
         kernel->values = g_malloc0(kernel->info->argument_bytes);
     }
     return kernel;
+}
+
+socl_kernel *socl_kernel_new(socl_program *program, const char *name, GError **error)
+{
+    socl_kernel *kernel = empty_kernel(program);
+    if (socl_program_find_device_kernels(program, name, kernel->device_kernels, error))
+        return with_arguments(kernel);
+    socl_unref(kernel);
+    return NULL;
+}
+
+socl_kernel *socl_kernel_of(socl_program *program, socl_device_kernel *device_kernel)
+{
+    socl_kernel *kernel = empty_kernel(program);
+    int index = socl_device_list_find(&program->context->devices, device_kernel->device);
+    kernel->device_kernels[index] = socl_device_kernel_ref(device_kernel);
+    return with_arguments(kernel);
 }
 
 socl_kernel *socl_kernel_clone(const socl_kernel *kernel)
@@ -74,7 +86,7 @@ gboolean socl_kernel_is_consistent(const socl_kernel *kernel)
 {
     for (int i = 0; i < SOCL_MAX_DEVICES; i++) {
         if (kernel->device_kernels[i] &&
-            !same_parameters(kernel->info, kernel->device_kernels[i]->info))
+            !same_parameters(kernel->info, kernel->device_kernels[i]->signature))
             return FALSE;
     }
     return TRUE;
@@ -91,6 +103,11 @@ void socl_kernel_set_mem(socl_kernel *kernel, cl_uint index, socl_mem *mem)
 {
     kernel->args[index] =
         (socl_arg){.is_set = TRUE, .mem = mem, .serial = mem ? mem->object.serial : 0};
+}
+
+void socl_kernel_set_pointer(socl_kernel *kernel, cl_uint index, const void *pointer)
+{
+    kernel->args[index] = (socl_arg){.is_set = TRUE, .pointer = pointer};
 }
 
 void socl_kernel_set_local(socl_kernel *kernel, cl_uint index, size_t size)

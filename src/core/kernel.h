@@ -7,9 +7,10 @@
 
 typedef struct {
     gboolean is_set;
-    socl_mem *mem;     /* not referenced: a kernel must not keep its arguments alive */
-    uint64_t serial;   /* of `mem`, to notice that it has gone */
-    size_t local_size; /* bytes */
+    socl_mem *mem;       /* not referenced: a kernel must not keep its arguments alive */
+    uint64_t serial;     /* of `mem`, to notice that it has gone */
+    const void *pointer; /* instead of that, into shared virtual memory */
+    size_t local_size;   /* bytes */
 } socl_arg;
 
 struct _cl_kernel {
@@ -17,13 +18,15 @@ struct _cl_kernel {
     socl_program *program;
     socl_device_kernel
         *device_kernels[SOCL_MAX_DEVICES]; /* by the context's devices; NULL if not built */
-    const socl_kernel_info *info;          /* of the first device kernel; NULL if there is none */
+    const socl_kernel_info *info;          /* the first device kernel's signature, or NULL */
     socl_arg *args;
     char *values; /* an argument block laid out by `info`, with only values and samplers set */
 };
 
 /* If the program has no kernel called `name`, the result has no `info`. */
 socl_kernel *socl_kernel_new(socl_program *program, const char *name, GError **error);
+/* For a kernel that has no name. */
+socl_kernel *socl_kernel_of(socl_program *program, socl_device_kernel *device_kernel);
 socl_kernel *socl_kernel_clone(const socl_kernel *kernel);
 
 /* Whether the kernel has the same parameters on every device. */
@@ -33,6 +36,7 @@ gboolean socl_kernel_is_consistent(const socl_kernel *kernel);
 void socl_kernel_set_value(socl_kernel *kernel, cl_uint index, const void *value);
 /* `mem` may be NULL. */
 void socl_kernel_set_mem(socl_kernel *kernel, cl_uint index, socl_mem *mem);
+void socl_kernel_set_pointer(socl_kernel *kernel, cl_uint index, const void *pointer);
 void socl_kernel_set_local(socl_kernel *kernel, cl_uint index, size_t size);
 
 /* Whether the argument's memory object has been released since it was set. */

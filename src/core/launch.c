@@ -3,6 +3,7 @@
 #include "core/kernel_call.h"
 #include "core/kernel_stats.h"
 #include "core/migration.h"
+#include "core/operands.h"
 #include "core/wait.h"
 #include "lldg/drawn.h"
 #include "util/settings.h"
@@ -77,14 +78,10 @@ static GString *finish_launch(socl_command *command)
     return output;
 }
 
-static launch *launch_new(const socl_kernel *kernel, socl_device_kernel *device_kernel,
-                          const streamocl_range *range)
+static launch *launch_new(const socl_kernel *kernel, const socl_operands *operands)
 {
-    const socl_kernel_info *info = device_kernel->info;
-    size_t mem_count = 0;
-    for (uint32_t i = 0; i < info->arg_count; i++)
-        mem_count += kernel->args[i].mem != NULL;
-
+    const socl_kernel_info *info = operands->device_kernel->info;
+    size_t mem_count = operands->mem_count;
     launch *self = g_malloc(sizeof *self + (mem_count * (sizeof(socl_binding) + sizeof(void *))) +
                             STREAMOCL_ALIGNMENT + info->argument_bytes);
     socl_mem **mems = (socl_mem **)&self->bindings[mem_count];
@@ -93,8 +90,9 @@ static launch *launch_new(const socl_kernel *kernel, socl_device_kernel *device_
     self->printf_buffer = NULL;
     self->migration = NULL;
     self->checker = NULL;
-    socl_kernel_call_init(&self->call, device_kernel, range, arguments, self->bindings);
-    memcpy(arguments, kernel->values, info->argument_bytes);
+    socl_kernel_call_init(&self->call, operands->device_kernel, &operands->range, arguments,
+                          self->bindings);
+    memcpy(arguments, kernel->values, kernel->info->argument_bytes);
     return self;
 }
 
@@ -111,6 +109,16 @@ static streamocl_image describe_image(const socl_image_layout *image, uint64_t a
         .channel_order = image->format.image_channel_order,
         .channel_type = image->format.image_channel_data_type,
     };
+}
+
+/* A buffer's addresses mean nothing to another command, so it may move. Other memory stays where a
+ * pointer that this kernel stores will find it. */
+static const socl_allocation *allocation_of(const launch *self, const socl_mem *mem)
+{
+    gboolean keeps_addresses = mem->desc.sharing.is_shared || mem->initialiser;
+    return keeps_addresses && self->call.device_kernel->traits->reveals_addresses
+               ? NULL
+               : socl_mem_allocation(mem);
 }
 
 static gboolean bind_memory(launch *self, uint32_t index, socl_mem *mem, cl_uint device_index,
@@ -138,7 +146,7 @@ static gboolean bind_memory(launch *self, uint32_t index, socl_mem *mem, cl_uint
         .size = mem->desc.size,
         .device_address = address,
         .name = self->call.device_kernel->info->args[index].name,
-        .allocation = socl_mem_allocation(mem),
+        .allocation = allocation_of(self, mem),
     };
     if (location.host != mem->data) {
         if (!self->migration)
@@ -159,8 +167,9 @@ static uint64_t lay_out_local_arguments(socl_kernel_call *call, const socl_kerne
         if (info->args[i].kind == SOCL_ARG_LOCAL) {
             uint64_t offset = socl_align(call->local_bytes);
             memcpy(call->arguments + info->args[i].offset, &offset, sizeof offset);
-            call->local_bytes = offset + kernel->args[i].local_size;
-            sum += kernel->args[i].local_size;
+            size_t size = i < kernel->info->arg_count ? kernel->args[i].local_size : 0;
+            call->local_bytes = offset + size;
+            sum += size;
         }
     }
     return sum;
@@ -219,14 +228,17 @@ static gboolean prepare_if_unproven(launch *self, const socl_kernel *kernel, GEr
     return TRUE;
 }
 
-static gboolean bind_arguments(launch *self, const socl_kernel *kernel, cl_uint device_index,
+static gboolean bind_arguments(launch *self, const socl_operands *operands, cl_uint device_index,
                                GError **error)
 {
     socl_device_kernel *device_kernel = self->call.device_kernel;
-    for (uint32_t i = 0; i < device_kernel->info->arg_count; i++) {
-        socl_mem *mem = kernel->args[i].mem;
-        if (mem && !bind_memory(self, i, mem, device_index, error))
+    for (uint32_t i = 0; i < operands->count; i++) {
+        const socl_operand *operand = &operands->items[i];
+        const socl_arg_info *arg = &device_kernel->info->args[i];
+        if (operand->mem && !bind_memory(self, i, operand->mem, device_index, error))
             return FALSE;
+        if (!operand->mem && (arg->kind == SOCL_ARG_GLOBAL || arg->kind == SOCL_ARG_CONSTANT))
+            memcpy(self->call.arguments + arg->offset, &operand->address, sizeof operand->address);
     }
     if (device_kernel->traits->uses_printf && !attach_printf_buffer(self, error))
         return FALSE;
@@ -254,6 +266,37 @@ static gboolean enqueue_empty(const socl_request *request, const socl_kernel *ke
     return socl_enqueue(request, command);
 }
 
+void socl_complete_range(const socl_device_kernel *device_kernel, streamocl_range *range)
+{
+    const socl_kernel_traits *traits = device_kernel->traits;
+    gboolean divides = TRUE;
+    for (int d = 0; d < 3 && range->local_size[0] != 0; d++) {
+        range->group_count[d] = ((range->global_size[d] - 1) / range->local_size[d]) + 1;
+        divides &= range->global_size[d] % range->local_size[d] == 0;
+    }
+    gboolean sees_groups = traits->uses_groups || traits->has_barriers ||
+                           traits->uses_local_memory || traits->may_wait ||
+                           device_kernel->info->required_local_size[0] != 0;
+    if (range->local_size[0] == 0 || (!divides && !sees_groups))
+        socl_choose_local_size(device_kernel->ir, &device_kernel->device->info, range);
+}
+
+static launch *make_launch(const socl_kernel *kernel, cl_uint device_index, streamocl_range *range,
+                           GError **error)
+{
+    socl_complete_range(kernel->device_kernels[device_index], range);
+    g_auto(socl_operands) operands;
+    if (!socl_find_operands(kernel, device_index, range, &operands, error))
+        return NULL;
+    launch *self = launch_new(kernel, &operands);
+    socl_write_implicit_values(&operands, range, self->call.arguments);
+    if (bind_arguments(self, &operands, device_index, error) &&
+        prepare_if_unproven(self, kernel, error))
+        return self;
+    socl_command_discard(&self->command);
+    return NULL;
+}
+
 gboolean socl_enqueue_launch(const socl_request *request, const socl_kernel *kernel,
                              streamocl_range range, GError **error)
 {
@@ -261,28 +304,17 @@ gboolean socl_enqueue_launch(const socl_request *request, const socl_kernel *ker
         return enqueue_empty(request, kernel);
 
     socl_queue *queue = request->queue;
-    socl_device_kernel *device_kernel = kernel->device_kernels[queue->device_index];
-    if (device_kernel->traits->uses_printf &&
+    if (kernel->device_kernels[queue->device_index]->traits->uses_printf &&
         ++queue->printing_launches % MAX_PRINTING_LAUNCHES == 0)
         socl_queue_catch_up(queue);
 
-    if (range.local_size[0] == 0) {
-        socl_choose_local_size(device_kernel->ir, &queue->device->info, &range);
-    } else {
-        for (int i = 0; i < 3; i++)
-            range.group_count[i] = range.global_size[i] / range.local_size[i];
-    }
-
-    launch *self = launch_new(kernel, device_kernel, &range);
-    if (!bind_arguments(self, kernel, queue->device_index, error) ||
-        !prepare_if_unproven(self, kernel, error)) {
-        socl_command_discard(&self->command);
+    launch *self = make_launch(kernel, queue->device_index, &range, error);
+    if (!self)
         return FALSE;
-    }
     self->call.work.number = launch_count++;
     self->call.work.order = socl_queue_order(queue);
     if (socl_kernel_stats_are_on())
-        self->command.record =
-            socl_kernel_stats_begin(kernel, device_kernel, &self->call.work, self->command.mems);
+        self->command.record = socl_kernel_stats_begin(kernel, self->call.device_kernel,
+                                                       &self->call.work, self->command.mems);
     return socl_enqueue(request, &self->command);
 }

@@ -24,8 +24,11 @@ static void release_memory(socl_mem *root)
 static void destroy_mem(void *object)
 {
     socl_mem *mem = object;
+    if (mem == mem->context->everything)
+        return;
     socl_mappings_clear(mem);
     g_free(mem->properties.items);
+    g_clear_pointer(&mem->initialiser, socl_device_kernel_unref);
     if (mem->desc.parent) {
         mem->root->descendants--;
         socl_unref(mem->desc.parent);
@@ -68,10 +71,13 @@ static gboolean take_block(socl_mem *mem, GError **error)
 {
     const socl_device_list *devices = &mem->context->devices;
     const void *contents = mem->desc.host_ptr;
-    socl_block_need need = contents || devices->count > 1 ? SOCL_BLOCK_IDLE : SOCL_BLOCK_ORDERED;
+    socl_block_need need =
+        contents || mem->is_open || devices->count > 1 ? SOCL_BLOCK_IDLE : SOCL_BLOCK_ORDERED;
+    /* A pointer just behind shared memory must not be taken for the start of the next. */
+    size_t size = mem->desc.size + (mem->desc.sharing.is_shared ? 1 : 0);
     for (cl_uint tried = 1; tried <= devices->count; tried++) {
         cl_uint i = (mem->context->home + tried - 1) % devices->count;
-        mem->block = socl_pool_take(devices->items[i]->pool, mem->desc.size, need,
+        mem->block = socl_pool_take(devices->items[i]->pool, size, need,
                                     tried == devices->count ? error : NULL);
         if (!mem->block)
             continue;
@@ -112,6 +118,7 @@ static gboolean import(socl_mem *mem, cl_uint device_index, void *host)
 static gboolean acquire_memory(socl_mem *mem, GError **error)
 {
     gboolean uses_host = (mem->desc.flags & CL_MEM_USE_HOST_PTR) != 0;
+    mem->is_open = uses_host || mem->desc.sharing.is_fine;
     if (uses_host && import(mem, mem->context->home, mem->desc.host_ptr))
         mem->data = mem->desc.host_ptr;
     else if (!take_block(mem, error))
@@ -141,6 +148,26 @@ socl_mem *socl_mem_new(socl_context *context, const socl_mem_desc *desc, const v
         return NULL;
     }
     return mem;
+}
+
+/* The context owns it, so it has no reference to that. The first page is the transfers' own. */
+socl_mem *socl_mem_everything(socl_context *context)
+{
+    enum { FIRST_ADDRESS = 4096, ADDRESS_BITS = 48 };
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->shared_lock);
+    if (context->everything)
+        return socl_ref(context->everything);
+    socl_mem *mem = socl_object_new(&mem_class);
+    mem->context = context;
+    mem->root = mem;
+    mem->is_open = TRUE;
+    mem->data = (char *)FIRST_ADDRESS;
+    mem->desc.type = CL_MEM_OBJECT_BUFFER;
+    mem->desc.size = ((size_t)1 << ADDRESS_BITS) - FIRST_ADDRESS;
+    for (cl_uint i = 0; i < context->devices.count; i++)
+        mem->views[i].memory = (streamocl_memory){.host = mem->data, .address = FIRST_ADDRESS};
+    context->everything = mem;
+    return socl_ref(mem);
 }
 
 static const streamocl_memory *replica_of(socl_mem *root, cl_uint device_index, GError **error)
@@ -174,8 +201,9 @@ static gboolean is_last_use(const socl_mem *mem)
 {
     const socl_context *context = mem->context;
     return mem->block && !mem->allocation.released && mem->object.handles == 1 &&
-           mem->descendants == 0 && !mem->object.destructors && !mem->desc.host_ptr &&
-           !mem->was_mapped && context->devices.count == 1 && context->held_commands == 0;
+           mem->descendants == 0 && !mem->object.destructors && !mem->is_open && !mem->was_mapped &&
+           context->devices.count == 1 && context->held_commands == 0 &&
+           !(mem->desc.sharing.is_shared && socl_everything_is_in_use(context));
 }
 
 gboolean socl_mem_release(socl_mem *mem)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/context.h"
+#include "core/device_kernel.h"
 
 /* Where size[2] slices of size[1] rows of size[0] bytes lie in linear memory. */
 typedef struct {
@@ -9,6 +10,11 @@ typedef struct {
     size_t pitch[2]; /* of rows, then of slices */
     size_t size[3];
 } socl_rect;
+
+static inline socl_rect socl_linear_rect(size_t offset, size_t size)
+{
+    return (socl_rect){.offset = offset, .pitch = {size, size}, .size = {size, 1, 1}};
+}
 
 /* The bytes from a rectangle's first to its last. */
 static inline size_t socl_rect_span(const socl_rect *rect)
@@ -24,6 +30,16 @@ typedef struct {
     size_t pitch[2];
 } socl_image_layout;
 
+/* All zeros unless this is shared virtual memory. */
+typedef struct {
+    gboolean is_shared;
+    gboolean is_fine; /* the host may use it without a mapping */
+    /* What cl_intel_unified_shared_memory asked for, if it did. */
+    cl_uint type;
+    socl_device *device;
+    cl_bitfield flags;
+} socl_sharing;
+
 typedef struct {
     cl_mem_object_type type;
     cl_mem_flags flags;
@@ -32,6 +48,7 @@ typedef struct {
     socl_mem *parent;        /* of a sub-buffer, or of an image that views other memory */
     size_t origin;           /* in the parent */
     socl_image_layout image; /* for an image */
+    socl_sharing sharing;
 } socl_mem_desc;
 
 /* How one device reaches a root's memory. */
@@ -56,6 +73,9 @@ struct _cl_mem {
     socl_block *block;          /* NULL if the application's memory is used in place */
     socl_allocation allocation; /* if it is released, the block has been given up */
     atomic_bool was_mapped;     /* the application has had pointers into the block */
+    atomic_bool is_open; /* it can be reached at any time, by the host or by another buffer */
+    socl_device_kernel
+        *initialiser; /* of a program's variables, which may point to its constants */
     atomic_uint descendants;
     atomic_uint mapped;                /* its own and its descendants' mappings */
     socl_view views[SOCL_MAX_DEVICES]; /* by the context's devices */
@@ -63,6 +83,19 @@ struct _cl_mem {
 
 socl_mem *socl_mem_new(socl_context *context, const socl_mem_desc *desc, const void *properties,
                        GError **error);
+
+/* A reference to a buffer that spans all of the process's memory. It lies behind a pointer of which
+ * nothing else is known. Only a device that shares the host's addresses can use it. */
+socl_mem *socl_mem_everything(socl_context *context);
+
+/* Whether a command may reach memory without holding a reference to its object. */
+static inline gboolean socl_everything_is_in_use(const socl_context *context)
+{
+    const socl_mem *everything = context->everything;
+    return everything && everything->object.references > 1;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(socl_mem, socl_unref)
 
 /* socl_release(), which also hands the memory on as early as it can. */
 gboolean socl_mem_release(socl_mem *mem);
@@ -89,11 +122,11 @@ socl_location socl_mem_locate(const socl_mem *mem, cl_uint device_index, GError 
 /* Whether the application can look at the contents without a command. */
 static inline gboolean socl_mem_is_exposed(const socl_mem *mem)
 {
-    return mem->root->desc.host_ptr || mem->root->mapped;
+    return mem->root->is_open || mem->root->mapped;
 }
 
 /* NULL if the application has ever had a pointer to the contents. */
 static inline const socl_allocation *socl_mem_allocation(const socl_mem *mem)
 {
-    return mem->root->desc.host_ptr || mem->root->was_mapped ? NULL : &mem->root->allocation;
+    return mem->root->is_open || mem->root->was_mapped ? NULL : &mem->root->allocation;
 }

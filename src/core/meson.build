@@ -18,6 +18,7 @@ core_sources = files(
   'memory.c',
   'migration.c',
   'object.c',
+  'operands.c',
   'platform.c',
   'pool.c',
   'process.c',
@@ -25,7 +26,9 @@ core_sources = files(
   'program.c',
   'queue.c',
   'sampler.c',
+  'shared_memory.c',
   'stats.c',
   'transfer.c',
+  'variables.c',
   'wait.c',
 )

@@ -159,7 +159,7 @@ static socl_block *allocate(socl_pool *pool, size_t size, GError **error)
 
 socl_block *socl_pool_take(socl_pool *pool, size_t size, socl_block_need need, GError **error)
 {
-    if (size > pool->device.max_block_bytes) {
+    if (size > pool->device.max_block_bytes + 1) { /* shared memory has a byte to spare */
         g_set_error(error, SOCL_ERROR, SOCL_ERROR_DEVICE_MEMORY,
                     "%zu bytes are more than %s can allocate", size, pool->device.name);
         return NULL;

@@ -5,6 +5,7 @@ static void set_module(socl_build_state *build, socl_module *module)
     for (uint32_t i = 0; build->device_kernels && i < socl_module_kernel_count(build->module); i++)
         g_clear_pointer(&build->device_kernels[i], socl_device_kernel_unref);
     g_clear_pointer(&build->device_kernels, g_free);
+    g_clear_pointer(&build->variables, socl_release);
     g_clear_pointer(&build->module, socl_module_unref);
     build->module = module;
 }
@@ -71,6 +72,11 @@ socl_module *socl_program_module(socl_program *program, const socl_device *devic
     socl_module *module = build && build->module ? socl_module_ref(build->module) : NULL;
     g_mutex_unlock(&program->lock);
     return module;
+}
+
+socl_mem *socl_program_variables(socl_program *program, const socl_device *device)
+{
+    return build_for(program, device)->variables;
 }
 
 static socl_module *build_binary(socl_program *program, const socl_device *device,

@@ -11,6 +11,7 @@ typedef struct {
     socl_module *module; /* NULL if there is no binary */
     socl_device_kernel *
         *device_kernels; /* for each kernel of an executable; NULL until it is used */
+    socl_mem *variables; /* see variables.h; NULL if there are none, or no kernel has been made */
 } socl_build_state;
 
 struct _cl_program {
@@ -20,6 +21,7 @@ struct _cl_program {
     char *source; /* NULL if it came from binaries or from linking */
     gboolean is_linked;
 
+    GMutex variables_lock;
     GMutex lock;
     socl_build_state builds[SOCL_MAX_DEVICES]; /* in the order of `devices` */
     atomic_uint kernel_objects;
@@ -54,6 +56,9 @@ gboolean socl_program_build(socl_program *program, const socl_build_request *req
 
 /* A reference to the binary for `device`, or NULL. */
 socl_module *socl_program_module(socl_program *program, const socl_device *device);
+
+/* Borrowed. They do not change while the program has a kernel object. */
+socl_mem *socl_program_variables(socl_program *program, const socl_device *device);
 
 /* A reference to the first executable that has been built, or NULL. */
 socl_module *socl_program_executable(socl_program *program);

@@ -2,6 +2,7 @@
 
 #include "core/mapping.h"
 #include "core/migration.h"
+#include "core/shared_memory.h"
 #include "core/wait.h"
 
 #include <string.h>
@@ -93,7 +94,7 @@ static void use_place(transfer *self, const socl_place *place, socl_access_mode 
         *(mode == SOCL_WRITE ? &self->work.target_allocation : &self->work.source_allocation) =
             socl_mem_allocation(mem);
     if (!place->mem && (!mem || mem->desc.host_ptr))
-        self->work.alias.mode = mode;
+        self->work.alias.mode |= mode;
 }
 
 /* A transfer to `target` from a copy of `size` bytes, until another source is set. */
@@ -122,6 +123,19 @@ static uint64_t address_on_device(const socl_request *request, const socl_place 
     const socl_mem *root = place->mem ? place->mem->root : NULL;
     const streamocl_memory *view = root ? &root->views[request->queue->device_index].memory : NULL;
     return view && view->host ? view->address + (uint64_t)(first_byte(place) - root->data) : 0;
+}
+
+/* Names a host pointer into shared virtual memory by its allocation, and returns a reference to
+ * that. Otherwise returns NULL. */
+static socl_mem *resolve(const socl_request *request, socl_place *place)
+{
+    const char *first = first_byte(place);
+    socl_mem *mem = place->mem ? NULL : socl_shared_memory_find(request->queue->context, first);
+    if (mem) {
+        place->mem = mem;
+        place->rect.offset = (size_t)(first - mem->data);
+    }
+    return mem;
 }
 
 static gboolean enqueue_transfer(const socl_request *request, transfer *self)
@@ -168,8 +182,11 @@ static gboolean enqueue_between(const socl_request *request, const char *name,
 gboolean socl_enqueue_copy(const socl_request *request, const socl_place *target,
                            const socl_place *source)
 {
-    const char *name = !target->mem ? "read" : source->mem ? "copy" : "write";
-    return enqueue_between(request, name, target, source);
+    socl_place to = *target;
+    socl_place from = *source;
+    G_GNUC_UNUSED g_autoptr(socl_mem) shared_target = resolve(request, &to);
+    G_GNUC_UNUSED g_autoptr(socl_mem) shared_source = resolve(request, &from);
+    return enqueue_between(request, !to.mem ? "read" : from.mem ? "copy" : "write", &to, &from);
 }
 
 gboolean socl_enqueue_fill(const socl_request *request, const socl_place *target,
@@ -178,8 +195,10 @@ gboolean socl_enqueue_fill(const socl_request *request, const socl_place *target
     if (target->rect.size[0] == 0)
         return socl_enqueue_touch(request, &target->mem, 1);
 
-    transfer *self = transfer_new("fill", target, pattern, pattern_size);
-    self->work.target_on_device = address_on_device(request, target);
+    socl_place to = *target;
+    G_GNUC_UNUSED g_autoptr(socl_mem) shared = resolve(request, &to);
+    transfer *self = transfer_new("fill", &to, pattern, pattern_size);
+    self->work.target_on_device = address_on_device(request, &to);
     self->work.pattern_size = pattern_size;
     return enqueue_transfer(request, self);
 }

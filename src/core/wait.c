@@ -110,6 +110,18 @@ void socl_queue_catch_up(socl_queue *queue)
     wait_on_queue(queue, 0, FALSE, prefix_is_complete, &commands);
 }
 
+static gboolean is_unused(void *data)
+{
+    const socl_mem *mem = data;
+    return mem->object.references == 1 && !socl_everything_is_in_use(mem->context);
+}
+
+void socl_wait_for_users(socl_mem *mem)
+{
+    if (!is_unused(mem))
+        sleep_until(mem->context, is_unused, mem);
+}
+
 /* Has later commands on other devices wait for these. Fails if some command is held, since that
  * may come to rely on them too. */
 static gboolean tell_other_devices(prefix commands)

@@ -25,6 +25,9 @@ void socl_wait_for_queue(socl_queue *queue);
 /* The same, unless that might take the application's help, such as setting a user event. */
 void socl_queue_catch_up(socl_queue *queue);
 
+/* Returns when no command can reach the memory, which only the caller's handle keeps alive. */
+void socl_wait_for_users(socl_mem *mem);
+
 /* clFinish: socl_wait_for_queue(), except that lazy mode waits only for what the host can see. */
 void socl_queue_finish(socl_queue *queue);
 

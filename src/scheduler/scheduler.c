@@ -75,7 +75,9 @@ static socl_ticket end_submission(socl_scheduler *scheduler, socl_submission *co
     uint64_t now = socl_now_ns();
     command->done = done;
     command->data = data;
-    command->backlog_ns = ns == 0             ? SOCL_MAX_HOLD_NS
+    /* A launch that waits may wait for the host, whose own thread is what runs tiny commands. */
+    gboolean may_wait = command->node.kernel != NULL && command->node.kernel->ordered;
+    command->backlog_ns = ns == 0 || may_wait ? SOCL_MAX_HOLD_NS
                           : ns < SOCL_TINY_NS ? 0
                                               : (uint64_t)MIN(ns, 1e15);
     socl_ticket ticket = socl_graph_add(&scheduler->graph, &command->node);

@@ -1,8 +1,8 @@
 #include "analysis/derive/accesses.hpp"
 
 #include "compiler/kernel_ir.hpp"
+#include "compiler/pointers.hpp"
 
-#include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -24,33 +24,6 @@ namespace {
 bool isBuffer(const socl_arg_info &arg)
 {
     return arg.kind == SOCL_ARG_GLOBAL || arg.kind == SOCL_ARG_CONSTANT;
-}
-
-// The values that `pointer` is derived from by arithmetic, casts and choices.
-SmallVector<Value *, 4> origins(Value *pointer)
-{
-    constexpr unsigned maxVisits = 1024; // beyond them, a pointer counts as untraced
-    SmallVector<Value *, 4> found;
-    SmallVector<Value *, 8> pending{pointer};
-    SmallPtrSet<Value *, 8> seen;
-    while (!pending.empty()) {
-        Value *value = pending.pop_back_val();
-        if (!seen.insert(value).second)
-            continue;
-        if (seen.size() > maxVisits) {
-            found.push_back(value);
-            continue;
-        }
-        if (isa<GEPOperator, AddrSpaceCastOperator, BitCastOperator, FreezeInst>(value))
-            pending.push_back(cast<User>(value)->getOperand(0));
-        else if (auto *select = dyn_cast<SelectInst>(value))
-            pending.append({select->getTrueValue(), select->getFalseValue()});
-        else if (auto *phi = dyn_cast<PHINode>(value))
-            pending.append(phi->value_op_begin(), phi->value_op_end());
-        else
-            found.push_back(value);
-    }
-    return found;
 }
 
 class AccessFinder {
@@ -120,10 +93,8 @@ private:
         }
         if (const CallInst *data = asPrimitive(origin, primitive::imageData))
             return addImages(access, data->getArgOperand(0));
-        const unsigned space = origin->getType()->getPointerAddressSpace();
-        if (space == PrivateSpace || space == LocalSpace ||
-            isa<GlobalValue, ConstantPointerNull, UndefValue>(origin) ||
-            asPrimitive(origin, primitive::printfBuffer))
+        const unsigned space = access.pointer->getType()->getPointerAddressSpace();
+        if (space == PrivateSpace || space == LocalSpace || !isUntraced(*origin))
             return;
         access.traced = false;
         for (uint32_t arg = 0; arg < info.arg_count; arg++)

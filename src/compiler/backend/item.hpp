@@ -1,8 +1,9 @@
 // The work-item function: the form in which the back end's passes see a kernel.
 //
-// It runs one work-item, returns nothing, and calls no primitive except the barrier. All that it
-// may ask about its launch arrives in the parameters below; the kernel's own arguments follow.
-// Every function derived from it, down to the vectorised ones, has the same signature.
+// It runs one work-item, returns nothing, and calls no primitive but the barrier and those of
+// sub-groups. All that it may ask about its launch arrives in the parameters below; the kernel's
+// own arguments follow. Every function derived from it, down to the vectorised ones, has the same
+// signature.
 #pragma once
 
 #include "compiler/backend.h"

@@ -25,6 +25,7 @@ backend_sources = files(
   'machine/selects.cpp',
   'machine/subnormals.cpp',
   'pipeline.cpp',
+  'scalar/aggregates.cpp',
   'scalar/arithmetic.cpp',
   'scalar/bind.cpp',
   'scalar/division.cpp',
@@ -47,5 +48,6 @@ backend_sources = files(
   'vectoriser/pack.cpp',
   'vectoriser/prefetch.cpp',
   'vectoriser/strides.cpp',
+  'vectoriser/sub_groups.cpp',
   'vectoriser/values.cpp',
 )

@@ -1,5 +1,5 @@
-// Atomic functions, in the styles of OpenCL C 1.x and of C11, and fences. Every scope is the
-// device's, and every order but a literal memory_order_relaxed is sequentially consistent.
+// Atomic functions, in the styles of OpenCL C 1.x and of C11, and fences. Every scope is that of
+// all devices, and every order but a literal memory_order_relaxed is sequentially consistent.
 #include "compiler/builtins/call.hpp"
 
 using namespace llvm;
@@ -18,11 +18,16 @@ AtomicOrdering ordering(const Call &c, unsigned index)
                                     : AtomicOrdering::SequentiallyConsistent;
 }
 
-template <Operation ifSigned, Operation ifUnsigned = ifSigned> Value *modify(Call &c)
+// Floating-point values that are only moved go as their bits.
+template <Operation ifSigned, Operation ifUnsigned = ifSigned, Operation ifReal = ifSigned>
+Value *modify(Call &c)
 {
-    Value *value = c.site.arg_size() > 1 ? c.bitsOf(c.operand(1)) : ConstantInt::get(c.type, 1);
-    return c.CreateBitCast(c.CreateAtomicRMW(c.isSigned ? ifSigned : ifUnsigned, c.operand(0),
-                                             value, {}, ordering(c, 2)),
+    const bool isArithmetic = ifReal != ifSigned && c.type->isFloatingPointTy();
+    Value *value = c.site.arg_size() == 1 ? ConstantInt::get(c.type, 1) : c.operand(1);
+    const Operation forIntegers = c.isSigned ? ifSigned : ifUnsigned;
+    return c.CreateBitCast(c.CreateAtomicRMW(isArithmetic ? ifReal : forIntegers, c.operand(0),
+                                             isArithmetic ? value : c.bitsOf(value), {},
+                                             ordering(c, 2)),
                            c.type);
 }
 
@@ -65,15 +70,15 @@ template <AtomicOrdering order> Value *fence(Call &c)
 
 // By their names without atom_, atomic_, fetch_ and _explicit.
 constexpr Builtin atomics[] = {
-    {"add", modify<Operation::Add>},
-    {"sub", modify<Operation::Sub>},
+    {"add", modify<Operation::Add, Operation::Add, Operation::FAdd>},
+    {"sub", modify<Operation::Sub, Operation::Sub, Operation::FSub>},
     {"inc", modify<Operation::Add>},
     {"dec", modify<Operation::Sub>},
     {"and", modify<Operation::And>},
     {"or", modify<Operation::Or>},
     {"xor", modify<Operation::Xor>},
-    {"min", modify<Operation::Min, Operation::UMin>},
-    {"max", modify<Operation::Max, Operation::UMax>},
+    {"min", modify<Operation::Min, Operation::UMin, Operation::FMin>},
+    {"max", modify<Operation::Max, Operation::UMax, Operation::FMax>},
     {"xchg", modify<Operation::Xchg>},
     {"exchange", modify<Operation::Xchg>},
     {"cmpxchg", [](Call &c) { return c.CreateExtractValue(exchangeIfEqual(c, c.operand(1)), 0); }},

@@ -23,13 +23,15 @@ bool namesBuiltin(llvm::StringRef identifier);
 bool isPrintf(const llvm::Function &function);
 bool isBuiltin(const llvm::Function &function);
 
-struct MathsSupport {
+// What the builtins' code depends on.
+struct Support {
     bool sleef;
     bool fusedMultiplyAdd;
+    unsigned subGroupSize;
 };
 
 // Replaces every call to a builtin but printf. Functions that this adds are left to be inlined.
-llvm::Error expandBuiltins(llvm::Module &ir, MathsSupport support);
+llvm::Error expandBuiltins(llvm::Module &ir, Support support);
 
 // Declares a function whose result depends on its operands alone.
 llvm::Function *declarePure(llvm::Module &ir, llvm::StringRef name, llvm::Type *result,

@@ -80,17 +80,31 @@ inline Expander findIn(llvm::ArrayRef<Builtin> table, llvm::StringRef name)
 }
 
 // One for each file. Null if the builtin is not in that family.
+Expander findAddressSpace(llvm::StringRef name);
 Expander findAtomic(llvm::StringRef name);
+Expander findBits(llvm::StringRef name);
 Expander findConversion(llvm::StringRef name);
 Expander findGeometric(llvm::StringRef name);
 Expander findImage(llvm::StringRef name);
 Expander findInteger(llvm::StringRef name);
 Expander findMaths(llvm::StringRef name);
 Expander findRelational(llvm::StringRef name);
+Expander findSubGroup(llvm::StringRef name);
 Expander findVector(llvm::StringRef name);
 Expander findWorkGroup(llvm::StringRef name);
 
 // Converts between floating-point types, rounding as the end of the call's name says.
 llvm::Value *convertReal(Call &call, llvm::Value *x, llvm::Type *to);
+
+// bits.cpp
+llvm::Value *dotOfBytes(Call &call);
+
+// work_group.cpp. `extent` is the primitive that gives a group's size in each dimension.
+llvm::Type *sizeType(Call &call);
+llvm::Value *groupSize(Call &call, llvm::StringRef extent);
+llvm::Value *linearise(Call &call, llvm::StringRef extent,
+                       llvm::function_ref<llvm::Value *(unsigned)> id);
+llvm::Value *localLinearId(Call &call);
+llvm::Value *callBarrier(Call &call);
 
 } // namespace socl

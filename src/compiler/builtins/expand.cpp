@@ -40,8 +40,9 @@ Signature demangle(StringRef text)
 
 Expander findExpander(StringRef name)
 {
-    for (auto *family : {findWorkGroup, findInteger, findMaths, findConversion, findVector,
-                         findRelational, findGeometric, findAtomic, findImage})
+    for (auto *family :
+         {findWorkGroup, findInteger, findMaths, findConversion, findVector, findRelational,
+          findGeometric, findAtomic, findImage, findSubGroup, findBits, findAddressSpace})
         if (const Expander expander = family(name))
             return expander;
     return nullptr;
@@ -140,7 +141,7 @@ bool isBuiltin(const Function &function)
     return isPrintf(function) || findExpander(function);
 }
 
-Error expandBuiltins(Module &ir, MathsSupport support)
+Error expandBuiltins(Module &ir, Support support)
 {
     Library library(ir, support);
 

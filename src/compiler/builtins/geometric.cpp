@@ -112,7 +112,10 @@ Value *normalize(Call &c)
 }
 
 constexpr Builtin builtins[] = {
-    {"dot", [](Call &c) { return dot(c, c.operand(0), c.operand(1)); }},
+    {"dot",
+     [](Call &c) {
+         return c.type->isIntegerTy() ? dotOfBytes(c) : dot(c, c.operand(0), c.operand(1));
+     }},
     {"cross", cross},
     {"length", length},
     {"distance", length},

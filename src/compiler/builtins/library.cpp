@@ -11,7 +11,7 @@ using namespace llvm;
 
 namespace socl {
 
-Library::Library(Module &into, MathsSupport target) : support(target), ir(into) {}
+Library::Library(Module &into, Support target) : support(target), ir(into) {}
 
 Library::~Library() = default;
 

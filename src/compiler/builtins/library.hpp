@@ -17,7 +17,7 @@ class Library final : private llvm::ValueMaterializer {
 public:
     enum Part { Maths, WrappedMaths, FusedMaths, MendedMaths, Image, Libclc, PartCount };
 
-    Library(llvm::Module &into, MathsSupport target);
+    Library(llvm::Module &into, Support target);
     ~Library();
 
     // Copies a function, with all that it uses, into the module. Null if `part` has none such.
@@ -26,7 +26,7 @@ public:
     llvm::Function *importBasic(llvm::StringRef name, llvm::StringRef accuracy,
                                 llvm::FunctionType *type);
 
-    const MathsSupport support;
+    const Support support;
 
 private:
     llvm::Function *importFromLibclc(llvm::StringRef name, llvm::FunctionType *type);

@@ -34,7 +34,9 @@ builtin_bitcode += custom_target(
 )
 
 builtin_sources = files(
+  'address_space.cpp',
   'atomic.cpp',
+  'bits.cpp',
   'conversion.cpp',
   'expand.cpp',
   'geometric.cpp',
@@ -43,6 +45,7 @@ builtin_sources = files(
   'library.cpp',
   'maths.cpp',
   'relational.cpp',
+  'sub_group.cpp',
   'vector.cpp',
   'work_group.cpp',
 )

@@ -9,9 +9,10 @@ using namespace llvm;
 namespace socl {
 namespace {
 
-Value *query(Call &c, StringRef primitive, Type *size, unsigned dimension)
+Value *query(Call &c, StringRef primitive, unsigned dimension)
 {
-    return c.CreateCall(declarePure(c.ir, primitive, size, c.getInt32Ty()), c.getInt32(dimension));
+    return c.CreateCall(declarePure(c.ir, primitive, sizeType(c), c.getInt32Ty()),
+                        c.getInt32(dimension));
 }
 
 // The primitives take only constant dimensions. `beyond` is the answer for any past the third.
@@ -20,45 +21,20 @@ template <const StringLiteral &Primitive, int beyond> Value *perDimension(Call &
     Value *dimension = c.operand(0);
     const auto *known = dyn_cast<ConstantInt>(dimension);
     if (known && known->getZExtValue() < 3)
-        return query(c, Primitive, c.type, known->getZExtValue());
+        return query(c, Primitive, known->getZExtValue());
     Value *result = ConstantInt::get(c.type, beyond);
     for (unsigned i = 0; i < 3; i++)
-        result = c.CreateSelect(c.CreateICmpEQ(dimension, c.getInt32(i)),
-                                query(c, Primitive, c.type, i), result);
+        result = c.CreateSelect(c.CreateICmpEQ(dimension, c.getInt32(i)), query(c, Primitive, i),
+                                result);
     return result;
-}
-
-Value *linearId(Call &c, StringRef extent, Type *size, function_ref<Value *(unsigned)> id)
-{
-    Value *result = id(2);
-    for (const unsigned i : {1, 0}) {
-        Value *outer = c.CreateNUWMul(result, query(c, extent, size, i));
-        result = c.CreateNUWAdd(outer, id(i));
-    }
-    return result;
-}
-
-Value *localLinearId(Call &c, Type *size)
-{
-    return linearId(c, primitive::localSize, size,
-                    [&](unsigned i) { return query(c, primitive::localId, size, i); });
 }
 
 Value *globalLinearId(Call &c)
 {
-    return linearId(c, primitive::globalSize, c.type, [&](unsigned i) {
-        Value *id = query(c, primitive::globalId, c.type, i);
-        return c.CreateNUWSub(id, query(c, primitive::globalOffset, c.type, i));
+    return linearise(c, primitive::globalSize, [&](unsigned i) {
+        Value *id = query(c, primitive::globalId, i);
+        return c.CreateNUWSub(id, query(c, primitive::globalOffset, i));
     });
-}
-
-Value *barrier(Call &c)
-{
-    auto *function =
-        cast<Function>(c.ir.getOrInsertFunction(primitive::barrier, c.getVoidTy()).getCallee());
-    function->setConvergent();
-    function->setDoesNotThrow();
-    return c.CreateCall(function);
 }
 
 // for (i = local linear id; i < count; i += group size) to[i] = from[i], with the stride on the
@@ -72,10 +48,8 @@ Value *asyncCopy(Call &c)
     if (c.elements > 1)
         element = FixedVectorType::get(element, PowerOf2Ceil(c.elements));
 
-    Value *first = localLinearId(c, size);
-    Value *step = query(c, primitive::localSize, size, 0);
-    for (const unsigned i : {1, 2})
-        step = c.CreateNUWMul(step, query(c, primitive::localSize, size, i));
+    Value *first = localLinearId(c);
+    Value *step = groupSize(c, primitive::localSize);
     BasicBlock *before = c.site.getParent();
     Instruction *exit = SplitBlockAndInsertIfThen(c.CreateICmpULT(first, count), &c.site, false);
 
@@ -103,23 +77,60 @@ constexpr Builtin builtins[] = {
     {"get_global_offset", perDimension<primitive::globalOffset, 0>},
     {"get_global_size", perDimension<primitive::globalSize, 1>},
     {"get_local_size", perDimension<primitive::localSize, 1>},
-    {"get_enqueued_local_size", perDimension<primitive::localSize, 1>},
+    {"get_enqueued_local_size", perDimension<primitive::enqueuedLocalSize, 1>},
     {"get_num_groups", perDimension<primitive::groupCount, 1>},
     {"get_global_linear_id", globalLinearId},
-    {"get_local_linear_id", [](Call &c) { return localLinearId(c, c.type); }},
+    {"get_local_linear_id", localLinearId},
     {"get_work_dim",
      [](Call &c) -> Value * {
          return c.CreateCall(declarePure(c.ir, primitive::workDim, c.type, {}));
      }},
-    {"barrier", barrier},
-    {"work_group_barrier", barrier},
+    {"barrier", callBarrier},
+    {"work_group_barrier", callBarrier},
     {"async_work_group_copy", asyncCopy},
     {"async_work_group_strided_copy", asyncCopy},
-    {"wait_group_events", barrier},
+    {"wait_group_events", callBarrier},
     {"prefetch", [](Call &) -> Value * { return nullptr; }},
 };
 
 } // namespace
+
+Type *sizeType(Call &c)
+{
+    return c.getIntPtrTy(c.ir.getDataLayout());
+}
+
+Value *groupSize(Call &c, StringRef extent)
+{
+    Value *product = query(c, extent, 0);
+    for (const unsigned i : {1, 2})
+        product = c.CreateNUWMul(product, query(c, extent, i));
+    return product;
+}
+
+Value *linearise(Call &c, StringRef extent, function_ref<Value *(unsigned)> id)
+{
+    Value *result = id(2);
+    for (const unsigned i : {1, 0}) {
+        Value *outer = c.CreateNUWMul(result, query(c, extent, i));
+        result = c.CreateNUWAdd(outer, id(i));
+    }
+    return result;
+}
+
+Value *localLinearId(Call &c)
+{
+    return query(c, primitive::localLinearId, 0);
+}
+
+Value *callBarrier(Call &c)
+{
+    auto *function =
+        cast<Function>(c.ir.getOrInsertFunction(primitive::barrier, c.getVoidTy()).getCallee());
+    function->setConvergent();
+    function->setDoesNotThrow();
+    return c.CreateCall(function);
+}
 
 Expander findWorkGroup(StringRef name)
 {

@@ -56,6 +56,19 @@ socl_module *loadOrBuild(const socl_target &target, socl_module_kind kind, const
     return makeModule(target, kind, std::move(build->program), std::move(storage));
 }
 
+// Clang's own messages take their functions and types for misspelt names.
+void explainAbsentFeatures(GString *log)
+{
+    constexpr std::pair<const char *, const char *> features[] = {
+        {"pipes", "error: .*'\\w*(\\bpipe|_pipe\\w*|reserve_id_t)\\b"},
+        {"device-side enqueue",
+         "error: .*'_*(enqueue_kernel|enqueue_marker|get_default_queue|queue_t|ndrange_)"},
+    };
+    for (const auto &[name, symptom] : features)
+        if (g_regex_match_simple(symptom, log->str, G_REGEX_RAW, G_REGEX_MATCH_DEFAULT))
+            g_string_append_printf(log, "note: this device does not support %s\n", name);
+}
+
 socl_module *compileSource(const socl_target &target, const char *text, const char *optionText,
                            llvm::ArrayRef<socl_header> headers, socl_module_kind kind, GString *log,
                            GError **error)
@@ -76,6 +89,8 @@ socl_module *compileSource(const socl_target &target, const char *text, const ch
         };
         module = loadOrBuild(target, kind, entry, compile, messages);
     }
+    if (!module)
+        explainAbsentFeatures(messages);
     g_string_append(log, messages->str);
     if (!module)
         g_set_error(error, SOCL_ERROR, SOCL_ERROR_COMPILE, "the program does not compile:\n%s",

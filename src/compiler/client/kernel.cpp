@@ -9,12 +9,33 @@ namespace {
 
 // Every socl_kernel_ir in the host is one of these.
 struct Kernel : socl_kernel_ir {
-    socl_module *module; // which `info` points into; null if the kernel is fused
+    socl_module *module; // null if the kernel is fused
     std::string identity;
-    socl::Storage storage{}; // which it then points into
+    socl::Storage storage{}; // which `info` points into
     std::vector<socl_argument_source> sources{};
     std::vector<socl_row_step> rowSteps{};
 };
+
+socl_kernel_ir *takeKernel(socl_module *module, uint32_t index, uint32_t form, GError **error)
+{
+    const socl_kernel_info &info = module->kernels[index];
+    std::string identity = module->digest().str() + info.name + '\0' + socl::encode(form) +
+                           socl::describeTarget(module->target);
+    socl::Storage storage;
+    auto canonicalise = [&](GError **failure) {
+        const auto bitcode = module->parts.find(module->bitcode(), module->kernels, index, failure);
+        return bitcode ? socl::ask(socl::canonicaliseService, {storage, failure}, module->target,
+                                   *bitcode, info, form)
+                       : std::nullopt;
+    };
+    auto canonical = socl::CacheEntry("kernel", {identity}).loadOr(canonicalise, storage, error);
+    if (!canonical)
+        return nullptr;
+    return new Kernel{{module->target, canonical->second, std::move(canonical->first)},
+                      socl_module_ref(module),
+                      std::move(identity),
+                      std::move(storage)};
+}
 
 } // namespace
 
@@ -30,22 +51,13 @@ const socl_module *socl::moduleOf(const socl_kernel_ir &ir)
 
 socl_kernel_ir *socl_kernel_ir_new(socl_module *module, uint32_t index, GError **error)
 {
-    const socl_kernel_info &info = module->kernels[index];
-    std::string identity =
-        module->digest().str() + info.name + '\0' + socl::describeTarget(module->target);
-    socl::Storage storage;
-    auto canonicalise = [&](GError **failure) {
-        const auto bitcode = module->parts.find(module->bitcode(), module->kernels, index, failure);
-        return bitcode ? socl::ask(socl::canonicaliseService, {storage, failure}, module->target,
-                                   *bitcode, info)
-                       : std::nullopt;
-    };
-    auto canonical = socl::CacheEntry("kernel", {identity}).loadOr(canonicalise, storage, error);
-    if (!canonical)
-        return nullptr;
-    return new Kernel{{module->target, info, std::move(*canonical)},
-                      socl_module_ref(module),
-                      std::move(identity)};
+    return takeKernel(module, index, 0, error);
+}
+
+socl_kernel_ir *socl_kernel_ir_in_form(const socl_kernel_ir *plain, uint32_t form, GError **error)
+{
+    socl_module *module = static_cast<const Kernel *>(plain)->module;
+    return takeKernel(module, module->kernelIndices.lookup(plain->info.name), form, error);
 }
 
 void socl_kernel_ir_identify(const socl_kernel_ir *ir, GChecksum *checksum)

@@ -29,7 +29,7 @@ void socl_choose_local_size(const socl_kernel_ir *ir, const streamocl_device_inf
         if (size == 0)
             size = MAX(largest_divisor(extent, room, 1), 1);
         range->local_size[d] = size;
-        range->group_count[d] = extent / size;
+        range->group_count[d] = ((extent - 1) / size) + 1;
         room = MAX(room / size, 1);
     }
 }

@@ -215,7 +215,12 @@ socl_module_kind socl_module_get_kind(const socl_module *module)
 
 uint32_t socl_module_kernel_count(const socl_module *module)
 {
-    return module->kernels.size();
+    return module->kernels.size() - (socl_module_variable_bytes(module) != 0 ? 1 : 0);
+}
+
+uint64_t socl_module_variable_bytes(const socl_module *module)
+{
+    return module->kernels.empty() ? 0 : module->kernels[0].variable_bytes;
 }
 
 const socl_kernel_info *socl_module_kernel(const socl_module *module, uint32_t index)
@@ -226,7 +231,7 @@ const socl_kernel_info *socl_module_kernel(const socl_module *module, uint32_t i
 gboolean socl_module_find_kernel(const socl_module *module, const char *name, uint32_t *index)
 {
     const auto found = module->kernelIndices.find(name);
-    if (found == module->kernelIndices.end())
+    if (found == module->kernelIndices.end() || found->second == socl_module_kernel_count(module))
         return FALSE;
     *index = found->second;
     return TRUE;

@@ -114,7 +114,7 @@ private:
                 conversion.layout += "." + std::to_string(precision);
         if (format.consume_front("v"))
             takeAnyOf("0123456789"); // the operand knows its own length
-        const StringRef length = takeAnyOf("hlz");
+        const StringRef length = takeAnyOf("hlzt");
         if (length == "hh")
             conversion.bits = 8;
         else if (length == "h")

@@ -265,7 +265,8 @@ socl_variant socl_specialiser::choose(const streamocl_range &range, const void *
     if (!launch.overlapping && (survey.storesRepeatedly || hasRows) && !traits.has_barriers &&
         format.empty())
         variant.flags |= SOCL_VARIANT_DISJOINT;
-    if (traits.may_wait) // tiles follow the axis, and must follow the groups' linear ids
+    // Tiles and vectors follow the axis, and these need them to follow linear ids.
+    if (traits.may_wait || traits.sub_group_size != 0)
         variant.axis = 0;
     else if (settings.vectorize && hasVectors)
         variant.axis = chooseAxis(range);

@@ -1,5 +1,6 @@
 #include "compiler/frontend/build.hpp"
 
+#include "compiler/frontend/implicit.hpp"
 #include "compiler/frontend/module.hpp"
 #include "compiler/operations.hpp"
 #include "util/error.h"
@@ -8,6 +9,7 @@
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/LLVMContext.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/FormatVariadic.h>
 
 namespace socl {
 namespace {
@@ -20,15 +22,33 @@ void recordOptions(llvm::Module &ir, const Options &options)
                 function.addFnAttr(option);
 }
 
+std::string checkSubGroupSizes(const socl_target &target, llvm::ArrayRef<socl_kernel_info> kernels)
+{
+    const uint32_t largest = socl_max_sub_group_size(&target);
+    for (const socl_kernel_info &kernel : kernels)
+        if (const uint32_t size = socl_sub_group_size(&target, &kernel);
+            size > largest || !llvm::isPowerOf2_32(size))
+            return llvm::formatv(
+                "has the kernel '{0}', which requires sub-groups of {1}. This device "
+                "has the powers of two up to {2}",
+                kernel.name, size, largest);
+    return {};
+}
+
 // Nothing if the program is incomplete, which `log` then explains.
 std::optional<Program> finish(const socl_target &target, socl_module_kind kind, llvm::Module &ir,
                               Storage &storage, GString *log)
 {
+    if (kind == SOCL_MODULE_EXECUTABLE)
+        layOutVariables(ir);
+    std::vector<socl_kernel_info> kernels = describeKernels(ir, storage);
     std::string problems = findMissingOperation(ir, target);
+    if (problems.empty())
+        problems = checkSubGroupSizes(target, kernels);
     if (!problems.empty())
         problems = "error: the program " + problems + "\n";
     else if (kind != SOCL_MODULE_EXECUTABLE || completeExecutable(ir, problems))
-        return Program{writeBitcode(ir), describeKernels(ir, storage)};
+        return Program{writeBitcode(ir), std::move(kernels)};
     g_string_append(log, problems.c_str());
     return std::nullopt;
 }
@@ -90,7 +110,10 @@ std::optional<std::vector<socl_kernel_info>> describeBitcode(const socl_target &
         return std::nullopt;
     if (const std::string missing = findMissingOperation(*ir, target); !missing.empty())
         return refuseBinary(error, missing);
-    return describeKernels(*ir, storage);
+    std::vector<socl_kernel_info> kernels = describeKernels(*ir, storage);
+    if (const std::string problem = checkSubGroupSizes(target, kernels); !problem.empty())
+        return refuseBinary(error, problem);
+    return kernels;
 }
 
 } // namespace socl

@@ -4,12 +4,15 @@
 #include "compiler/compatibility.hpp"
 #include "compiler/frontend/extract.hpp"
 #include "compiler/frontend/flatten.hpp"
+#include "compiler/frontend/implicit.hpp"
 #include "compiler/frontend/limits.hpp"
 #include "compiler/frontend/module.hpp"
 #include "compiler/frontend/options.hpp"
 #include "compiler/frontend/processor.hpp"
 #include "compiler/kernel_ir.hpp"
 #include "compiler/operations.hpp"
+#include "compiler/pointers.hpp"
+#include "compiler/sub_groups.hpp"
 #include "compiler/waits.hpp"
 #include "util/error.h"
 
@@ -64,6 +67,11 @@ bool calls(const Module &ir, StringRef name)
     return function && !function->use_empty();
 }
 
+bool synchronises(const Module &ir)
+{
+    return calls(ir, primitive::barrier) || subGroupSizeOf(ir) != 0;
+}
+
 bool isOnlyRead(const Value &pointer)
 {
     return all_of(pointer.uses(), [](const Use &use) {
@@ -113,7 +121,7 @@ Function &adoptCanonicalSignature(Function &original, const socl_kernel_info &in
             AttrBuilder attributes(ir.getContext(),
                                    original.getAttributes().getParamAttrs(to.getArgNo()));
             // At a barrier, other work-items write through a `restrict` pointer too.
-            if (calls(ir, primitive::barrier))
+            if (synchronises(ir))
                 attributes.removeAttribute(Attribute::NoAlias);
             parameters[to.getArgNo()] = AttributeSet::get(ir.getContext(), attributes);
             from.replaceAllUsesWith(
@@ -149,6 +157,57 @@ void removeUnused(Module &ir, const Function &kernel)
         if (&function != &kernel)
             function.deleteBody();
     eraseUnusedGlobals(ir);
+}
+
+bool revealsAddress(const Instruction &instruction)
+{
+    const auto *store = dyn_cast<StoreInst>(&instruction);
+    return isa<PtrToIntInst>(instruction) ||
+           (store && !store->getValueOperand()->getType()->isIntOrIntVectorTy() &&
+            !store->getValueOperand()->getType()->isFPOrFPVectorTy());
+}
+
+bool followsUntracedPointer(Instruction &access)
+{
+    return any_of(addressOperands(access), [](Use *address) {
+        const unsigned space = (*address)->getType()->getPointerAddressSpace();
+        return space != PrivateSpace && space != LocalSpace &&
+               any_of(origins(*address), [](const Value *origin) { return isUntraced(*origin); });
+    });
+}
+
+// Afterwards, all global memory that the kernel can reach lies behind one of its arguments.
+void addImplicitArguments(GrowingKernel &kernel, const socl_target &target, uint32_t form,
+                          Flattener &flattener)
+{
+    const bool sharesAddresses = (target.capabilities & STREAMOCL_TARGET_HOST_ADDRESSES) != 0;
+    bindVariables(kernel);
+    if (sharesAddresses)
+        promotePointerFields(kernel);
+    kernel.commit();
+    if (resolveSpaceQueries(kernel)) {
+        kernel.commit();
+        flattener.simplify(kernel.function());
+    }
+    flattener.inferAddressSpaces(kernel.function());
+    resolveGenericAccesses(kernel.function());
+    if (any_of(instructions(kernel.function()), followsUntracedPointer)) {
+        if (kernel.info().variable_bytes != 0)
+            kernel.request(SOCL_ROLE_VARIABLES, 0, "(variables)");
+        if (sharesAddresses)
+            kernel.request(SOCL_ROLE_ANYWHERE, 0, "(any memory)");
+        kernel.commit();
+    }
+
+    const Module &ir = *kernel.function().getParent();
+    if (form & SOCL_FORM_OFFSETS)
+        offsetPointers(kernel);
+    if (form != 0 || calls(ir, primitive::localLinearId) ||
+        calls(ir, primitive::enqueuedLocalSize)) {
+        reshapeRange(kernel, form);
+        kernel.commit();
+        flattener.simplify(kernel.function());
+    }
 }
 
 uint64_t constantBytes(const Module &ir)
@@ -195,7 +254,9 @@ socl_kernel_traits traitsOf(const Function &kernel, const socl_kernel_info &info
             traits.private_bytes = SaturatingAdd<uint64_t>(
                 traits.private_bytes,
                 array->getAllocationSize(layout).value_or(TypeSize::getZero()));
-    traits.has_barriers = calls(ir, primitive::barrier);
+    traits.has_barriers = synchronises(ir);
+    traits.sub_group_size = subGroupSizeOf(ir);
+    traits.reveals_addresses = any_of(instructions(kernel), revealsAddress);
     traits.may_wait = mayWaitForGroups(kernel);
     traits.uses_printf = calls(ir, primitive::printfBuffer);
     traits.uses_groups = calls(ir, primitive::localId) || calls(ir, primitive::localSize) ||
@@ -203,8 +264,9 @@ socl_kernel_traits traitsOf(const Function &kernel, const socl_kernel_info &info
     return traits;
 }
 
-std::optional<CanonicalKernel> canonicalise(const socl_target &target, StringRef bitcode,
-                                            const socl_kernel_info &info, GError **error)
+std::optional<std::pair<CanonicalKernel, socl_kernel_info>>
+canonicalise(const socl_target &target, StringRef bitcode, const socl_kernel_info &info,
+             uint32_t form, Storage &storage, GError **error)
 {
     const Processor *processor = describeProcessor(target, error);
     if (!processor)
@@ -218,8 +280,8 @@ std::optional<CanonicalKernel> canonicalise(const socl_target &target, StringRef
     relaxAliasing(*ir);
     forbidSpeculativeLocalLoads(*ir);
     purifyOperations(*ir);
-    const MathsSupport support = {(target.capabilities & STREAMOCL_TARGET_HOST_LIBRARIES) != 0,
-                                  processor->hasFusedMultiplyAdd};
+    const Support support = {(target.capabilities & STREAMOCL_TARGET_HOST_LIBRARIES) != 0,
+                             processor->hasFusedMultiplyAdd, socl_sub_group_size(&target, &info)};
     if (Error failure = expandBuiltins(*ir, support))
         return fail(error, info, toString(std::move(failure)));
 
@@ -238,14 +300,20 @@ std::optional<CanonicalKernel> canonicalise(const socl_target &target, StringRef
     disarm(kernel);
     removeUnused(*ir, kernel);
 
-    result.traits = traitsOf(kernel, info);
+    GrowingKernel grown(kernel, info, storage);
+    addImplicitArguments(grown, target, form, flattener);
+    eraseUnusedGlobals(*ir);
+    socl_kernel_info signature = grown.info();
+    signature.args = ArrayRef(signature.args, signature.arg_count).copy(storage).data();
+
+    result.traits = traitsOf(grown.function(), signature);
     if (result.traits.private_bytes > maxPrivateBytes)
         return fail(error, info, exceeds("private memory", maxPrivateBytes));
     if (constantBytes(*ir) > maxConstantBytes)
         return fail(error, info, exceeds("constant variables", maxConstantBytes));
     result.traits.flushes_subnormals = flushesSubnormals;
     result.bitcode = writeBitcode(*ir);
-    return result;
+    return std::pair(std::move(result), signature);
 }
 
 } // namespace socl

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/kernel_ir.hpp"
+#include "compiler/protocol/archive.hpp"
 
 #include <llvm/ADT/StringRef.h>
 
@@ -13,9 +14,11 @@ class Function;
 
 namespace socl {
 
-// `bitcode` holds the kernel.
-std::optional<CanonicalKernel> canonicalise(const socl_target &target, llvm::StringRef bitcode,
-                                            const socl_kernel_info &info, GError **error);
+// `bitcode` holds the kernel. The signature in the result has the implicit arguments too, and
+// points into `storage`.
+std::optional<std::pair<CanonicalKernel, socl_kernel_info>>
+canonicalise(const socl_target &target, llvm::StringRef bitcode, const socl_kernel_info &info,
+             uint32_t form, Storage &storage, GError **error);
 
 // All that a canonical kernel's module shows.
 socl_kernel_traits traitsOf(const llvm::Function &kernel, const socl_kernel_info &info);

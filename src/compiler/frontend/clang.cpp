@@ -18,6 +18,7 @@
 #include <clang/Lex/Preprocessor.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
 namespace socl {
@@ -28,6 +29,8 @@ namespace vfs = llvm::vfs;
 
 constexpr const char *programName = "program.cl";
 constexpr const char *fullHeaderName = "opencl-c.h";
+constexpr const char *featuresHeaderName = "features.h";
+constexpr const char *versionHeaderName = "version.h";
 constexpr const char *operationsHeaderName = "operations.h";
 // Folders that exist only in memory.
 constexpr const char *systemFolder = "/<streamocl>";
@@ -35,8 +38,8 @@ constexpr const char *headerFolder = "/<headers>";
 
 // Words are separated by spaces.
 constexpr llvm::StringLiteral fixedArguments =
-    "-x cl -cl-std=CL1.2 -D__OPENCL_VERSION__=300 -U__NVPTX__ -U__PTX__ -U__CUDA_ARCH__ "
-    "-nostdsysteminc -nobuiltininc -fno-builtin "
+    "-x cl -D__OPENCL_VERSION__=300 -U__NVPTX__ -U__PTX__ -U__CUDA_ARCH__ "
+    "-nostdsysteminc -nobuiltininc -fno-builtin -fno-threadsafe-statics "
     "-cl-kernel-arg-info -cl-uniform-work-group-size -ffp-contract=on "
     "-fbracket-depth 2048 -ferror-limit 50 "
     // No pass is run; this level only asks for alias tags and the bodies of inline functions.
@@ -368,6 +371,37 @@ private:
     clang::CodeGenerator *generator = nullptr;
 };
 
+using Lister = void (*)(const socl_target *, GArray *);
+
+std::vector<std::string> namesOf(const socl_target &target, Lister list)
+{
+    g_autoptr(GArray) features = g_array_new(FALSE, FALSE, sizeof(socl_feature));
+    list(&target, features);
+    std::vector<std::string> names;
+    for (guint i = 0; i < features->len; i++)
+        names.emplace_back(g_array_index(features, socl_feature, i).name);
+    return names;
+}
+
+// Clang defines the macros of only some of the features that it is given.
+std::string defineFeatures(const socl_target &target)
+{
+    auto define = [&](Lister list) {
+        std::string text;
+        for (const std::string &name : namesOf(target, list))
+            text += llvm::formatv("#ifndef {0}\n#define {0} 1\n#endif\n", name);
+        return text;
+    };
+    return define(socl_target_extensions) +
+           "#if __OPENCL_C_VERSION__ >= 200 || defined(__OPENCL_CPP_VERSION__)\n" +
+           define(socl_target_c_features) + "#endif\n";
+}
+
+// OpenCL C 3.1 is 3.0 with some extensions that every target has. Clang's headers know only 3.0.
+constexpr llvm::StringLiteral laterVersion = "#pragma clang system_header\n"
+                                             "#undef __OPENCL_C_VERSION__\n"
+                                             "#define __OPENCL_C_VERSION__ 310\n";
+
 std::vector<std::string> commandLine(const Source &source, Declarations declarations)
 {
     const std::string folder = std::string(systemFolder) + "/";
@@ -376,19 +410,25 @@ std::vector<std::string> commandLine(const Source &source, Declarations declarat
         "-fdebug-prefix-map=" + folder + "=", "-fmacro-prefix-map=" + folder + "="};
     for (const StringRef word : llvm::split(fixedArguments, ' '))
         arguments.push_back(word.str());
+    const std::string &language = source.options.language;
+    arguments.push_back("-cl-std=" + (language == "CL3.1" ? "CL3.0" : language));
+    // Or else a function of a private pointer and its overload for a generic one share a name.
+    if (StringRef(language).starts_with("CLC++"))
+        arguments.emplace_back("-faddress-space-map-mangling=no");
+    arguments.push_back("-include" + folder + featuresHeaderName);
     arguments.push_back("-include" + folder + "prelude.h");
     arguments.push_back(declarations == Declarations::OnDemand
                             ? "-fdeclare-opencl-builtins"
                             : "-include" + folder + fullHeaderName);
+    if (language == "CL3.1")
+        arguments.push_back("-include" + folder + versionHeaderName);
     if (source.target.operations)
         arguments.push_back("-include" + folder + operationsHeaderName);
 
-    g_autoptr(GArray) features = g_array_new(FALSE, FALSE, sizeof(socl_feature));
-    socl_target_extensions(&source.target, features);
-    socl_target_c_features(&source.target, features);
     std::string enabled = "-cl-ext=-all";
-    for (guint i = 0; i < features->len; i++)
-        enabled += std::string(",+") + g_array_index(features, socl_feature, i).name;
+    for (const Lister list : {socl_target_extensions, socl_target_c_features})
+        for (const std::string &name : namesOf(source.target, list))
+            enabled += ",+" + name;
     arguments.push_back(enabled);
     if (source.target.capabilities & STREAMOCL_TARGET_IMAGES)
         arguments.emplace_back("-D__IMAGE_SUPPORT__=1");
@@ -411,6 +451,9 @@ llvm::IntrusiveRefCntPtr<vfs::FileSystem> fileSystem(const Source &source,
     add(systemFolder, "opencl-c-base.h", embedded::baseHeader());
     add(systemFolder, fullHeaderName, embedded::fullHeader());
     add(systemFolder, "prelude.h", embedded::prelude());
+    add(systemFolder, versionHeaderName, laterVersion);
+    memory->addFile(llvm::Twine(systemFolder) + "/" + featuresHeaderName, 0,
+                    llvm::MemoryBuffer::getMemBufferCopy(defineFeatures(source.target)));
     if (source.target.operations)
         add(systemFolder, operationsHeaderName, source.target.operations);
     add(systemFolder, programName, source.text);

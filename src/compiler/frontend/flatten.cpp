@@ -1,6 +1,7 @@
 #include "compiler/frontend/flatten.hpp"
 
 #include "compiler/frontend/limits.hpp"
+#include "compiler/kernel_ir.hpp"
 
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
@@ -11,6 +12,7 @@
 #include <llvm/IR/PassInstrumentation.h>
 #include <llvm/Transforms/Scalar/DCE.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/InferAddressSpaces.h>
 #include <llvm/Transforms/Scalar/LowerExpectIntrinsic.h>
 #include <llvm/Transforms/Scalar/SCCP.h>
 #include <llvm/Transforms/Scalar/SROA.h>
@@ -77,6 +79,12 @@ bool Flattener::flatten(Function &function)
 void Flattener::simplify(Function &function)
 {
     passes.run(function, analyses);
+    analyses.clear();
+}
+
+void Flattener::inferAddressSpaces(Function &function)
+{
+    InferAddressSpacesPass(PrivateSpace).run(function, analyses);
     analyses.clear();
 }
 

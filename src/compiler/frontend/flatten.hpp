@@ -23,6 +23,8 @@ public:
 
     // SROA and clean-ups that leave arithmetic as the program wrote it.
     void simplify(llvm::Function &function);
+    // Gives generic pointers the address space that they come from, where that is plain to see.
+    void inferAddressSpaces(llvm::Function &function);
     // Goes further, and also folds the branches whose conditions are constant around a loop.
     void propagateConstants(llvm::Function &function);
 

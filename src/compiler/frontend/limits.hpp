@@ -18,6 +18,7 @@ inline constexpr size_t maxLogBytes = size_t{1} << 20;
 inline constexpr size_t maxInstructions = 2'000'000;
 inline constexpr size_t maxArgumentBytes = size_t{1} << 20;
 inline constexpr size_t maxConstantBytes = size_t{256} << 20; // that one kernel uses
+inline constexpr size_t maxVariableBytes = size_t{256} << 20; // of a program
 inline constexpr size_t maxPrivateBytes = size_t{256} << 20;  // of one work-item
 
 // Abandons the compilation once macros, includes or nesting have gone beyond reason, and

@@ -25,6 +25,12 @@ std::unique_ptr<llvm::Module> readBitcode(llvm::StringRef bitcode, llvm::LLVMCon
 std::unique_ptr<llvm::Module> readBitcodeLazily(llvm::StringRef bitcode, llvm::LLVMContext &context,
                                                 GError **error);
 
+// A function with this is a kernel.
+inline constexpr llvm::StringLiteral kernelMetadata = "kernel_arg_addr_space";
+// The kernel that initialises an executable's variables, and its attribute that gives their size.
+inline constexpr llvm::StringLiteral initialiserName = "socl.initialiser";
+inline constexpr llvm::StringLiteral variableBytesAttribute = "socl-variable-bytes";
+
 // signature.cpp
 bool isKernel(const llvm::Function &function);
 std::vector<socl_kernel_info> describeKernels(const llvm::Module &ir, Storage &storage);

@@ -24,7 +24,12 @@ constexpr Flag flags[] = {
     {"-cl-std=CL1.0", Use::Forward, Use::Reject},
     {"-cl-std=CL1.1", Use::Forward, Use::Reject},
     {"-cl-std=CL1.2", Use::Forward, Use::Reject},
+    {"-cl-std=CL2.0", Use::Forward, Use::Reject},
     {"-cl-std=CL3.0", Use::Forward, Use::Reject},
+    {"-cl-std=CL3.1", Use::Forward, Use::Reject},
+    {"-cl-std=CLC++", Use::Forward, Use::Reject},
+    {"-cl-std=CLC++1.0", Use::Forward, Use::Reject},
+    {"-cl-std=CLC++2021", Use::Forward, Use::Reject},
     {"-cl-single-precision-constant", Use::Forward, Use::Reject},
     {"-cl-fp32-correctly-rounded-divide-sqrt", Use::Forward, Use::Reject},
     {"-cl-mad-enable", Use::Forward, Use::Reject},
@@ -37,7 +42,7 @@ constexpr Flag flags[] = {
     {"-cl-no-subgroup-ifp", Use::Ignore, Use::Ignore},
     {recorded::optDisable, Use::Record, Use::Reject},
     {recorded::strictAliasing, Use::Record, Use::Reject},
-    {"-cl-uniform-work-group-size", Use::Ignore, Use::Reject},
+    {recorded::uniformGroups, Use::Record, Use::Reject},
     {recorded::argInfo, Use::Record, Use::Ignore},
     {"-g", Use::Ignore, Use::Ignore},
     {"-g0", Use::Ignore, Use::Ignore},
@@ -118,7 +123,9 @@ std::optional<Options> parseOptions(const char *text, Stage stage, GError **erro
     for (auto word = words->begin(); word != words->end(); ++word) {
         const Use use = classify(*word, stage);
         if (use == Use::Reject && StringRef(*word).starts_with("-cl-std="))
-            return reject(error, *word, "names no supported version: CL1.0, 1.1, 1.2 or 3.0");
+            return reject(
+                error, *word,
+                "names no supported version: CL1.0, 1.1, 1.2, 2.0, 3.0 or 3.1, CLC++ or CLC++2021");
         if (use == Use::Reject)
             return reject(error, *word,
                           stage == Stage::Link ? "is not a link option" : "is not a build option");
@@ -126,6 +133,10 @@ std::optional<Options> parseOptions(const char *text, Stage stage, GError **erro
             options.recorded.push_back(*word);
         if (use != Use::Forward)
             continue;
+        if (StringRef version = *word; version.consume_front("-cl-std=")) {
+            options.language = version;
+            continue;
+        }
         options.clangArguments.push_back(*word);
         if (!llvm::is_contained(valueOptions, *word))
             continue;
@@ -133,6 +144,8 @@ std::optional<Options> parseOptions(const char *text, Stage stage, GError **erro
             return reject(error, *word, "needs a value");
         options.clangArguments.push_back(*++word);
     }
+    if (!StringRef(options.language).starts_with("CL1."))
+        options.recorded.emplace_back(recorded::nonUniformLanguage);
     options.createLibrary = llvm::is_contained(*words, "-create-library");
     if (llvm::is_contained(*words, "-enable-link-options") && !options.createLibrary)
         return reject(error, "-enable-link-options", "needs -create-library");

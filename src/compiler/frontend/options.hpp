@@ -19,9 +19,13 @@ inline constexpr llvm::StringLiteral optDisable = "-cl-opt-disable";
 inline constexpr llvm::StringLiteral argInfo = "-cl-kernel-arg-info";
 inline constexpr llvm::StringLiteral denormsAreZero = "-cl-denorms-are-zero";
 inline constexpr llvm::StringLiteral strictAliasing = "-cl-strict-aliasing";
+inline constexpr llvm::StringLiteral uniformGroups = "-cl-uniform-work-group-size";
+// The language is one in which work-groups need not be uniform.
+inline constexpr llvm::StringLiteral nonUniformLanguage = "socl-non-uniform-language";
 } // namespace recorded
 
 struct Options {
+    std::string language = "CL1.2"; // as in -cl-std
     std::vector<std::string> clangArguments;
     std::vector<std::string> recorded;
     bool createLibrary = false;

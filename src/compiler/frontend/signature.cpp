@@ -17,6 +17,8 @@ using namespace llvm;
 namespace socl {
 namespace {
 
+constexpr StringLiteral subGroupSizeMetadata = "intel_reqd_sub_group_size";
+
 uint64_t integerAt(const MDNode &node, unsigned index)
 {
     return mdconst::extract<ConstantInt>(node.getOperand(index))->getZExtValue();
@@ -66,7 +68,7 @@ socl_arg_kind kindOf(const Argument &argument)
         return SOCL_ARG_IMAGE;
     if (type == "sampler_t")
         return SOCL_ARG_SAMPLER;
-    const MDNode *spaces = argument.getParent()->getMetadata("kernel_arg_addr_space");
+    const MDNode *spaces = argument.getParent()->getMetadata(kernelMetadata);
     return bySpace[integerAt(*spaces, argument.getArgNo()) % std::size(bySpace)];
 }
 
@@ -110,6 +112,9 @@ std::string attributesOf(const Function &kernel)
                                             utostr(integerAt(*size, 1)),
                                             utostr(integerAt(*size, 2))) +
                                  ")");
+    if (const MDNode *size = kernel.getMetadata(subGroupSizeMetadata))
+        attributes.push_back(
+            (subGroupSizeMetadata + "(" + utostr(integerAt(*size, 0)) + ")").str());
     return join(attributes, " ");
 }
 
@@ -145,6 +150,12 @@ socl_kernel_info describeKernel(const Function &kernel, Storage &storage)
     if (const MDNode *required = kernel.getMetadata("reqd_work_group_size"))
         for (unsigned i = 0; i < 3; i++)
             info.required_local_size[i] = integerAt(*required, i);
+    if (const MDNode *required = kernel.getMetadata(subGroupSizeMetadata))
+        info.required_sub_group_size = integerAt(*required, 0);
+    info.allows_non_uniform = kernel.hasFnAttribute(recorded::nonUniformLanguage) &&
+                              !kernel.hasFnAttribute(recorded::uniformGroups);
+    if (const Function *initialiser = kernel.getParent()->getFunction(initialiserName))
+        info.variable_bytes = initialiser->getFnAttributeAsParsedInteger(variableBytesAttribute);
     return info;
 }
 
@@ -152,15 +163,17 @@ socl_kernel_info describeKernel(const Function &kernel, Storage &storage)
 
 bool isKernel(const Function &function)
 {
-    return !function.isDeclaration() && function.hasMetadata("kernel_arg_addr_space");
+    return !function.isDeclaration() && function.hasMetadata(kernelMetadata);
 }
 
 std::vector<socl_kernel_info> describeKernels(const Module &ir, Storage &storage)
 {
     std::vector<socl_kernel_info> kernels;
     for (const Function &function : ir)
-        if (isKernel(function))
+        if (isKernel(function) && function.getName() != initialiserName)
             kernels.push_back(describeKernel(function, storage));
+    if (const Function *initialiser = ir.getFunction(initialiserName))
+        kernels.push_back(describeKernel(*initialiser, storage));
     return kernels;
 }
 

@@ -12,7 +12,7 @@ namespace {
 
 socl_arg_info describe(socl_arg_kind kind, uint32_t size, const char *name)
 {
-    return {kind, 0, size, name, "", 0, 0, 0};
+    return {kind, 0, size, name, "", 0, 0, 0, SOCL_ROLE_DECLARED, 0};
 }
 
 } // namespace

@@ -161,8 +161,8 @@ bool compileBody(const std::string &wrapped, const socl_target &target,
     const auto &[bitcode, kernels] = compiled->first;
     if (kernels.size() != 1)
         return refuse(error, "its body must not define a kernel");
-    const auto canonical = canonicalise(target, bitcode, kernels[0], error);
-    return canonical && generate({target, kernels[0], *canonical}, object, error);
+    const auto canonical = canonicalise(target, bitcode, kernels[0], 0, storage, error);
+    return canonical && generate({target, canonical->second, canonical->first}, object, error);
 }
 
 } // namespace

@@ -62,7 +62,9 @@ inline constexpr Service<std::vector<socl_kernel_info>, socl_target, llvm::Strin
 // Bitcode with only these kernels.
 inline constexpr Service<std::string, llvm::StringRef, llvm::ArrayRef<socl_kernel_info>>
     extractService{"extract"};
-inline constexpr Service<CanonicalKernel, socl_target, llvm::StringRef, socl_kernel_info>
+// Takes a form. The result's signature has the implicit arguments too.
+inline constexpr Service<std::pair<CanonicalKernel, socl_kernel_info>, socl_target, llvm::StringRef,
+                         socl_kernel_info, uint32_t>
     canonicaliseService{"canonicalise"};
 // Takes the kernel of each member that is a launch, in order.
 inline constexpr Service<FusedKernel, socl_target, socl_recipe, std::vector<socl_kernel_ir>>
@@ -79,12 +81,13 @@ SOCL_ARCHIVE_MEMBERS(CompiledOperation, object, offer)
 SOCL_ARCHIVE_MEMBERS(Dependencies, files, readsClock)
 SOCL_ARCHIVE_MEMBERS(FusedKernel, canonical, info, sources, rowSteps)
 SOCL_ARCHIVE_MEMBERS(Inspection, printAfter, verifyEach)
-SOCL_ARCHIVE_MEMBERS(Options, clangArguments, recorded, createLibrary)
+SOCL_ARCHIVE_MEMBERS(Options, language, clangArguments, recorded, createLibrary)
 SOCL_ARCHIVE_MEMBERS(PrintfTable, sites, strings)
 SOCL_ARCHIVE_MEMBERS(Program, bitcode, kernels)
 SOCL_ARCHIVE_MEMBERS(Survey, hasLoops, storesRepeatedly, instructions, size, operations,
                      narrowestAccess, scattered, storesAlong, transposes, influences)
-SOCL_ARCHIVE_MEMBERS(socl_arg_info, kind, offset, size, name, type, access, qualifiers, imageType)
+SOCL_ARCHIVE_MEMBERS(socl_arg_info, kind, offset, size, name, type, access, qualifiers, imageType,
+                     role, source)
 SOCL_ARCHIVE_MEMBERS(socl_header, name, text)
 SOCL_ARCHIVE_MEMBERS(socl_kernel_ir, target, info, canonical)
 SOCL_ARCHIVE_MEMBERS(socl_target, triple, cpu, features, pointerBits, vectorBits, capabilities,
@@ -93,8 +96,10 @@ SOCL_ARCHIVE_MEMBERS(streamocl_operation, name, body, encoding, latency)
 
 inline void copyMembers(Archive &archive, socl_kernel_info &info)
 {
-    auto &[name, attributes, count, arguments, publishes, bytes, localSize] = info;
-    archive.copy(name, attributes, publishes, bytes, localSize);
+    auto &[name, attributes, count, arguments, publishes, bytes, localSize, subGroupSize,
+           nonUniform, variables] = info;
+    archive.copy(name, attributes, publishes, bytes, localSize, subGroupSize, nonUniform,
+                 variables);
     archive.copyArray(arguments, count);
 }
 

@@ -2,6 +2,7 @@
 #include "compiler/backend/analyses/shapes.hpp"
 
 #include "compiler/backend/item.hpp"
+#include "compiler/sub_groups.hpp"
 
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -229,6 +230,14 @@ Shape Shapes::infer(const Instruction &instruction) const
     }
     if (const std::optional<Shape> declared = declaredShape(instruction); declared && lanes.count)
         return *declared;
+    if (const auto operation = subGroupOperationOf(instruction); operation && lanes.areSubGroup) {
+        const bool agrees = operation == SubGroupOperation::Ballot ||
+                            (operation == SubGroupOperation::Shuffle &&
+                             of(instruction.getOperand(1)).isUniform()) ||
+                            (operation == SubGroupOperation::Reduce &&
+                             cast<ConstantInt>(instruction.getOperand(3))->equalsInt(lanes.count));
+        return agrees ? Shape::uniform() : Shape::varying();
+    }
     if (!isPure(instruction))
         return Shape::varying();
     if (all_of(instruction.operands(), [&](const Use &use) { return of(use).isUniform(); }))

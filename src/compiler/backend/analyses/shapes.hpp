@@ -37,6 +37,7 @@ std::optional<Shape> declaredShape(const llvm::Instruction &instruction);
 struct Lanes {
     unsigned axis = 0;
     unsigned count = 0;
+    bool areSubGroup = false;
 
     static Lanes wholeGroup() { return {}; }
 };

@@ -6,6 +6,7 @@
 // its interior body if it asks for one.
 #include "compiler/backend/loops/rows.hpp"
 
+#include "compiler/abandon.hpp"
 #include "compiler/backend/analyses/flow.hpp"
 #include "compiler/backend/analyses/repeats.hpp"
 #include "compiler/backend/loops/chain.hpp"
@@ -13,6 +14,7 @@
 #include "compiler/backend/scalar/passes.hpp"
 #include "compiler/backend/vectoriser/cost.hpp"
 #include "compiler/backend/vectoriser/widen.hpp"
+#include "compiler/sub_groups.hpp"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Support/FormatVariadic.h>
@@ -46,6 +48,7 @@ public:
     {
     }
     RowCode run(std::string &remark);
+    RowCode makeSubGroupCode(std::string &remark);
 
 private:
     // A function to widen, in the form that is cheapest to.
@@ -108,7 +111,7 @@ const char *Planner::findReasonAgainst(unsigned lanes)
         return "its groups are one work-item wide";
     if (privateBytes() > largestWidenedPrivateData)
         return "its private arrays are too large to repeat for each lane";
-    return findObstacle(region);
+    return findObstacle(region, false);
 }
 
 // Works on a copy, since what helps vector code would hinder scalar code.
@@ -252,6 +255,21 @@ RowCode Planner::makeChainedCode(const Interior &interior, std::string &remark)
     return {{&region, 1}, chained, interior.bounds};
 }
 
+// The lanes are the sub-group, so neither the cost nor the variant has a say.
+RowCode Planner::makeSubGroupCode(std::string &remark)
+{
+    const unsigned lanes = compilation.traits.sub_group_size;
+    if (findObstacle(region, true)) {
+        splitAggregateAccesses(region);
+        optimiser.straighten(region);
+    }
+    if (const char *obstacle = findObstacle(region, true))
+        abandon("its sub-groups cannot run as vectors: %s", obstacle);
+    remark = formatv("vectorised, a sub-group of {0} work-items at a time", lanes);
+    const unsigned row = rowLength();
+    return {makeBody(prepare(region, lanes), lanes, row == 0 || row % lanes != 0), {}, nullptr};
+}
+
 RowCode Planner::run(std::string &remark)
 {
     const unsigned row = rowLength();
@@ -297,6 +315,9 @@ RowCode Planner::run(std::string &remark)
 RowCode planRows(Function &region, Compilation &compilation, Optimiser &optimiser,
                  std::string &remark)
 {
+    if (any_of(instructions(region),
+               [](const Instruction &i) { return subGroupOperationOf(i).has_value(); }))
+        return Planner(region, compilation, optimiser).makeSubGroupCode(remark);
     if (!compilation.assumes(SOCL_VARIANT_QUICK)) {
         optimiser.tidy(region);
         const RowCode code = Planner(region, compilation, optimiser).run(remark);

@@ -6,6 +6,7 @@
 #include "compiler/compatibility.hpp"
 #include "compiler/kernel_ir.hpp"
 #include "compiler/stride_loops.hpp"
+#include "compiler/sub_groups.hpp"
 
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/IRBuilder.h>
@@ -183,6 +184,8 @@ Function &bindPrimitives(Module &module, const Compilation &compilation)
     Function &kernel = *module.getFunction(kernelSymbol);
     if (compilation.assumes(SOCL_VARIANT_SINGLE_TRIP))
         runStrideLoopsOnce(kernel);
+    if (compilation.traits.sub_group_size == 1)
+        dissolveSubGroups(kernel);
     Function &item = *Function::Create(itemType(kernel), Function::InternalLinkage, "item", module);
     item.setDoesNotThrow();
     item.addFnAttr("no-builtins");

@@ -75,6 +75,11 @@ void Optimiser::scalarise(Function &item)
     run(item, "scalarizer,early-cse,instsimplify,adce");
 }
 
+void Optimiser::straighten(Function &item)
+{
+    run(item, "instcombine<no-verify-fixpoint>,adce,lower-switch,fix-irreducible");
+}
+
 void Optimiser::combineVectors(Function &item)
 {
     run(item, "adce,instcombine<no-verify-fixpoint>");

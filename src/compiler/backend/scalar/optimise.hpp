@@ -20,6 +20,8 @@ public:
     void simplify(llvm::Function &item);
     // Splits operations on the language's vector types into scalar ones.
     void scalarise(llvm::Function &item);
+    // Gives each loop one entry, and folds the parts of structures that are taken out again.
+    void straighten(llvm::Function &item);
     // Folds the insertions that only put a vector together again.
     void combineVectors(llvm::Function &item);
     // Unrolls the loops that ask for it, with a remainder if need be.

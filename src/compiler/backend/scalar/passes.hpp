@@ -12,6 +12,9 @@ llvm::Function &bindPrimitives(llvm::Module &module, const Compilation &compilat
 // division.cpp
 void guardDivisions(llvm::Function &item);
 
+// aggregates.cpp
+void splitAggregateAccesses(llvm::Function &function);
+
 // arithmetic.cpp
 void pinArithmetic(llvm::Function &item, const Machine &machine);
 

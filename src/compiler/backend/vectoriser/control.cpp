@@ -20,7 +20,9 @@ namespace socl {
 
 Widener::Widener(Function &scalar, unsigned lanes, const Compilation &compilation)
     : scalar(scalar), lanes(lanes), compilation(compilation), layout(scalar.getDataLayout()),
-      flow(scalar), shapes(flow, {compilation.variant.axis, lanes}), builder(scalar.getContext())
+      flow(scalar),
+      shapes(flow, {compilation.variant.axis, lanes, lanes == compilation.traits.sub_group_size}),
+      builder(scalar.getContext())
 {
 }
 

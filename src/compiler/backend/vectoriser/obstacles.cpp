@@ -32,7 +32,7 @@ bool mayWaitForOthers(const Instruction &instruction)
 
 } // namespace
 
-const char *findObstacle(Function &region)
+const char *findObstacle(Function &region, bool isSubGroup)
 {
     if (!normaliseFlow(region))
         return "a loop has more than one entry";
@@ -44,7 +44,8 @@ const char *findObstacle(Function &region)
             return "an array or structure is used as a value";
         if (instruction.getType()->isPtrOrPtrVectorTy() && instruction.getType()->isVectorTy())
             return "it has a vector of pointers";
-        if (mayWaitForOthers(instruction) && flow.loops().getLoopFor(instruction.getParent()))
+        if (!isSubGroup && mayWaitForOthers(instruction) &&
+            flow.loops().getLoopFor(instruction.getParent()))
             return "a loop with atomic or volatile reads, or with a fence, may wait for other "
                    "work-items";
     }

@@ -241,6 +241,8 @@ void Widener::emitInstruction(Instruction &instruction)
         Instruction *copy = array->clone();
         copy->insertInto(&wide->getEntryBlock(), wide->getEntryBlock().begin());
         packed.first = copy;
+    } else if (const auto operation = subGroupOperationOf(instruction)) {
+        packed = widenSubGroupOperation(cast<CallInst>(instruction), *operation);
     } else if (isa<FenceInst>(instruction) ||
                (shape.kind == Shape::Exact &&
                 (isa<LoadInst>(instruction) || all_of(instruction.operands(), isUniform)))) {

@@ -5,8 +5,9 @@
 
 namespace socl {
 
-// Why `region` cannot be widened, or null if it can. Normalises its control flow.
-const char *findObstacle(llvm::Function &region);
+// Why `region` cannot be widened, or null if it can. Normalises its control flow. The
+// work-items of a sub-group may not wait for each other.
+const char *findObstacle(llvm::Function &region, bool isSubGroup);
 
 // Joins stores to adjacent fields of a normalised region into stores of vectors.
 void mergeRecordStores(llvm::Function &region, unsigned lanes, const Compilation &compilation);

@@ -3,6 +3,7 @@
 
 #include "compiler/backend/analyses/shapes.hpp"
 #include "compiler/backend/item.hpp"
+#include "compiler/sub_groups.hpp"
 
 #include <llvm/IR/IRBuilder.h>
 
@@ -103,6 +104,13 @@ private:
     llvm::Value *widenCall(llvm::CallInst &call);
     bool combineAtomic(llvm::AtomicRMWInst &update);
     llvm::Value *laneByLane(llvm::Instruction &instruction);
+
+    // sub_groups.cpp
+    llvm::Value *moveLanes(llvm::Value *values, llvm::Value *identity,
+                           llvm::function_ref<int(int)> source);
+    llvm::Value *combineLanes(llvm::CallInst &call, SubGroupOperation operation);
+    Packed shuffleLanes(llvm::CallInst &call);
+    Packed widenSubGroupOperation(llvm::CallInst &call, SubGroupOperation operation);
 
     llvm::Function &scalar;
     const unsigned lanes;
