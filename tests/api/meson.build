@@ -35,8 +35,9 @@ api_test_library = static_library(
 
 api_programs = {}
 foreach name : [
-  'affinity', 'devices', 'errors', 'events', 'images', 'loading', 'memory', 'process', 'programs',
-  'random', 'released', 'rewriting', 'sampling', 'scaling', 'soak', 'streaming', 'stress',
+  'affinity', 'devices', 'errors', 'events', 'images', 'language', 'loading', 'memory', 'process',
+  'programs', 'random', 'released', 'rewriting', 'sampling', 'scaling', 'shared', 'soak',
+  'streaming', 'stress',
 ]
   program = executable(
     'test_' + name,

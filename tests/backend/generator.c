@@ -78,6 +78,11 @@ static const production grammar[] = {
     {'g', 4, RULES("$s", "$s", "EXCHANGE($v, size - 1 - t);", "EXCHANGE($v, (t + $k) % size);",
                    "if ($b) {\n$g} else {\n$g}",
                    "for (uint j@ = 0, k@ = i; j@ < ($u & 3); j@++, k@ += n) {\n$g$g$v += in[k@];\n}")},
+    /* The same with sub-groups. */
+    {'w', 8, RULES("$g", "SUM($v, $c, $e);", "LEAST($v, true, $e);", "SUM_BEFORE($v, $c, $e);", "XOR_UP_TO($v, $c, $e);",
+                   "SUM_OF_FOUR($v, $c, $e);", "BALLOT($v, $c, $e);", "SHUFFLE($v, $e, $e);",
+                   "SHUFFLE(c, $e, $u);\nif (c & 1) {\n$s}", "if ($b) {\n$w} else {\n$w}",
+                   "for (uint j@ = 0; j@ < ($u & 3); j@++) {\n$w$w}")},
 };
 // clang-format on
 
@@ -105,7 +110,7 @@ static const char *choose_rule(generator *g, char symbol, gboolean deepest)
 
 static void expand(generator *g, char symbol, int statement_depth, int expression_depth)
 {
-    const gboolean statement = symbol == 's' || symbol == 'g';
+    const gboolean statement = strchr("sgw", symbol) != NULL;
     const char *rule = choose_rule(g, symbol,
                                    statement ? statement_depth >= DEEPEST_STATEMENT
                                              : expression_depth >= DEEPEST_EXPRESSION);
@@ -121,14 +126,27 @@ static void expand(generator *g, char symbol, int statement_depth, int expressio
         g_string_append_c(g->text, '\n');
 }
 
-char *generate_kernel(guint32 seed)
+static char *generate(guint32 seed, char statement, const char *start, const char *declarations)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    generator g = {random, g_string_new("#include \"generated.h\"\n"), seed % 3 == 0, 0};
-    g_string_append(g.text, "kernel void generated(global const uint *in, global uint *out, "
-                            "int n)\n{\nBEGIN;\n");
+    generator g = {random, g_string_new(start), statement != 's', 0};
+    g_string_append_printf(g.text,
+                           "kernel void generated(global const uint *in, global uint *out, "
+                           "int n)\n{\nBEGIN;\n%s",
+                           declarations);
     for (int count = g_rand_int_range(random, 2, STATEMENTS + 1); count > 0; count--)
-        expand(&g, g.has_barriers ? 'g' : 's', 0, 0);
+        expand(&g, statement, 0, 0);
     g_string_append(g.text, "done:\nEND;\n}\n");
     return g_string_free(g.text, FALSE);
+}
+
+char *generate_kernel(guint32 seed)
+{
+    return generate(seed, seed % 3 == 0 ? 'g' : 's', "#include \"generated.h\"\n", "");
+}
+
+char *generate_sub_group_kernel(guint32 seed)
+{
+    return generate(seed, 'w', "#include \"generated_sub_groups.h\"\nSUB_GROUP ",
+                    "local bool present[256];\n");
 }

@@ -15,12 +15,13 @@ static const rig_shape shapes[] = {
     {.global = {72, 8}, .local = {8, 4}},
 };
 
-static rig_program *build_for_some_isa(GRand *random, const char *source, const char **isa)
+static rig_program *build_for_some_isa(GRand *random, const char *source, const char *options,
+                                       const char **isa)
 {
     rig_program *program = NULL;
     while (!program) {
         *isa = rig_isas[g_rand_int_range(random, 0, (gint32)g_strv_length((char **)rig_isas))];
-        program = rig_build(*isa, source, NULL);
+        program = rig_build(*isa, source, options);
     }
     return program;
 }
@@ -53,7 +54,7 @@ static void compare(guint32 seed, streamocl_core core)
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     g_autofree char *source = generate_kernel(seed);
     const char *isa = NULL;
-    g_autoptr(rig_program) program = build_for_some_isa(random, source, &isa);
+    g_autoptr(rig_program) program = build_for_some_isa(random, source, NULL, &isa);
     *rig_core(program) = core;
     const rig_shape shape = shapes[g_rand_int_range(random, 0, G_N_ELEMENTS(shapes))];
     const socl_variant variant = some_variant(random, shape);
@@ -80,6 +81,34 @@ static void test_chains(const void *data)
     compare(seed, (streamocl_core){.chaining = 2 + (seed / 3 % 3), .unroll_budget = 128});
 }
 
+/* Rows hold whole sub-groups, or are the whole group. The runtime sees to that. */
+static void test_sub_groups(const void *data)
+{
+    static const rig_shape rows[] = {
+        {.global = {192, 3}, .local = {64, 1}},
+        {.global = {96, 4}, .local = {32, 2}},
+        {.global = {147, 3}, .local = {21, 1}, .offset = {5, 9}},
+    };
+    const guint32 seed = GPOINTER_TO_UINT(data);
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    g_autofree char *source = generate_sub_group_kernel(seed);
+    if (g_test_verbose())
+        g_print("%s", source);
+    g_autofree char *options = g_strdup_printf("-cl-std=CL3.0 -DWIDTH=%d", 4 << (seed % 4));
+    g_autofree char *emulating = g_strconcat(options, " -DEMULATED", NULL);
+    const char *isa = NULL;
+    g_autoptr(rig_program) program = build_for_some_isa(random, source, options, &isa);
+    g_autoptr(rig_program) emulation = rig_build(isa, source, emulating);
+    const rig_shape shape = rows[seed % G_N_ELEMENTS(rows)];
+    const socl_variant variants[] = {{.flags = SOCL_VARIANT_QUICK},
+                                     rig_variant(shape, RIG_USUAL_FLAGS)};
+    g_autoptr(GBytes) expected = rig_run(emulation, "generated", &variants[0], shape, 0);
+    for (size_t v = 0; v < G_N_ELEMENTS(variants); v++) {
+        g_autoptr(GBytes) actual = rig_run(program, "generated", &variants[v], shape, seed);
+        rig_assert_equal(actual, expected, isa);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -90,6 +119,9 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, GUINT_TO_POINTER(seed), test_vectors);
         g_autofree char *other = g_strdup_printf("/generated/chains-match-scalars/%u", seed);
         g_test_add_data_func(other, GUINT_TO_POINTER(seed), test_chains);
+        g_autofree char *third =
+            g_strdup_printf("/generated/sub-groups-match-local-memory/%u", seed);
+        g_test_add_data_func(third, GUINT_TO_POINTER(seed), test_sub_groups);
     }
     return g_test_run();
 }

@@ -95,10 +95,12 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/checks/conversion", "conversion", test_file);
     g_test_add_data_func("/checks/dead-code", "dead_code", test_file);
+    g_test_add_data_func("/checks/generic", "generic", test_file);
     g_test_add_data_func("/checks/integer", "integer", test_file);
     g_test_add_data_func("/checks/language", "language", test_file);
     g_test_add_data_func("/checks/punning", "punning", test_file);
     g_test_add_data_func("/checks/real", "real", test_file);
+    g_test_add_data_func("/checks/sub-group", "sub_group", test_file);
     g_test_add_data_func("/checks/work-group", "work_group", test_file);
     g_test_add_func("/arguments/triples-stop-at-the-end", test_triples_stop_at_the_end_of_memory);
     g_test_add_func("/arguments/by-value", test_structures_and_triples_by_value);

@@ -17,7 +17,10 @@ endif
 sanitizers = {
   'address': {
     'flag': '-fsanitize=address,undefined',
-    'cpu': ['devices', 'errors', 'events', 'images', 'memory', 'programs', 'random', 'stress'],
+    'cpu': [
+      'devices', 'errors', 'events', 'images', 'language', 'memory', 'programs', 'random', 'shared',
+      'stress',
+    ],
     'simdev': ['errors', 'events', 'images', 'memory', 'programs'],
   },
   'thread': {

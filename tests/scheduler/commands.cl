@@ -2,9 +2,41 @@
  *
  * With n = w * h, each touches at most out[o .. o + n), a[i .. i + n) and b[0 .. n). */
 /* NOLINTBEGIN(misc-unused-parameters) */
-#define PATTERN(name)                                                                              \
-    kernel void name(global uint *out, global const uint *a, global const uint *b, int o, int i,   \
+#define SIGNATURE(name, second)                                                                    \
+    kernel void name(global uint *out, global const uint *a, global second *b, int o, int i,       \
                      int w, int h, int k)
+
+#ifdef SHARED
+typedef struct {
+    global uint *out;
+    global const uint *a;
+    global uint *b;
+    int o, i, w, h, k;
+} operands;
+
+global operands chosen;
+
+kernel void choose(operands given)
+{
+    chosen = given;
+}
+
+#define CALL(name, s) name(s.out, s.a, s.b, s.o, s.i, s.w, s.h, s.k)
+#define PATTERN_WITH(name, second)                                                                 \
+    SIGNATURE(name, second);                                                                       \
+    kernel void name##_by_structure(operands given)                                                \
+    {                                                                                              \
+        CALL(name, given);                                                                         \
+    }                                                                                              \
+    kernel void name##_by_variable(void)                                                           \
+    {                                                                                              \
+        CALL(name, chosen);                                                                        \
+    }                                                                                              \
+    SIGNATURE(name, second)
+#else
+#define PATTERN_WITH SIGNATURE
+#endif
+#define PATTERN(name) PATTERN_WITH(name, const uint)
 
 PATTERN(combine)
 {
@@ -278,8 +310,7 @@ PATTERN(bytewise)
         ((global uchar *)(out + o))[x] = ((global const uchar *)(a + i))[x] * 21 + k;
 }
 
-kernel void two_outputs(global uint *out, global const uint *a, global uint *b, int o, int i, int w,
-                        int h, int k)
+PATTERN_WITH(two_outputs, uint)
 {
     int x = get_global_id(0);
     if (x < w * h) {
@@ -290,8 +321,7 @@ kernel void two_outputs(global uint *out, global const uint *a, global uint *b, 
 }
 
 /* The compiler cannot forward the first store, since b may be the same buffer. */
-kernel void read_back(global uint *out, global const uint *a, global uint *b, int o, int i, int w,
-                      int h, int k)
+PATTERN_WITH(read_back, uint)
 {
     int x = get_global_id(0);
     if (x < w * h) {

@@ -1,4 +1,12 @@
-sequence_sources = files('fusable.c', 'model.c', 'patterns.c', 'player.c', 'script.c', 'sequence.c')
+sequence_sources = files(
+  'fusable.c',
+  'model.c',
+  'patterns.c',
+  'player.c',
+  'script.c',
+  'sequence.c',
+  'sharing.c',
+)
 sequence_library = static_library(
   'sequence',
   sequence_sources,

@@ -1,28 +1,42 @@
 /* Plays scripts through OpenCL, and compares what the host sees with the model. */
-#include "api/common.h"
-#include "scheduler/script.h"
+#include "scheduler/sharing.h"
 
 typedef struct {
     const test_cl *cl;
     cl_command_queue unmaps; /* a queue of their own, in which they hold nothing else back */
     cl_program programs[PROGRAMS];
-    cl_kernel *kernels; /* of each program and pattern, created when first needed */
-    cl_event enqueued;  /* user events of the current script */
+    GHashTable *kernels[PROGRAMS]; /* by name, created when first needed */
+    gboolean shares;
+    cl_event enqueued; /* user events of the current script */
     cl_event compared;
     test_ring *ring;
 } player;
 
+static void release_kernel(void *kernel)
+{
+    assert_cl(clReleaseKernel(kernel));
+}
+
+static cl_kernel kernel_named(player *self, int build, const char *name)
+{
+    if (!self->programs[build]) {
+        g_autofree char *options =
+            g_strdup_printf("-DPROGRAM=%d%s", build, self->shares ? " -DSHARED -cl-std=CL3.0" : "");
+        self->programs[build] = test_cl_build(self->cl, "scheduler/commands.cl", options);
+        self->kernels[build] =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, release_kernel);
+    }
+    if (!g_hash_table_contains(self->kernels[build], name))
+        g_hash_table_insert(self->kernels[build], g_strdup(name),
+                            test_cl_kernel(self->programs[build], name));
+    return g_hash_table_lookup(self->kernels[build], name);
+}
+
 static cl_kernel kernel_of(player *self, const step *launch)
 {
-    cl_program *program = &self->programs[launch->program];
-    if (!*program) {
-        g_autofree char *options = g_strdup_printf("-DPROGRAM=%d", launch->program);
-        *program = test_cl_build(self->cl, "scheduler/commands.cl", options);
-    }
-    cl_kernel *kernel = &self->kernels[((launch->kernel - patterns) * PROGRAMS) + launch->program];
-    if (!*kernel)
-        *kernel = test_cl_kernel(*program, launch->kernel->name);
-    return *kernel;
+    g_autofree char *name =
+        g_strconcat(launch->kernel->name, self->shares ? passing_of(launch) : "", NULL);
+    return kernel_named(self, launch->program, name);
 }
 
 static void create(const player *self, script *played, view *made)
@@ -56,6 +70,10 @@ static void release(const player *self, view *gone)
 static void launch(player *self, const step *next)
 {
     cl_kernel kernel = kernel_of(self, next);
+    if (self->shares) {
+        launch_shared(self->cl, kernel, kernel_named(self, next->program, "choose"), next);
+        return;
+    }
     test_cl_set_args(kernel, ARG(next->out.in->memory), ARG(next->a.in->memory),
                      ARG(next->b.in->memory), ARG(next->out.offset), ARG(next->a.offset),
                      ARG(next->w), ARG(next->h), ARG(next->k));
@@ -99,6 +117,8 @@ static void play_step(player *self, script *played, step *next)
     cl_command_queue queue = self->cl->queue;
     place to = next->out;
     place from = next->a;
+    if (self->shares && play_shared_step(self->cl, played, next, self->ring))
+        return;
     switch (next->kind) {
     case STEP_LAUNCH:
         launch(self, next);
@@ -188,6 +208,8 @@ static gboolean play(player *self, script *played, int seed)
         view *left = played->views->pdata[v];
         if (left->memory)
             release(self, left);
+        if (left->shared)
+            free_shared(self->cl, left);
     }
     assert_cl(clFinish(self->unmaps));
     assert_cl(clReleaseEvent(self->enqueued));
@@ -204,9 +226,9 @@ int first_failing_script(script_composer *compose, const void *data, int first, 
     }
     g_autoptr(test_cl) cl = test_cl_open(0);
     g_auto(cl_command_queue) unmaps = clCreateCommandQueue(cl->context, cl->device, 0, NULL);
-    g_autofree cl_kernel *kernels = g_new0(cl_kernel, pattern_count * PROGRAMS);
     g_autoptr(test_ring) ring = test_ring_new(RELAY_BYTES);
-    player self = {.cl = cl, .unmaps = unmaps, .kernels = kernels, .ring = ring};
+    player self = {
+        .cl = cl, .unmaps = unmaps, .shares = g_getenv("TEST_SHARED") != NULL, .ring = ring};
 
     int failing = -1;
     for (int seed = first; seed < first + count && failing < 0; seed++) {
@@ -219,9 +241,9 @@ int first_failing_script(script_composer *compose, const void *data, int first, 
             failing = seed;
     }
 
-    for (size_t k = 0; k < pattern_count * PROGRAMS; k++)
-        g_clear_pointer(&kernels[k], clReleaseKernel);
-    for (int p = 0; p < PROGRAMS; p++)
+    for (int p = 0; p < PROGRAMS; p++) {
+        g_clear_pointer(&self.kernels[p], g_hash_table_unref);
         g_clear_pointer(&self.programs[p], clReleaseProgram);
+    }
     return failing;
 }

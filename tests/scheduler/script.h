@@ -30,6 +30,8 @@ typedef struct view {
     cl_mem memory;
     cl_uint *host;
     void *mapping;
+    cl_uint *shared; /* of a root, on shared virtual memory */
+    int holders;     /* of that: views, and what the host will look at */
 } view;
 
 /* Some words of a view. */
@@ -116,5 +118,6 @@ gboolean is_defined(place where, int word, cl_uint value);
 
 typedef void script_composer(script *to, int seed, const void *data);
 
-/* Composes, models and plays a script for each seed, as sequence.h describes. */
+/* Composes, models and plays a script for each seed, as sequence.h describes. If TEST_SHARED is
+ * set, they are played on shared virtual memory. */
 int first_failing_script(script_composer *compose, const void *data, int first, int count);

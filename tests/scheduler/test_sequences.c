@@ -149,6 +149,24 @@ static void test_normal_mode(void)
     g_assert_cmpuint(own_figure("launches_fused") + own_figure("bytes_not_stored"), ==, 0);
 }
 
+/* Here some launches get their pointers from memory, and neither stream nor fuse. */
+static void test_shared(const void *data)
+{
+    const setup *chosen = data;
+    int count = is_slow() ? 25 * SAMPLE : SAMPLE / 2;
+    int first = (int)(chosen - forced_setups) * count;
+    if (!enter(chosen, 2 * count))
+        return;
+    force_fusion();
+    g_setenv("TEST_SHARED", "1", TRUE);
+    g_assert_cmpint(first_failing_seed(first, count), ==, -1);
+    g_assert_cmpint(
+        first_failing_fusable_seed(first, count, is_slow() ? 5 * SKELETONS : SKELETONS / 2), ==,
+        -1);
+    assert_figure_reaches("launches_fused", count / 10);
+    assert_figure_reaches("bytes_not_stored", count);
+}
+
 static void test_sample(void)
 {
     int skeletons = is_slow() ? 10 * SKELETONS : SKELETONS / 2;
@@ -206,6 +224,7 @@ int main(int argc, char **argv)
         return g_test_run();
     }
     add_tests("fusable/forced", test_forced, forced_setups, G_N_ELEMENTS(forced_setups));
+    add_tests("shared", test_shared, forced_setups, G_N_ELEMENTS(forced_setups));
     g_test_add_func("/sequences/fusable/forced-until-vectorised", test_forced_until_vectorised);
     g_test_add_func("/sequences/fusable/in-the-background", test_in_the_background);
     g_test_add_func("/sequences/fusable/in-windows-alone", test_windows_alone);

@@ -71,7 +71,13 @@ endforeach
 simdev_runs = [['sequences', scheduler_tests['sequences'], [], 'stream']]
 simdev_runs += [['ordered', scheduler_tests['ordered'], [], 'stream']]
 simdev_runs += [['maths-accuracy', compiler_programs['maths'], ['-p', '/accuracy'], 'stream']]
-foreach name : ['errors', 'process', 'random', 'streaming', 'stress']
+simdev_runs += [[
+  'builtins',
+  compiler_programs['builtins'],
+  ['-p', '/checks/generic', '-p', '/checks/sub-group'],
+  'stream',
+]]
+foreach name : ['errors', 'language', 'process', 'random', 'streaming', 'stress']
   simdev_runs += [['api-' + name, api_programs[name], [], 'stream']]
 endforeach
 foreach mode : ['stream', 'normal']

@@ -128,10 +128,11 @@ template <int from, int to> Value *maskAround(Call &c)
     return toMask(c, bitsAround<from, to>(c));
 }
 
+// Here -1 stands for the size of a whole sub-group, even in a shorter one.
 template <int to> Value *givenBitsUpTo(Call &c)
 {
     Value *bits = givenBits(c);
-    return c.CreateAnd(bits, bitsAround<-1, to>(c));
+    return c.CreateAnd(bits, to < 0 ? bitsBelow(c, c.getInt32(width(c))) : bitsAround<-1, to>(c));
 }
 
 template <int to> Value *countBits(Call &c)

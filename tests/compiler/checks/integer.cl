@@ -49,3 +49,27 @@ TEST(division_by_zero_is_survived)
                                   HIDE(int, INT_MIN) / HIDE(int, -1);
     CHECK(HIDE(int, 7) / HIDE(int, -2) == -3);
 }
+
+TEST(bit_fields)
+{
+    CHECK(bitfield_extract_unsigned(HIDE(int, 0xabcd), 4, 8) == 0xbc);
+    CHECK(bitfield_extract_signed(HIDE(uchar, 0xb0), 4, 4) == -5);
+    CHECK(bitfield_extract_signed(HIDE(long, -1), 64, 0) == 0);
+    CHECK(bitfield_extract_unsigned(HIDE(uint, UINT_MAX), 0, 32) == UINT_MAX);
+    CHECK(bitfield_insert(HIDE(ushort, 0xffff), (ushort)0x102, 4, 8) == 0xf02f);
+    CHECK(bitfield_insert(HIDE(int, 3), -1, 32, 0) == 3);
+    CHECK(all(bitfield_insert((int2)(HIDE(int, 3), 4), (int2)(8, 9), 0, 32) == (int2)(8, 9)));
+    CHECK(bit_reverse(HIDE(uchar, 0x13)) == 0xc8);
+}
+
+TEST(dot_products_of_bytes)
+{
+    const uchar4 large = (uchar4)(HIDE(uchar, 255), 1, 2, 3);
+    CHECK(dot(large, large) == 65039);
+    CHECK(dot(as_char4(large), as_char4(large)) == 15);
+    CHECK(dot(large, as_char4(large)) == -241 && dot(as_char4(large), large) == -241);
+    CHECK(dot_acc_sat(large, large, UINT_MAX - 9) == UINT_MAX);
+    CHECK(dot_acc_sat(large, as_char4(large), INT_MIN + 9) == INT_MIN);
+    CHECK(dot_4x8packed_su_int(as_uint(large), 2u) == -2);
+    CHECK(dot_acc_sat_4x8packed_us_int(as_uint(large), 2u, 1) == 511);
+}
