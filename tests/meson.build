@@ -35,5 +35,6 @@ python_env = test_env + {
   'XDG_CACHE_HOME': meson.current_build_dir() / 'cache',
 }
 subdir('chaining')
+subdir('debug')
 subdir('tool')
 subdir('packaging')

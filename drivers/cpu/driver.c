@@ -4,10 +4,12 @@
 #include "failure.h"
 #include "float_state.h"
 #include "loader.h"
+#include "perf_map.h"
 #include "target.h"
 #include "topology.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #define DRIVER_NAME "cpu"
@@ -18,9 +20,17 @@ enum {
     MAX_GROUP_SIZE = 4096,
     LOCAL_MEMORY_BYTES = 256 << 10,
     PREFETCH_BYTES = 64,
+    /* Unlike anonymous mappings, named ones never merge, and a process may have only 65,530. */
+    MAX_NAMED_KERNELS = 4096,
 };
 
+/* How perf learns the names of kernels. It reads its map only for anonymous memory. */
+typedef enum { NAMES_OF_MAPPINGS, NAMES_IN_MAP, NAMES_OFF } perf_names;
+
 struct streamocl_device {
+    const streamocl_host *host;
+    perf_names names;
+    atomic_uint loaded_kernels;
     cpu_topology topology;
     uint32_t clusters;
     streamocl_cluster_info *places;
@@ -58,6 +68,19 @@ static streamocl_status count_clusters(const char *workers, const cpu_topology *
     return STREAMOCL_OK;
 }
 
+static streamocl_status choose_names(const char *value, perf_names *names, streamocl_error *error)
+{
+    static const char *const words[] = {
+        [NAMES_OF_MAPPINGS] = "memfd", [NAMES_IN_MAP] = "map", [NAMES_OFF] = "off"};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (!value || g_ascii_strcasecmp(value, words[i]) == 0) {
+            *names = i;
+            return STREAMOCL_OK;
+        }
+    return cpu_fail(error, STREAMOCL_ERROR_INVALID, "perf: '%.64s' is not one of memfd, map, off",
+                    value);
+}
+
 static void describe(const streamocl_device *device, streamocl_device_info *info)
 {
     const cpu_topology *host = &device->topology;
@@ -83,19 +106,25 @@ static streamocl_status open_device(const streamocl_host *host, streamocl_device
 {
     const char *workers = host->setting(DRIVER_NAME, "workers");
     const char *isa = host->setting(DRIVER_NAME, "isa");
+    const char *perf = host->setting(DRIVER_NAME, "perf");
     cpu_set_t allowed[MAX_PROCESSORS / CPU_SETSIZE] = {0};
     sched_getaffinity(0, sizeof allowed, allowed); /* an empty mask counts as one processor */
     cpu_topology topology = cpu_topology_probe("/", allowed, sizeof allowed);
     uint32_t clusters = 0;
+    perf_names names = NAMES_OFF;
     streamocl_status status = count_clusters(workers, &topology, &clusters, error);
     if (status == STREAMOCL_OK)
         status = cpu_target_describe(isa, &info->target, error);
+    if (status == STREAMOCL_OK)
+        status = choose_names(perf, &names, error);
     if (status != STREAMOCL_OK)
         return status;
 
     streamocl_device *device = calloc(1, sizeof *device + (clusters * sizeof *device->scratch));
     if (!device)
         return out_of_memory(error);
+    device->host = host;
+    device->names = names;
     device->topology = topology;
     device->clusters = clusters;
     device->places = cpu_topology_place("/", allowed, sizeof allowed, clusters);
@@ -141,23 +170,30 @@ static void release(streamocl_device *device G_GNUC_UNUSED, const streamocl_memo
 
 /* ---- Kernels ---- */
 
-static streamocl_status load_kernel(streamocl_device *device G_GNUC_UNUSED, const void *object,
-                                    size_t size, streamocl_kernel **result, streamocl_error *error)
+static streamocl_status load_kernel(streamocl_device *device, const void *object, size_t size,
+                                    streamocl_kernel **result, streamocl_error *error)
 {
     streamocl_kernel *kernel = malloc(sizeof *kernel);
     if (!kernel)
         return out_of_memory(error);
+    bool named = device->names == NAMES_OF_MAPPINGS && device->loaded_kernels < MAX_NAMED_KERNELS;
     streamocl_status status =
-        cpu_image_load(object, size, STREAMOCL_ENTRY_SYMBOL, &kernel->image, error);
-    if (status == STREAMOCL_OK)
-        *result = kernel;
-    else
+        cpu_image_load(object, size, STREAMOCL_ENTRY_SYMBOL, named, &kernel->image, error);
+    if (status != STREAMOCL_OK) {
         free(kernel);
-    return status;
+        return status;
+    }
+    streamocl_error problem;
+    if (device->names == NAMES_IN_MAP && cpu_perf_map_add(&kernel->image, &problem) != STREAMOCL_OK)
+        device->host->log(STREAMOCL_LOG_WARNING, problem.message);
+    device->loaded_kernels++;
+    *result = kernel;
+    return STREAMOCL_OK;
 }
 
-static void unload_kernel(streamocl_device *device G_GNUC_UNUSED, streamocl_kernel *kernel)
+static void unload_kernel(streamocl_device *device, streamocl_kernel *kernel)
 {
+    device->loaded_kernels--;
     cpu_image_unload(&kernel->image);
     free(kernel);
 }

@@ -1,7 +1,10 @@
-/* systemd's MemoryDenyWriteExecute, as a seccomp filter or as PR_SET_MDWE, forbids making a mapping
- * executable afterwards. It allows mapping a file so from the start, even one that exists only in
- * memory. That is the second choice, since it needs what other systems deny: the system call, a
- * free descriptor, and room under RLIMIT_FSIZE. */
+/* There are two ways, and some systems deny either.
+ *
+ * Mapping a copy from a file that exists only in memory gives the code a name, which profilers
+ * show. It needs the system call, a free descriptor, and room under RLIMIT_FSIZE.
+ *
+ * mprotect needs none of those. But systemd's MemoryDenyWriteExecute, as a seccomp filter or as
+ * PR_SET_MDWE, forbids making a mapping executable afterwards. */
 #include "executable.h"
 
 #include "failure.h"
@@ -16,10 +19,13 @@
 #define MFD_NOEXEC_SEAL 8U /* from Linux 6.3 */
 #endif
 
+enum { MAX_NAME_BYTES = 249 }; /* of a memfd */
+
 /* vm.memfd_noexec may insist on the seal, which forbids execve but not mmap. */
-static int create_file(void)
+static int create_file(const char *kernel)
 {
-    static const char name[] = "streamocl-kernel";
+    char name[MAX_NAME_BYTES + 1];
+    g_snprintf(name, sizeof name, "streamocl:%s", kernel);
     int file = memfd_create(name, MFD_CLOEXEC | MFD_NOEXEC_SEAL);
     return file < 0 && errno == EINVAL ? memfd_create(name, MFD_CLOEXEC) : file;
 }
@@ -41,9 +47,9 @@ static bool write_all(int file, const char *data, size_t bytes)
 }
 
 /* Returns 0, or a value of errno. */
-static int replace_with_file(void *pages, size_t bytes)
+static int replace_with_file(void *pages, size_t bytes, const char *name)
 {
-    int file = create_file();
+    int file = create_file(name);
     if (file < 0)
         return errno;
     bool mapped =
@@ -54,11 +60,13 @@ static int replace_with_file(void *pages, size_t bytes)
     return cause;
 }
 
-streamocl_status cpu_make_executable(void *pages, size_t bytes, streamocl_error *error)
+streamocl_status cpu_make_executable(void *pages, size_t bytes, const char *name, bool prefer_file,
+                                     streamocl_error *error)
 {
-    if (mprotect(pages, bytes, PROT_READ | PROT_EXEC) != 0) {
+    bool in_file = prefer_file && replace_with_file(pages, bytes, name) == 0;
+    if (!in_file && mprotect(pages, bytes, PROT_READ | PROT_EXEC) != 0) {
         int refusal = errno;
-        int cause = replace_with_file(pages, bytes);
+        int cause = replace_with_file(pages, bytes, name);
         if (cause != 0)
             return cpu_fail(error, STREAMOCL_ERROR_DEVICE,
                             "the system does not let this process run generated code, through "

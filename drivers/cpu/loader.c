@@ -34,6 +34,8 @@ typedef struct {
     size_t *offsets; /* of each loaded section, in the image */
     const Elf64_Shdr *symbols;
     size_t symbol_count;
+    size_t section_table; /* its offset in the file */
+    size_t section_names; /* the index of their section */
 
     uint8_t *image; /* starts with a slot for each symbol */
     size_t constant_bytes;
@@ -78,6 +80,8 @@ static streamocl_status read_header(loader *l)
         return reject(l, "the section table is missing or cut short");
     l->sections = g_memdup2(l->file + header.e_shoff, table_bytes);
     l->section_count = header.e_shnum;
+    l->section_table = header.e_shoff;
+    l->section_names = header.e_shstrndx;
     l->offsets = g_new0(size_t, l->section_count);
     return STREAMOCL_OK;
 }
@@ -108,14 +112,37 @@ static Elf64_Sym symbol_at(const loader *l, size_t index)
     return symbol;
 }
 
-/* "" if the name does not end within its table. */
+/* "" if the string does not end within its table. */
+static const char *string_at(const loader *l, size_t table, size_t offset)
+{
+    if (table >= l->section_count || l->sections[table].sh_type != SHT_STRTAB ||
+        offset >= l->sections[table].sh_size)
+        return "";
+    const char *text = (const char *)l->file + l->sections[table].sh_offset + offset;
+    return memchr(text, '\0', l->sections[table].sh_size - offset) ? text : "";
+}
+
 static const char *symbol_name(const loader *l, const Elf64_Sym *symbol)
 {
-    const Elf64_Shdr *names = &l->sections[l->symbols->sh_link];
-    if (symbol->st_name >= names->sh_size)
-        return "";
-    const char *name = (const char *)l->file + names->sh_offset + symbol->st_name;
-    return memchr(name, '\0', names->sh_size - symbol->st_name) ? name : "";
+    return string_at(l, l->symbols->sh_link, symbol->st_name);
+}
+
+static const char *source_name(const loader *l)
+{
+    for (size_t i = 0; i < l->symbol_count; i++) {
+        Elf64_Sym symbol = symbol_at(l, i);
+        if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE)
+            return symbol_name(l, &symbol);
+    }
+    return "kernel";
+}
+
+static bool has_section(const loader *l, const char *name)
+{
+    for (size_t i = 0; i < l->section_count; i++)
+        if (g_str_equal(string_at(l, l->section_names, l->sections[i].sh_name), name))
+            return true;
+    return false;
 }
 
 /* ---- Placing ---- */
@@ -234,30 +261,48 @@ static streamocl_status relocate(loader *l)
     return STREAMOCL_OK;
 }
 
-static streamocl_status make_executable(loader *l)
-{
-    return cpu_make_executable(l->image, l->constant_bytes, l->error);
-}
-
-static streamocl_status find_function(const loader *l, const char *name, void **address)
+static streamocl_status find_function(const loader *l, const char *name, cpu_image *image)
 {
     for (size_t i = 0; i < l->symbol_count; i++) {
         Elf64_Sym symbol = symbol_at(l, i);
         if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && is_loaded(l, symbol.st_shndx) &&
             symbol.st_value < l->sections[symbol.st_shndx].sh_size &&
             g_str_equal(symbol_name(l, &symbol), name)) {
-            *address = l->image + l->offsets[symbol.st_shndx] + symbol.st_value;
+            image->entry = l->image + l->offsets[symbol.st_shndx] + symbol.st_value;
+            image->entry_bytes = symbol.st_size;
             return STREAMOCL_OK;
         }
     }
     return reject(l, "there is no function %s", name);
 }
 
+/* The debugger itself relocates its information, once it knows where the sections lie. */
+static cpu_debugger_entry *show_to_debugger(loader *l)
+{
+    for (size_t i = 0; i < l->section_count; i++)
+        if (is_loaded(l, i))
+            l->sections[i].sh_addr = (uintptr_t)l->image + l->offsets[i];
+    uint8_t *copy = g_memdup2(l->file, l->file_bytes);
+    memcpy(copy + l->section_table, l->sections, l->section_count * sizeof *l->sections);
+    return cpu_debugger_register(copy, l->file_bytes);
+}
+
+static streamocl_status finish(loader *l, const char *entry_symbol, bool named, cpu_image *image)
+{
+    image->name = g_strdup(source_name(l));
+    streamocl_status status = find_function(l, entry_symbol, image);
+    if (status == STREAMOCL_OK)
+        status = cpu_make_executable(l->image, l->constant_bytes, image->name, named, l->error);
+    if (status == STREAMOCL_OK && has_section(l, ".debug_info"))
+        image->debugger = show_to_debugger(l);
+    return status;
+}
+
 streamocl_status cpu_image_load(const void *object, size_t size, const char *entry_symbol,
-                                cpu_image *image, streamocl_error *error)
+                                bool named, cpu_image *image, streamocl_error *error)
 {
     static streamocl_status (*const steps[])(loader *) = {
-        read_header, read_sections, lay_out, copy_sections, relocate, make_executable,
+        read_header, read_sections, lay_out, copy_sections, relocate,
     };
     loader l = {.file = object, .file_bytes = size, .error = error};
     streamocl_status status = STREAMOCL_OK;
@@ -266,7 +311,7 @@ streamocl_status cpu_image_load(const void *object, size_t size, const char *ent
 
     cpu_image loaded = {.pages = l.image, .bytes = l.image_bytes};
     if (status == STREAMOCL_OK)
-        status = find_function(&l, entry_symbol, &loaded.entry);
+        status = finish(&l, entry_symbol, named, &loaded);
     if (status == STREAMOCL_OK)
         *image = loaded;
     else if (loaded.pages)
@@ -278,5 +323,8 @@ streamocl_status cpu_image_load(const void *object, size_t size, const char *ent
 
 void cpu_image_unload(const cpu_image *image)
 {
+    if (image->debugger)
+        cpu_debugger_unregister(image->debugger);
     munmap(image->pages, image->bytes);
+    g_free(image->name);
 }

@@ -7,9 +7,11 @@ endif
 
 cpu_sources = files(
   'allocator.c',
+  'debugger.c',
   'driver.c',
   'executable.c',
   'loader.c',
+  'perf_map.c',
   'relocation.c',
   'symbols.c',
   'target.c',

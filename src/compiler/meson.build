@@ -38,6 +38,7 @@ client_sources = files(
   'client/pool.cpp',
   'client/printf_render.cpp',
   'client/process.cpp',
+  'client/sources.cpp',
   'client/specialiser.cpp',
 )
 

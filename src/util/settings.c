@@ -40,6 +40,7 @@ static const setting table[] = {
      WORDS("off", "error", "warning", "info", "debug")},
     {"tile_size", FIELD(tile_size), socl_parse_size, "0", NULL},
     {"vectorize", FIELD(vectorize), socl_parse_flag, "true", NULL},
+    {"debug", FIELD(debug), socl_parse_flag, "false", NULL},
     {"print_after", FIELD(print_after), socl_parse_names, NULL,
      WORDS("all", "frontend", "maths", "bind", "division", "arithmetic", "optimise", "positions",
            "scratch", "barriers", "rows", "nest", "machine")},

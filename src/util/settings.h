@@ -30,6 +30,7 @@ typedef struct {
     socl_log_level log;
     uint64_t tile_size; /* bytes that a tile touches; 0 derives it from the device's caches */
     gboolean vectorize; /* false compiles one work-item at a time */
+    gboolean debug;     /* every program is compiled as with -g -cl-opt-disable */
     char **print_after; /* NULL if unset */
     gboolean verify_each;
     char *compiler; /* NULL: the one beside the library */

@@ -85,7 +85,7 @@ static void test_bad_settings(void)
 {
     static const char *const settings[][2] = {
         {"workers", "0"},     {"workers", "-1"}, {"workers", "2.5"},
-        {"workers", "99999"}, {"isa", "mmx"},
+        {"workers", "99999"}, {"isa", "mmx"},    {"perf", "yes"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         assert_failure(open_with(&(fixture){0}, settings[i][0], settings[i][1]),

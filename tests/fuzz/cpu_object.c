@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     cpu_image image;
     streamocl_error error = {0};
-    if (cpu_image_load(data, size, STREAMOCL_ENTRY_SYMBOL, &image, &error) == STREAMOCL_OK) {
+    if (cpu_image_load(data, size, STREAMOCL_ENTRY_SYMBOL, true, &image, &error) == STREAMOCL_OK) {
         g_assert_cmpuint((char *)image.entry - (char *)image.pages, <, image.bytes);
         cpu_image_unload(&image);
     } else {

@@ -15,6 +15,7 @@ fuzzers = {
   'cache_entry': [text_sources + util_sources, []],
   'cpu_object': [
     files(
+      '../../drivers/cpu/debugger.c',
       '../../drivers/cpu/executable.c',
       '../../drivers/cpu/loader.c',
       '../../drivers/cpu/relocation.c',

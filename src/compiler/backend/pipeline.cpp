@@ -1,5 +1,6 @@
 #include "compiler/backend/pipeline.hpp"
 
+#include "compiler/backend/debug/description.hpp"
 #include "compiler/backend/groups/passes.hpp"
 #include "compiler/backend/inspector.hpp"
 #include "compiler/backend/loops/rows.hpp"
@@ -15,7 +16,6 @@
 #include "compiler/target_machine.hpp"
 #include "util/error.h"
 
-#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -57,7 +57,8 @@ std::string summarise(ArrayRef<std::string> remarks)
 }
 
 // Leaves the entry point as the module's only function, and fills in `code` except for the object.
-void transform(Module &module, Compilation &compilation, const Inspector &inspect, Code &code)
+void transform(Module &module, Compilation &compilation, Description &description,
+               const Inspector &inspect, Code &code)
 {
     const bool quick = compilation.assumes(SOCL_VARIANT_QUICK);
     Optimiser optimiser(*compilation.machine.llvm);
@@ -78,6 +79,7 @@ void transform(Module &module, Compilation &compilation, const Inspector &inspec
         recogniseGlobalIds(item, compilation.variant);
     inspect.after("positions");
     returnFromDeadEnds(item);
+    description.prepareItem(item, compilation);
     placeLocalVariables(item, compilation);
     inspect.after("scratch");
 
@@ -99,7 +101,9 @@ void transform(Module &module, Compilation &compilation, const Inspector &inspec
     }
     inspect.after("rows");
 
+    description.prepareBodies(module);
     Function &entry = buildEntryPoint(regions, rows, compilation);
+    description.finish(entry);
     inspect.after("nest");
     relaxLocalAtomics(entry);
     if (!quick) {
@@ -180,11 +184,13 @@ std::optional<Code> compileKernel(const socl_kernel_ir &ir, const socl_variant &
     // Checked variants are instrumented here, while the form is canonical and has line tables.
     if (variant.checked && (ir.target.capabilities & STREAMOCL_TARGET_HOST_LIBRARIES) != 0)
         instrumentAccesses(*module, ir);
-    StripDebugInfo(*module);
+    Description description(*module, ir, variant);
+    module->setSourceFileName(compilation.info.name); // by which a driver names the code
     Code code = {};
+    code.sources = std::move(description.sources);
     const Inspector inspect(inspection, *module, compilation.info.name, log);
     inspect.after("frontend");
-    transform(*module, compilation, inspect, code);
+    transform(*module, compilation, description, inspect, code);
     lowerOperations(*module, ir.target);
     if (!emitObject(*module, *machine, ir.target, code, error))
         return std::nullopt;

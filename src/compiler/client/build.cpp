@@ -5,6 +5,7 @@
 #include "compiler/frontend/limits.hpp"
 #include "compiler/target.hpp"
 #include "util/error.h"
+#include "util/settings.h"
 
 namespace socl {
 namespace {
@@ -31,6 +32,12 @@ std::optional<Options> parseLogged(const char *text, Stage stage, GString *log, 
         g_propagate_error(error, reason);
     }
     return options;
+}
+
+void addDebugOptions(Options &options)
+{
+    options.recorded.emplace_back(recorded::debug);
+    options.recorded.emplace_back(recorded::optDisable);
 }
 
 // Null on failure, which `log` explains.
@@ -73,9 +80,11 @@ socl_module *compileSource(const socl_target &target, const char *text, const ch
                            llvm::ArrayRef<socl_header> headers, socl_module_kind kind, GString *log,
                            GError **error)
 {
-    const std::optional<Options> options = parseLogged(optionText, Stage::Compile, log, error);
+    std::optional<Options> options = parseLogged(optionText, Stage::Compile, log, error);
     if (!options)
         return nullptr;
+    if (socl_settings_get()->debug)
+        addDebugOptions(*options);
     g_autoptr(GString) messages = g_string_new(nullptr);
     socl_module *module = nullptr;
     if (strlen(text) > maxSourceBytes) {

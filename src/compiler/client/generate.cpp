@@ -2,6 +2,7 @@
 #include "compiler/client/ask.hpp"
 #include "compiler/client/cache_entry.hpp"
 #include "compiler/client/kernel.hpp"
+#include "compiler/client/sources.hpp"
 #include "util/clock.h"
 #include "util/log.h"
 #include "util/settings.h"
@@ -31,13 +32,14 @@ socl_code *loadOrCompile(const socl_kernel_ir &ir, const socl_variant &variant, 
     };
     socl::CacheEntry entry("object", {socl::kernelIdentity(ir), socl::encode(variant)});
     const bool inspects = inspection.verifyEach || !inspection.printAfter.empty();
-    const std::optional<socl::Code> made =
+    std::optional<socl::Code> made =
         inspects ? compile(error) : entry.loadOr(compile, storage, error);
     if (printed->len != 0)
         std::fputs(printed->str, stderr);
     cached = entry.wasFound;
     if (!made)
         return nullptr;
+    socl::publishSources(*made);
     socl_code *code = g_new(socl_code, 1);
     *code = {g_bytes_new(made->object.data(), made->object.size()),
              g_strdup(made->remark.c_str()),

@@ -131,9 +131,9 @@ socl_fusion_cost socl_specialiser::fusionCost(bool singleTrip)
         return argument.kind == SOCL_ARG_IMAGE || argument.kind == SOCL_ARG_SAMPLER;
     });
     // LLVM would fold operations of two members, such as a product with a stored 1, and so keep a
-    // subnormal that the processor flushes.
+    // subnormal that the processor flushes. A breakpoint would miss the copy in a fused kernel.
     if (hasImages || traits.uses_printf || traits.may_wait || traits.flushes_subnormals ||
-        !ir.canonical.optimise)
+        !ir.canonical.optimise || survey.debuggable)
         return {};
     return {survey.size, singleTrip ? survey.operations / socl::tripsPerLoop : survey.operations};
 }

@@ -2,6 +2,7 @@
 
 #include "compiler/builtins/builtins.hpp"
 #include "compiler/compatibility.hpp"
+#include "compiler/frontend/debug.hpp"
 #include "compiler/frontend/extract.hpp"
 #include "compiler/frontend/flatten.hpp"
 #include "compiler/frontend/implicit.hpp"
@@ -288,10 +289,19 @@ canonicalise(const socl_target &target, StringRef bitcode, const socl_kernel_inf
     CanonicalKernel result;
     result.optimise = !original.hasFnAttribute(recorded::optDisable);
     const bool flushesSubnormals = original.hasFnAttribute(recorded::denormsAreZero);
+    // Only code that runs in the host's process is within a debugger's reach.
+    const bool debuggable = original.hasFnAttribute(recorded::debug) && original.getSubprogram() &&
+                            (target.capabilities & STREAMOCL_TARGET_HOST_LIBRARIES) != 0;
+    if (debuggable && !result.optimise && subGroupSizeOf(*ir) == 0)
+        preserveVariables(*ir);
+    else
+        forgetVariables(*ir);
     Flattener flattener;
     if (!flattener.flatten(original))
         return fail(error, info, "it is too large once its calls are inlined");
     Function &kernel = adoptCanonicalSignature(original, info);
+    if (debuggable)
+        kernel.addFnAttr(recorded::debug);
     // A second round folds the parameters' casts, and reaches the arrays whose indices the first
     // made constant.
     if (isa<AllocaInst, CastInst>(kernel.getEntryBlock().front()))

@@ -27,14 +27,11 @@ namespace {
 using llvm::StringRef;
 namespace vfs = llvm::vfs;
 
-constexpr const char *programName = "program.cl";
 constexpr const char *fullHeaderName = "opencl-c.h";
 constexpr const char *featuresHeaderName = "features.h";
 constexpr const char *versionHeaderName = "version.h";
 constexpr const char *operationsHeaderName = "operations.h";
-// Folders that exist only in memory.
-constexpr const char *systemFolder = "/<streamocl>";
-constexpr const char *headerFolder = "/<headers>";
+constexpr const char *systemFolder = "/<streamocl>"; // exists only in memory
 
 // Words are separated by spaces.
 constexpr llvm::StringLiteral fixedArguments =
@@ -410,6 +407,11 @@ std::vector<std::string> commandLine(const Source &source, Declarations declarat
         "-fdebug-prefix-map=" + folder + "=", "-fmacro-prefix-map=" + folder + "="};
     for (const StringRef word : llvm::split(fixedArguments, ' '))
         arguments.push_back(word.str());
+    // Strict DWARF 4 calls the language C. In its mode for OpenCL C, gdb 13 inverts `a && b`.
+    if (llvm::is_contained(source.options.recorded, recorded::debug))
+        arguments.insert(arguments.end(),
+                         {"-debug-info-kind=standalone", "-dwarf-version=4", "-gstrict-dwarf",
+                          "-gembed-source", "-main-file-name", programName});
     const std::string &language = source.options.language;
     arguments.push_back("-cl-std=" + (language == "CL3.1" ? "CL3.0" : language));
     // Or else a function of a private pointer and its overload for a generic one share a name.

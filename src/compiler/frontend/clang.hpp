@@ -19,6 +19,10 @@ class Module;
 
 namespace socl {
 
+// What the source is called, and the folder of the headers that come with it. Neither is on disk.
+inline constexpr const char *programName = "program.cl";
+inline constexpr const char *headerFolder = "/<headers>";
+
 // Asks for the types of the one function called `name`: that of its result, and then those of its
 // parameters, with typedefs resolved. They stay empty if there is no such function, or several.
 struct Inquiry {

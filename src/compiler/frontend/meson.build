@@ -3,6 +3,7 @@ frontend_sources = files(
   'build.cpp',
   'canonicalise.cpp',
   'clang.cpp',
+  'debug.cpp',
   'empty_assembly.cpp',
   'executable.cpp',
   'extract.cpp',

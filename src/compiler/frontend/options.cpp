@@ -11,7 +11,7 @@ namespace {
 using llvm::StringRef;
 using Words = std::vector<std::string>;
 
-enum class Use { Forward, Record, Ignore, Reject };
+enum class Use { Forward, Record, DebugLevel, Ignore, Reject };
 
 struct Flag {
     llvm::StringLiteral name;
@@ -44,12 +44,12 @@ constexpr Flag flags[] = {
     {recorded::strictAliasing, Use::Record, Use::Reject},
     {recorded::uniformGroups, Use::Record, Use::Reject},
     {recorded::argInfo, Use::Record, Use::Ignore},
-    {"-g", Use::Ignore, Use::Ignore},
-    {"-g0", Use::Ignore, Use::Ignore},
-    {"-g1", Use::Ignore, Use::Ignore},
-    {"-g2", Use::Ignore, Use::Ignore},
-    {"-g3", Use::Ignore, Use::Ignore},
-    {"-gline-tables-only", Use::Ignore, Use::Ignore},
+    {"-g", Use::DebugLevel, Use::Ignore},
+    {"-g0", Use::DebugLevel, Use::Ignore},
+    {"-g1", Use::DebugLevel, Use::Ignore},
+    {"-g2", Use::DebugLevel, Use::Ignore},
+    {"-g3", Use::DebugLevel, Use::Ignore},
+    {"-gline-tables-only", Use::DebugLevel, Use::Ignore},
     {"-w", Use::Forward, Use::Reject},
     {"-Werror", Use::Forward, Use::Reject},
     {"-create-library", Use::Reject, Use::Ignore},
@@ -120,6 +120,7 @@ std::optional<Options> parseOptions(const char *text, Stage stage, GError **erro
         return std::nullopt;
 
     Options options;
+    bool debug = false;
     for (auto word = words->begin(); word != words->end(); ++word) {
         const Use use = classify(*word, stage);
         if (use == Use::Reject && StringRef(*word).starts_with("-cl-std="))
@@ -131,6 +132,8 @@ std::optional<Options> parseOptions(const char *text, Stage stage, GError **erro
                           stage == Stage::Link ? "is not a link option" : "is not a build option");
         if (use == Use::Record)
             options.recorded.push_back(*word);
+        if (use == Use::DebugLevel)
+            debug = *word != "-g0";
         if (use != Use::Forward)
             continue;
         if (StringRef version = *word; version.consume_front("-cl-std=")) {
@@ -144,6 +147,8 @@ std::optional<Options> parseOptions(const char *text, Stage stage, GError **erro
             return reject(error, *word, "needs a value");
         options.clangArguments.push_back(*++word);
     }
+    if (debug)
+        options.recorded.emplace_back(recorded::debug);
     if (!StringRef(options.language).starts_with("CL1."))
         options.recorded.emplace_back(recorded::nonUniformLanguage);
     options.createLibrary = llvm::is_contained(*words, "-create-library");

@@ -16,6 +16,7 @@ enum class Stage { Compile, Link };
 // and so survives linking and program binaries.
 namespace recorded {
 inline constexpr llvm::StringLiteral optDisable = "-cl-opt-disable";
+inline constexpr llvm::StringLiteral debug = "-g"; // at any level but 0
 inline constexpr llvm::StringLiteral argInfo = "-cl-kernel-arg-info";
 inline constexpr llvm::StringLiteral denormsAreZero = "-cl-denorms-are-zero";
 inline constexpr llvm::StringLiteral strictAliasing = "-cl-strict-aliasing";

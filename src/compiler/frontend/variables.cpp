@@ -4,6 +4,7 @@
 //     global int a = 7, *p = &a;             kernel void initialiser(v) { v[0] = 7; v[8] = &v[0]; }
 //     kernel void k() { a++; }        ->     kernel void k(v) { v[0]++; }
 #include "compiler/abandon.hpp"
+#include "compiler/frontend/debug.hpp"
 #include "compiler/frontend/implicit.hpp"
 #include "compiler/frontend/limits.hpp"
 #include "compiler/frontend/module.hpp"
@@ -89,6 +90,8 @@ void callConstructors(IRBuilder<> &builder, Module &ir)
 
 void layOutVariables(Module &ir)
 {
+    for (GlobalVariable &variable : ir.globals())
+        locateForDebugger(variable, std::nullopt);
     const SetVector<GlobalVariable *> variables = findVariables(ir);
     if (variables.empty())
         return;
@@ -109,6 +112,7 @@ void layOutVariables(Module &ir)
             abandon("a variable asks for an alignment of more than %d bytes", STREAMOCL_ALIGNMENT);
         variable->addAttribute(offsetAttribute, std::to_string(offset));
         variable->setConstant(false);
+        locateForDebugger(*variable, offset);
         initialise(builder, variable, 0, variable->getInitializer());
         variable->setInitializer(Constant::getNullValue(variable->getValueType()));
     }

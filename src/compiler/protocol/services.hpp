@@ -29,7 +29,15 @@ struct Code {
     uint64_t scratchBytesPerItem;
     bool wholeGroups;
     uint32_t lanes;
+    std::map<std::string, std::string> sources; // under -g: the text of each file that it names
 };
+
+// Stands in the object for the folder of those files, which only the host knows.
+inline std::string blankSourceFolder()
+{
+    constexpr size_t room = 1024;
+    return "/<sources>" + std::string(room, '/');
+}
 
 // The settings print_after and verify_each.
 struct Inspection {
@@ -76,7 +84,8 @@ inline constexpr Service<CompiledOperation, socl_target, streamocl_operation> op
     "operation"};
 
 SOCL_ARCHIVE_MEMBERS(CanonicalKernel, bitcode, traits, printfTable, optimise)
-SOCL_ARCHIVE_MEMBERS(Code, object, remark, scratchBytes, scratchBytesPerItem, wholeGroups, lanes)
+SOCL_ARCHIVE_MEMBERS(Code, object, remark, scratchBytes, scratchBytesPerItem, wholeGroups, lanes,
+                     sources)
 SOCL_ARCHIVE_MEMBERS(CompiledOperation, object, offer)
 SOCL_ARCHIVE_MEMBERS(Dependencies, files, readsClock)
 SOCL_ARCHIVE_MEMBERS(FusedKernel, canonical, info, sources, rowSteps)
@@ -85,7 +94,7 @@ SOCL_ARCHIVE_MEMBERS(Options, language, clangArguments, recorded, createLibrary)
 SOCL_ARCHIVE_MEMBERS(PrintfTable, sites, strings)
 SOCL_ARCHIVE_MEMBERS(Program, bitcode, kernels)
 SOCL_ARCHIVE_MEMBERS(Survey, hasLoops, storesRepeatedly, instructions, size, operations,
-                     narrowestAccess, scattered, storesAlong, transposes, influences)
+                     narrowestAccess, scattered, storesAlong, transposes, influences, debuggable)
 SOCL_ARCHIVE_MEMBERS(socl_arg_info, kind, offset, size, name, type, access, qualifiers, imageType,
                      role, source)
 SOCL_ARCHIVE_MEMBERS(socl_header, name, text)

@@ -2,6 +2,7 @@
 
 #include "compiler/backend/analyses/shapes.hpp"
 #include "compiler/backend/scalar/passes.hpp"
+#include "compiler/frontend/options.hpp"
 #include "compiler/kernel_ir.hpp"
 
 #include <llvm/IR/Constants.h>
@@ -202,8 +203,11 @@ Survey surveyKernel(const socl_kernel_ir &ir)
         return Survey{};
     const socl_variant any{};
     const Compilation compilation{*socl_kernel_ir_info(&ir), *socl_kernel_ir_traits(&ir), any, {}};
+    const bool debuggable = module->getFunction(kernelSymbol)->hasFnAttribute(recorded::debug);
     Function &item = bindPrimitives(*module, compilation);
-    return normaliseFlow(item) ? Surveyor(item, compilation.info).run() : Survey{};
+    Survey survey = normaliseFlow(item) ? Surveyor(item, compilation.info).run() : Survey{};
+    survey.debuggable = debuggable;
+    return survey;
 }
 
 } // namespace socl

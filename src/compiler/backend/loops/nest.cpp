@@ -8,6 +8,7 @@
 // A row is a run of work-items along the variant's axis.
 #include "compiler/backend/loops/nest.hpp"
 
+#include "compiler/backend/debug/description.hpp"
 #include "compiler/backend/loops/row_loop.hpp"
 
 #include <llvm/IR/IRBuilder.h>
@@ -404,6 +405,7 @@ Function &Nest::build()
         Function *callee = site->getCalledFunction();
         // What was true of the pointers within one call is not true of the whole nest.
         callee->setAttributes({});
+        describeCall(*site);
         InlineFunctionInfo inlined;
         InlineFunction(*site, inlined, false, nullptr, false);
     }

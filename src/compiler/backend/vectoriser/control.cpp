@@ -147,6 +147,7 @@ void Widener::emitBlock(BasicBlock *block)
 {
     masks[block] = mask;
     for (Instruction &instruction : *block) {
+        builder.SetCurrentDebugLocation(instruction.getDebugLoc());
         if (const auto *phi = dyn_cast<PHINode>(&instruction)) {
             const Packed &variable = phis[phi];
             values[phi] = {read(variable.vector), read(variable.first), read(variable.holds)};
