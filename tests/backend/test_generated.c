@@ -109,6 +109,22 @@ static void test_sub_groups(const void *data)
     }
 }
 
+/* Code for a debugger keeps its variables in memory, and passes barriers in its own way. */
+static void test_debuggable(const void *data)
+{
+    const guint32 seed = GPOINTER_TO_UINT(data);
+    g_autofree char *source = generate_kernel(seed);
+    const char *licences = seed % 3 == 0 ? "-cl-fast-relaxed-math" : "";
+    g_autofree char *options = g_strconcat(licences, " -g -cl-opt-disable", NULL);
+    g_autoptr(rig_program) plain = rig_build("native", source, licences);
+    g_autoptr(rig_program) debuggable = rig_build("native", source, options);
+    const rig_shape shape = shapes[seed % G_N_ELEMENTS(shapes)];
+    const socl_variant quick = {.flags = SOCL_VARIANT_QUICK};
+    g_autoptr(GBytes) expected = rig_run(plain, "generated", &quick, shape, 0);
+    g_autoptr(GBytes) actual = rig_run(debuggable, "generated", &quick, shape, seed);
+    rig_assert_equal(actual, expected, "native");
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -122,6 +138,8 @@ int main(int argc, char **argv)
         g_autofree char *third =
             g_strdup_printf("/generated/sub-groups-match-local-memory/%u", seed);
         g_test_add_data_func(third, GUINT_TO_POINTER(seed), test_sub_groups);
+        g_autofree char *fourth = g_strdup_printf("/generated/debuggable-matches-plain/%u", seed);
+        g_test_add_data_func(fourth, GUINT_TO_POINTER(seed), test_debuggable);
     }
     return g_test_run();
 }

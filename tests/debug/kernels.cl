@@ -13,6 +13,11 @@ int square(int side)
     return area; // square-return
 }
 
+int weigh(record entry, int factor)
+{
+    return entry.count * factor + (int)entry.colour.w;
+}
+
 kernel void plain(global int *out, int scale)
 {
     int i = get_global_id(0); // plain-first
@@ -23,7 +28,7 @@ kernel void plain(global int *out, int scale)
     if (i == 41)
         return;           // plain-return
     int area = square(i); // plain-call
-    *own = area * scale + list[i % 3] + entry.count + (int)entry.colour.w; // plain-store
+    *own = area * scale + list[i % 3] + weigh(entry, 2); // plain-store
 }
 
 kernel void reduce(global int *out, int scale)
@@ -57,6 +62,13 @@ kernel void rounding(global float *out, float scale)
     float product = x * 0.3f;
     float rest = product - 0.1f;
     out[get_global_id(0)] = rest + sin(x) * x; // rounding-store
+}
+
+// Likewise, for a multiply-add that the compiler can work out.
+kernel void folding(global float *out, float scale)
+{
+    float third = 1.0f / 3;
+    out[get_global_id(0)] = third * 3 - 1;
 }
 
 #ifdef __opencl_c_program_scope_global_variables

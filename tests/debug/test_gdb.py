@@ -73,6 +73,11 @@ def test_steps_through_a_call_and_on_to_the_next_work_item() -> None:
            "$2 = 3", listed("plain-store"), listed("plain-first"), "$3 = 4")
 
 
+def test_stops_in_a_function_that_takes_a_structure() -> None:
+    output = debug(FULL, "plain", "break weigh if __local_id[0] == 4", "run", "print entry")
+    expect(output, "factor=2)", "$1 = {count = 3, colour = {1, 2, 3, 2}}")
+
+
 def test_a_changed_variable_takes_effect() -> None:
     output = debug(FULL, "plain", at("plain-call", "i == 3"), "run", "set var i = 7", "next",
                    "print area")

@@ -1,5 +1,6 @@
 """What compiling for a debugger must leave alone."""
 
+import platform
 import tempfile
 from pathlib import Path
 
@@ -21,6 +22,12 @@ def test_debug_options_change_no_bit() -> None:
         for more in ("-g", "-g -cl-opt-disable"):
             found = digest(f"{options} {more}", kernel, STREAMOCL_VERIFY_EACH="1")
             assert found == expected, (options, more, kernel)
+
+
+def test_constants_round_alike_without_a_fused_multiply_add() -> None:
+    isa = "sse2" if platform.machine() == "x86_64" else "native"
+    expected = digest("", "folding", STREAMOCL_CPU_ISA=isa)
+    assert digest("-g -cl-opt-disable", "folding", STREAMOCL_CPU_ISA=isa) == expected
 
 
 def test_sources_are_written_only_for_debugging() -> None:

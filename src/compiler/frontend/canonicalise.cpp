@@ -293,7 +293,7 @@ canonicalise(const socl_target &target, StringRef bitcode, const socl_kernel_inf
     const bool debuggable = original.hasFnAttribute(recorded::debug) && original.getSubprogram() &&
                             (target.capabilities & STREAMOCL_TARGET_HOST_LIBRARIES) != 0;
     if (debuggable && !result.optimise && subGroupSizeOf(*ir) == 0)
-        preserveVariables(*ir);
+        preserveVariables(*ir, processor->hasFusedMultiplyAdd);
     else
         forgetVariables(*ir);
     Flattener flattener;

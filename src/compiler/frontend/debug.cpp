@@ -19,6 +19,7 @@
 #include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
@@ -75,12 +76,16 @@ void describeAsPrivate(GlobalVariable &variable, DIGlobalVariableExpression &des
     variable.eraseMetadata(LLVMContext::MD_dbg);
 }
 
-// How these are used depends on what the clean-ups bring together.
-bool hasFastMathLicences(Function &function)
+// Whether a result depends on what the clean-ups bring together. That is so under fast-math, and
+// for a multiply-add that is fused if it is folded but not if it is run.
+bool leavesRoundingOpen(const Instruction &instruction, bool hasFusedMultiplyAdd)
 {
-    return any_of(instructions(function), [](const Instruction &instruction) {
-        return isa<FPMathOperator>(instruction) && instruction.getFastMathFlags().any();
-    });
+    const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    if (call && call->getIntrinsicID() == Intrinsic::fmuladd &&
+        (!hasFusedMultiplyAdd || call->getType()->getScalarType()->isHalfTy()))
+        return true;
+    return instruction.getDebugLoc() && isa<FPMathOperator>(instruction) &&
+           instruction.getFastMathFlags().any();
 }
 
 // Whether the instruction may be all the code of its line, and would be cleaned up.
@@ -168,14 +173,16 @@ void forgetVariables(Module &ir)
                 instruction.dropDbgRecords();
 }
 
-void preserveVariables(Module &ir)
+void preserveVariables(Module &ir, bool hasFusedMultiplyAdd)
 {
     for (GlobalVariable &variable : ir.globals())
         if (variable.getAddressSpace() == LocalSpace)
             for (DIGlobalVariableExpression *description : descriptionsOf(variable))
                 describeAsPrivate(variable, *description);
-    if (any_of(ir, [](Function &f) { return f.getSubprogram() && hasFastMathLicences(f); }))
-        return;
+    for (Function &function : ir)
+        for (const Instruction &instruction : instructions(function))
+            if (leavesRoundingOpen(instruction, hasFusedMultiplyAdd))
+                return;
     for (Function &function : ir)
         if (!function.isDeclaration() && function.hasFnAttribute(recorded::debug))
             pin(function);

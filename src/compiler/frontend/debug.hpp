@@ -20,6 +20,6 @@ void forgetVariables(llvm::Module &ir);
 
 // Keeps variables and statements through inlining and its clean-ups, unless that could change a
 // result. A local variable is then described like a private one.
-void preserveVariables(llvm::Module &ir);
+void preserveVariables(llvm::Module &ir, bool hasFusedMultiplyAdd);
 
 } // namespace socl

@@ -24,16 +24,14 @@ using namespace llvm;
 namespace socl {
 namespace {
 
-// Version 5 would repeat the folder of the sources, and their text, in the line table.
+// In this version the folder of the sources stands in the object only once.
 constexpr uint32_t dwarfVersion = 4;
 constexpr size_t digestLength = 12;
 
 enum FileOperand : uint8_t { FileName, FileFolder };
 
-SetVector<DIFile *> filesOf(const Module &module)
+SetVector<DIFile *> filesOf(const DebugInfoFinder &finder)
 {
-    DebugInfoFinder finder;
-    finder.processModule(module);
     SetVector<DIFile *> files;
     auto add = [&](auto scopes) {
         for (const DIScope *scope : scopes)
@@ -56,13 +54,13 @@ bool needsCopy(const DIFile &file)
 }
 
 // Every program is called program.cl, so each copy gets a folder named after its text.
-std::map<std::string, std::string> takeSources(Module &module)
+std::map<std::string, std::string> takeSources(Module &module, const DebugInfoFinder &finder)
 {
     auto set = [&](DIFile &file, FileOperand operand, StringRef text) {
         file.replaceOperandWith(operand, MDString::get(module.getContext(), text));
     };
     std::map<std::string, std::string> sources;
-    for (DIFile *file : filesOf(module)) {
+    for (DIFile *file : filesOf(finder)) {
         if (!needsCopy(*file))
             continue;
         const std::string text = file->getSource().value_or("").str();
@@ -90,9 +88,13 @@ Description::Description(Module &module, const socl_kernel_ir &ir, const socl_va
         return;
     }
     kernel = canonical.getSubprogram();
-    kernel->replaceLinkageName(nullptr); // newer versions of Clang give it that of a helper
+    DebugInfoFinder finder;
+    finder.processModule(module);
+    // gdb would prefer these to the plain names, and cannot demangle address spaces.
+    for (DISubprogram *function : finder.subprograms())
+        function->replaceLinkageName(nullptr);
     module.setModuleFlag(Module::Max, "Dwarf Version", dwarfVersion);
-    sources = takeSources(module);
+    sources = takeSources(module, finder);
     if (!ir.canonical.optimise && ir.canonical.traits.sub_group_size == 0 &&
         (variant.flags & SOCL_VARIANT_QUICK) != 0)
         variables.emplace();

@@ -139,8 +139,12 @@ void Variables::collect(Function &item)
             variables.push_back(
                 {identity.first, place, DIExpression::get(item.getContext(), {}), home});
     }
-    for (Instruction &instruction : instructions(item))
+    for (Instruction &instruction : instructions(item)) {
         instruction.dropDbgRecords();
+        // Such as the copying of a structure, with which a call would begin before its arguments.
+        if (instruction.getDebugLoc() && instruction.getDebugLoc().getLine() == 0)
+            instruction.setDebugLoc({});
+    }
 }
 
 void Variables::publish(Instruction &start, const Compilation &compilation)
