@@ -14,6 +14,8 @@
 // pure, with scalar float, double or int operands and result, and only on targets with
 // STREAMOCL_TARGET_HOST_LIBRARIES) and to the primitives named below and in sub_groups.hpp.
 // Atomics are LLVM's atomic instructions.
+//
+// A kernel that a debugger is to see has the attribute recorded::debug, and may have debug records.
 #pragma once
 
 #include "compiler/compiler.h"

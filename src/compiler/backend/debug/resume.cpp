@@ -34,12 +34,13 @@ Instruction &firstLine(BasicBlock &block, const Function &barrier)
         if ((instruction.getDebugLoc() && !isa<AllocaInst>(instruction)) ||
             is_contained(instruction.operand_values(), &barrier))
             return instruction;
-    BasicBlock *next = succ_empty(&block) ? nullptr : *succ_begin(&block);
-    const bool isPadding = block.isEntryBlock() && succ_size(&block) == 2 &&
-                           isa<ReturnInst>(block.getTerminator()->getSuccessor(1)->front());
-    return isPadding && next->getSinglePredecessor() && next->phis().empty()
-               ? firstLine(*next, barrier)
-               : block.back();
+    Instruction &end = block.back();
+    if (!block.isEntryBlock() || end.getNumSuccessors() != 2)
+        return end;
+    BasicBlock &body = *end.getSuccessor(0);
+    const bool isPadding = isa<ReturnInst>(end.getSuccessor(1)->front()) &&
+                           body.getSinglePredecessor() && body.phis().empty();
+    return isPadding ? firstLine(body, barrier) : end;
 }
 
 void demoteUndominatedValues(Function &item)
