@@ -43,8 +43,8 @@ CORE_ORDER = (
     "opencl", "process", "background", "callbacks", "object", "format", "profile", "driver", "pool",
     "device", "device_kernel", "kernel_call", "fusion", "context", "sampler", "program",
     "memory mapping", "shared_memory", "kernel", "operands", "fusion_stats", "kernel_stats",
-    "queue event", "wait", "command", "migration", "transfer", "launch", "variables", "stats",
-    "platform",
+    "queue event", "wait", "command", "migration", "transfer", "launch", "recording", "replay",
+    "command_buffer", "variables", "stats", "platform",
 )
 CORE_RANK = {module: rank for rank, names in enumerate(CORE_ORDER) for module in names.split()}
 

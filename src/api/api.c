@@ -35,6 +35,8 @@ void socl_log_bad_handle(socl_kind kind, const void *handle)
         {SOCL_SAMPLER, "CL_INVALID_SAMPLER", "sampler"},
         {SOCL_PROGRAM, "CL_INVALID_PROGRAM", "program"},
         {SOCL_KERNEL, "CL_INVALID_KERNEL", "kernel"},
+        {SOCL_COMMAND_BUFFER, "CL_INVALID_COMMAND_BUFFER_KHR", "command buffer"},
+        {SOCL_RECORDED, "CL_INVALID_MUTABLE_COMMAND_KHR", "recorded command"},
     };
     const char *defect = "is not one of this platform's";
     if (!handle)

@@ -59,6 +59,8 @@ enum {
     SOCL_INVALID_SAMPLER = CL_INVALID_SAMPLER,
     SOCL_INVALID_PROGRAM = CL_INVALID_PROGRAM,
     SOCL_INVALID_KERNEL = CL_INVALID_KERNEL,
+    SOCL_INVALID_COMMAND_BUFFER = CL_INVALID_COMMAND_BUFFER_KHR,
+    SOCL_INVALID_RECORDED = CL_INVALID_MUTABLE_COMMAND_KHR,
 };
 
 __attribute__((cold)) void socl_log_bad_handle(socl_kind kind, const void *handle);
@@ -102,8 +104,9 @@ cl_int socl_select_devices(cl_device_type type, socl_device_list *chosen);
 cl_int socl_check_arg_index(cl_kernel kernel, cl_uint index);
 
 /* Gathers the parameters that every clEnqueue function has. */
-#define REQUEST(type, blocking)                                                                    \
-    ((socl_request){command_queue, type, num_events_in_wait_list, event_wait_list, event, blocking})
+#define REQUEST(type, is_blocking)                                                                 \
+    ((socl_request){command_queue, type, num_events_in_wait_list, event_wait_list, event,          \
+                    .blocking = (is_blocking)})
 
 /* The queue and the wait list. */
 cl_int socl_check_request(const socl_request *request);

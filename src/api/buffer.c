@@ -121,19 +121,35 @@ cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bo
                              &(socl_place){.host = ptr, .rect = socl_linear_rect(0, size)});
 }
 
+cl_int socl_copy_buffer(const socl_request *request, cl_mem from, cl_mem to, size_t from_offset,
+                        size_t to_offset, size_t size)
+{
+    socl_place source;
+    socl_place target;
+    TRY(socl_check_request(request));
+    TRY(socl_check_buffer_range(request, from, from_offset, size, &source));
+    TRY(socl_check_buffer_range(request, to, to_offset, size, &target));
+    return socl_checked_copy(request, &target, &source);
+}
+
 cl_int clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
                            size_t src_offset, size_t dst_offset, size_t size,
                            cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
                            cl_event *event)
 {
     ENTER();
-    socl_request request = REQUEST(CL_COMMAND_COPY_BUFFER, FALSE);
-    socl_place source;
+    return socl_copy_buffer(&REQUEST(CL_COMMAND_COPY_BUFFER, FALSE), src_buffer, dst_buffer,
+                            src_offset, dst_offset, size);
+}
+
+cl_int socl_fill_buffer(const socl_request *request, cl_mem buffer, const void *pattern,
+                        size_t pattern_size, size_t offset, size_t size)
+{
     socl_place target;
-    TRY(socl_check_request(&request));
-    TRY(socl_check_buffer_range(&request, src_buffer, src_offset, size, &source));
-    TRY(socl_check_buffer_range(&request, dst_buffer, dst_offset, size, &target));
-    return socl_checked_copy(&request, &target, &source);
+    TRY(socl_check_request(request));
+    TRY(socl_check_buffer_range(request, buffer, offset, size, &target));
+    TRY(socl_check_pattern(pattern, pattern_size, offset, size));
+    return socl_accept_fill(request, &target, pattern, pattern_size);
 }
 
 cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void *pattern,
@@ -142,12 +158,8 @@ cl_int clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const 
                            cl_event *event)
 {
     ENTER();
-    socl_request request = REQUEST(CL_COMMAND_FILL_BUFFER, FALSE);
-    socl_place target;
-    TRY(socl_check_request(&request));
-    TRY(socl_check_buffer_range(&request, buffer, offset, size, &target));
-    TRY(socl_check_pattern(pattern, pattern_size, offset, size));
-    return socl_enqueued(socl_enqueue_fill(&request, &target, pattern, pattern_size));
+    return socl_fill_buffer(&REQUEST(CL_COMMAND_FILL_BUFFER, FALSE), buffer, pattern, pattern_size,
+                            offset, size);
 }
 
 static cl_int map_buffer(const socl_request *request, cl_mem buffer, cl_map_flags flags,
@@ -174,13 +186,6 @@ void *clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool 
 
 /* ---- Rectangles ---- */
 
-/* One side of a rectangular transfer as the caller gave it. */
-typedef struct {
-    const size_t *origin;
-    size_t row_pitch;
-    size_t slice_pitch;
-} rect_side;
-
 /* x + y * row pitch + z * slice pitch, unless that overflows. */
 static gboolean linearise(const size_t *pitch, size_t x, size_t y, size_t z, size_t *offset)
 {
@@ -188,7 +193,7 @@ static gboolean linearise(const size_t *pitch, size_t x, size_t y, size_t z, siz
            g_size_checked_add(offset, x, y) && g_size_checked_add(offset, *offset, z);
 }
 
-static cl_int check_rect(rect_side side, const size_t *region, socl_rect *rect)
+static cl_int check_rect(socl_rect_side side, const size_t *region, socl_rect *rect)
 {
     REQUIRE(side.origin && region, CL_INVALID_VALUE, "an origin or the region is NULL");
     REQUIRE(region[0] && region[1] && region[2], CL_INVALID_VALUE, "the region is empty");
@@ -211,7 +216,7 @@ static cl_int check_rect(rect_side side, const size_t *region, socl_rect *rect)
     return CL_SUCCESS;
 }
 
-static cl_int check_buffer_rect(const socl_request *request, cl_mem buffer, rect_side side,
+static cl_int check_buffer_rect(const socl_request *request, cl_mem buffer, socl_rect_side side,
                                 const size_t *region, socl_place *place)
 {
     *place = (socl_place){.mem = buffer};
@@ -220,8 +225,8 @@ static cl_int check_buffer_rect(const socl_request *request, cl_mem buffer, rect
     return check_bounds(buffer, place->rect.offset, socl_rect_span(&place->rect));
 }
 
-static cl_int transfer_rect(const socl_request *request, cl_mem buffer, rect_side buffer_side,
-                            const void *pointer, rect_side host_side, const size_t *region)
+static cl_int transfer_rect(const socl_request *request, cl_mem buffer, socl_rect_side buffer_side,
+                            const void *pointer, socl_rect_side host_side, const size_t *region)
 {
     socl_place device;
     socl_place host = {.host = pointer};
@@ -242,8 +247,8 @@ cl_int clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl
 {
     ENTER();
     return transfer_rect(&REQUEST(CL_COMMAND_READ_BUFFER_RECT, blocking_read), buffer,
-                         (rect_side){buffer_origin, buffer_row_pitch, buffer_slice_pitch}, ptr,
-                         (rect_side){host_origin, host_row_pitch, host_slice_pitch}, region);
+                         (socl_rect_side){buffer_origin, buffer_row_pitch, buffer_slice_pitch}, ptr,
+                         (socl_rect_side){host_origin, host_row_pitch, host_slice_pitch}, region);
 }
 
 cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer,
@@ -256,8 +261,22 @@ cl_int clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer,
 {
     ENTER();
     return transfer_rect(&REQUEST(CL_COMMAND_WRITE_BUFFER_RECT, blocking_write), buffer,
-                         (rect_side){buffer_origin, buffer_row_pitch, buffer_slice_pitch}, ptr,
-                         (rect_side){host_origin, host_row_pitch, host_slice_pitch}, region);
+                         (socl_rect_side){buffer_origin, buffer_row_pitch, buffer_slice_pitch}, ptr,
+                         (socl_rect_side){host_origin, host_row_pitch, host_slice_pitch}, region);
+}
+
+cl_int socl_copy_buffer_rect(const socl_request *request, cl_mem from, socl_rect_side from_side,
+                             cl_mem to, socl_rect_side to_side, const size_t *region)
+{
+    socl_place source;
+    socl_place target;
+    TRY(socl_check_request(request));
+    TRY(check_buffer_rect(request, from, from_side, region, &source));
+    TRY(check_buffer_rect(request, to, to_side, region, &target));
+    REQUIRE(from != to || source.rect.pitch[0] == target.rect.pitch[0] ||
+                source.rect.pitch[1] == target.rect.pitch[1],
+            CL_INVALID_VALUE, "a copy within one buffer cannot change both pitches");
+    return socl_checked_copy(request, &target, &source);
 }
 
 cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer,
@@ -268,18 +287,8 @@ cl_int clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer
                                cl_event *event)
 {
     ENTER();
-    socl_request request = REQUEST(CL_COMMAND_COPY_BUFFER_RECT, FALSE);
-    socl_place source;
-    socl_place target;
-    TRY(socl_check_request(&request));
-    TRY(check_buffer_rect(&request, src_buffer,
-                          (rect_side){src_origin, src_row_pitch, src_slice_pitch}, region,
-                          &source));
-    TRY(check_buffer_rect(&request, dst_buffer,
-                          (rect_side){dst_origin, dst_row_pitch, dst_slice_pitch}, region,
-                          &target));
-    REQUIRE(src_buffer != dst_buffer || source.rect.pitch[0] == target.rect.pitch[0] ||
-                source.rect.pitch[1] == target.rect.pitch[1],
-            CL_INVALID_VALUE, "a copy within one buffer cannot change both pitches");
-    return socl_checked_copy(&request, &target, &source);
+    return socl_copy_buffer_rect(
+        &REQUEST(CL_COMMAND_COPY_BUFFER_RECT, FALSE), src_buffer,
+        (socl_rect_side){src_origin, src_row_pitch, src_slice_pitch}, dst_buffer,
+        (socl_rect_side){dst_origin, dst_row_pitch, dst_slice_pitch}, region);
 }

@@ -1,3 +1,4 @@
+#include "api/command_buffer.h"
 #include "api/memory.h"
 #include "api/newer.h"
 
@@ -48,6 +49,13 @@ static const socl_fact common_facts[] = {
          cl_device_integer_dot_product_acceleration_properties_khr, CL_FALSE),
     FACT(CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED_KHR,
          cl_device_integer_dot_product_acceleration_properties_khr, CL_FALSE),
+    FACT(CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR, cl_bitfield,
+         CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR |
+             CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR),
+    FACT(CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR, cl_command_queue_properties,
+         CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE),
+    FACT(CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR, cl_command_queue_properties, 0),
+    FACT(CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR, cl_bitfield, SOCL_UPDATABLE_FIELDS),
 
     /* Optional features that are absent. */
     FACT_TEXT(CL_DEVICE_BUILT_IN_KERNELS, ""),

@@ -1,4 +1,4 @@
-/* The kinds of image. */
+/* The kinds of image, and the commands on them that can also be recorded. */
 #pragma once
 
 #include "api/memory.h"
@@ -17,3 +17,12 @@ static inline gboolean socl_image_has_slices(const socl_image_kind *kind)
 {
     return kind->is_array || kind->dimensions == 3;
 }
+
+/* Each of these makes all checks of a command, and then enqueues or records it. */
+cl_int socl_copy_image(const socl_request *request, cl_mem src_image, cl_mem dst_image,
+                       const size_t *src_origin, const size_t *dst_origin, const size_t *region);
+/* The request's type gives the direction. */
+cl_int socl_copy_with_buffer(const socl_request *request, cl_mem image, const size_t *origin,
+                             const size_t *region, cl_mem buffer, size_t offset);
+cl_int socl_fill_image(const socl_request *request, cl_mem image, const void *colour,
+                       const size_t *origin, const size_t *region);

@@ -100,28 +100,34 @@ static void layers_as_rows(socl_place *place)
     }
 }
 
+cl_int socl_copy_image(const socl_request *request, cl_mem src_image, cl_mem dst_image,
+                       const size_t *src_origin, const size_t *dst_origin, const size_t *region)
+{
+    socl_place source;
+    socl_place target;
+    TRY(socl_check_request(request));
+    TRY(check_image_region(request, src_image, src_origin, region, &source));
+    TRY(check_image_region(request, dst_image, dst_origin, region, &target));
+    REQUIRE(memcmp(&src_image->desc.image.format, &dst_image->desc.image.format,
+                   sizeof(cl_image_format)) == 0,
+            CL_IMAGE_FORMAT_MISMATCH, "the images have different formats");
+    layers_as_rows(&source);
+    layers_as_rows(&target);
+    return socl_checked_copy(request, &target, &source);
+}
+
 cl_int clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image,
                           const size_t *src_origin, const size_t *dst_origin, const size_t *region,
                           cl_uint num_events_in_wait_list, const cl_event *event_wait_list,
                           cl_event *event)
 {
     ENTER();
-    socl_request request = REQUEST(CL_COMMAND_COPY_IMAGE, FALSE);
-    socl_place source;
-    socl_place target;
-    TRY(socl_check_request(&request));
-    TRY(check_image_region(&request, src_image, src_origin, region, &source));
-    TRY(check_image_region(&request, dst_image, dst_origin, region, &target));
-    REQUIRE(memcmp(&src_image->desc.image.format, &dst_image->desc.image.format,
-                   sizeof(cl_image_format)) == 0,
-            CL_IMAGE_FORMAT_MISMATCH, "the images have different formats");
-    layers_as_rows(&source);
-    layers_as_rows(&target);
-    return socl_checked_copy(&request, &target, &source);
+    return socl_copy_image(&REQUEST(CL_COMMAND_COPY_IMAGE, FALSE), src_image, dst_image, src_origin,
+                           dst_origin, region);
 }
 
-static cl_int copy_with_buffer(const socl_request *request, cl_mem image, const size_t *origin,
-                               const size_t *region, cl_mem buffer, size_t offset)
+cl_int socl_copy_with_buffer(const socl_request *request, cl_mem image, const size_t *origin,
+                             const size_t *region, cl_mem buffer, size_t offset)
 {
     socl_place pixels;
     socl_place bytes;
@@ -143,8 +149,8 @@ cl_int clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_ima
                                   const cl_event *event_wait_list, cl_event *event)
 {
     ENTER();
-    return copy_with_buffer(&REQUEST(CL_COMMAND_COPY_IMAGE_TO_BUFFER, FALSE), src_image, src_origin,
-                            region, dst_buffer, dst_offset);
+    return socl_copy_with_buffer(&REQUEST(CL_COMMAND_COPY_IMAGE_TO_BUFFER, FALSE), src_image,
+                                 src_origin, region, dst_buffer, dst_offset);
 }
 
 cl_int clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer,
@@ -153,8 +159,21 @@ cl_int clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buf
                                   const cl_event *event_wait_list, cl_event *event)
 {
     ENTER();
-    return copy_with_buffer(&REQUEST(CL_COMMAND_COPY_BUFFER_TO_IMAGE, FALSE), dst_image, dst_origin,
-                            region, src_buffer, src_offset);
+    return socl_copy_with_buffer(&REQUEST(CL_COMMAND_COPY_BUFFER_TO_IMAGE, FALSE), dst_image,
+                                 dst_origin, region, src_buffer, src_offset);
+}
+
+cl_int socl_fill_image(const socl_request *request, cl_mem image, const void *colour,
+                       const size_t *origin, const size_t *region)
+{
+    socl_place target;
+    TRY(socl_check_request(request));
+    TRY(check_image_region(request, image, origin, region, &target));
+    REQUIRE(colour, CL_INVALID_VALUE, "the colour is NULL");
+
+    char pixel[SOCL_MAX_PIXEL_SIZE];
+    socl_format_pack(&image->desc.image.format, colour, pixel);
+    return socl_accept_fill(request, &target, pixel, image->desc.image.pixel_size);
 }
 
 cl_int clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void *fill_color,
@@ -163,15 +182,8 @@ cl_int clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const vo
                           cl_event *event)
 {
     ENTER();
-    socl_request request = REQUEST(CL_COMMAND_FILL_IMAGE, FALSE);
-    socl_place target;
-    TRY(socl_check_request(&request));
-    TRY(check_image_region(&request, image, origin, region, &target));
-    REQUIRE(fill_color, CL_INVALID_VALUE, "the colour is NULL");
-
-    char pixel[SOCL_MAX_PIXEL_SIZE];
-    socl_format_pack(&image->desc.image.format, fill_color, pixel);
-    return socl_enqueued(socl_enqueue_fill(&request, &target, pixel, image->desc.image.pixel_size));
+    return socl_fill_image(&REQUEST(CL_COMMAND_FILL_IMAGE, FALSE), image, fill_color, origin,
+                           region);
 }
 
 static cl_int map_image(const socl_request *request, cl_mem image, cl_map_flags flags,

@@ -1,18 +1,23 @@
-#include "api/api.h"
+#include "api/launch.h"
 
 #include "core/launch.h"
 #include "util/error.h"
 
-static cl_int check_arguments(const socl_kernel *kernel, const socl_device_kernel *device_kernel)
+static cl_int check_arguments(const socl_kernel *kernel, const socl_device_kernel *device_kernel,
+                              gboolean *is_complete)
 {
     const socl_kernel_info *info = kernel->info;
+    gboolean all_are_set = TRUE;
     for (cl_uint i = 0; i < info->arg_count; i++) {
-        REQUIRE(kernel->args[i].is_set, CL_INVALID_KERNEL_ARGS,
+        all_are_set &= kernel->args[i].is_set;
+        REQUIRE(all_are_set || is_complete, CL_INVALID_KERNEL_ARGS,
                 "argument %u (%s) of %s has not been set", i, info->args[i].name, info->name);
         REQUIRE(!socl_arg_is_stale(&kernel->args[i]), CL_INVALID_KERNEL_ARGS,
                 "the memory object for argument %u (%s) of %s has been released", i,
                 info->args[i].name, info->name);
     }
+    if (is_complete)
+        *is_complete = all_are_set;
     uint64_t needed = socl_kernel_local_bytes(kernel, device_kernel);
     uint64_t available = device_kernel->device->info.local_memory_bytes;
     REQUIRE(needed <= available, CL_OUT_OF_RESOURCES,
@@ -68,31 +73,40 @@ static cl_int check_local_size(const socl_device_kernel *device_kernel, const si
     return CL_SUCCESS;
 }
 
-static cl_int launch(const socl_request *request, cl_kernel kernel, cl_uint dimensions,
-                     const size_t *offset, const size_t *global_size, const size_t *local_size)
+cl_int socl_check_launch(const socl_queue *queue, cl_kernel kernel, socl_sizes sizes,
+                         streamocl_range *range, gboolean *is_complete)
 {
-    TRY(socl_check_request(request));
     REQUIRE_VALID(KERNEL, kernel);
-    const socl_queue *queue = request->queue;
     REQUIRE(kernel->program->context == queue->context, CL_INVALID_CONTEXT,
             "the kernel and the queue belong to different contexts");
     const socl_device_kernel *device_kernel = kernel->device_kernels[queue->device_index];
     REQUIRE(device_kernel, CL_INVALID_PROGRAM_EXECUTABLE, "%s has not been built for %s",
             kernel->info->name, queue->device->name);
-    REQUIRE(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION,
-            "a range has 1 to 3 dimensions, not %u", dimensions);
+    REQUIRE(sizes.dimensions >= 1 && sizes.dimensions <= 3, CL_INVALID_WORK_DIMENSION,
+            "a range has 1 to 3 dimensions, not %u", sizes.dimensions);
 
-    streamocl_range range = {.dimensions = dimensions};
-    TRY(check_arguments(kernel, device_kernel));
-    TRY(check_global_range(queue->device, offset, global_size, &range));
-    TRY(check_local_size(device_kernel, local_size, &range));
+    *range = (streamocl_range){.dimensions = sizes.dimensions};
+    TRY(check_arguments(kernel, device_kernel, is_complete));
+    TRY(check_global_range(queue->device, sizes.offset, sizes.global, range));
+    return check_local_size(device_kernel, sizes.local, range);
+}
 
-    g_autoptr(GError) error = NULL;
-    if (socl_enqueue_launch(request, kernel, range, &error))
-        return CL_SUCCESS;
+cl_int socl_reject_launch(const char *name, const GError *error)
+{
     REQUIRE(!g_error_matches(error, SOCL_ERROR, SOCL_ERROR_DEVICE_MEMORY),
-            CL_MEM_OBJECT_ALLOCATION_FAILURE, "%s: %s", kernel->info->name, error->message);
-    return REJECT(CL_OUT_OF_RESOURCES, "%s: %s", kernel->info->name, error->message);
+            CL_MEM_OBJECT_ALLOCATION_FAILURE, "%s: %s", name, error->message);
+    return REJECT(CL_OUT_OF_RESOURCES, "%s: %s", name, error->message);
+}
+
+static cl_int launch(const socl_request *request, cl_kernel kernel, socl_sizes sizes)
+{
+    streamocl_range range;
+    TRY(socl_check_request(request));
+    TRY(socl_check_launch(request->queue, kernel, sizes, &range, NULL));
+    g_autoptr(GError) error = NULL;
+    return socl_enqueue_launch(request, kernel, range, &error)
+               ? CL_SUCCESS
+               : socl_reject_launch(kernel->info->name, error);
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
@@ -101,8 +115,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, 
                               const cl_event *event_wait_list, cl_event *event)
 {
     ENTER();
-    return launch(&REQUEST(CL_COMMAND_NDRANGE_KERNEL, FALSE), kernel, work_dim, global_work_offset,
-                  global_work_size, local_work_size);
+    return launch(&REQUEST(CL_COMMAND_NDRANGE_KERNEL, FALSE), kernel,
+                  (socl_sizes){work_dim, global_work_offset, global_work_size, local_work_size});
 }
 
 cl_int clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel,
@@ -111,5 +125,5 @@ cl_int clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel,
 {
     ENTER();
     const size_t one = 1;
-    return launch(&REQUEST(CL_COMMAND_TASK, FALSE), kernel, 1, NULL, &one, &one);
+    return launch(&REQUEST(CL_COMMAND_TASK, FALSE), kernel, (socl_sizes){1, NULL, &one, &one});
 }

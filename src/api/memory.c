@@ -1,5 +1,6 @@
 #include "api/memory.h"
 
+#include "api/command_buffer.h"
 #include "core/shared_memory.h"
 
 #define DEVICE_ACCESS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
@@ -156,6 +157,21 @@ static cl_int check_host_access(const socl_mem *mem, gboolean reads, gboolean wr
     return CL_SUCCESS;
 }
 
+cl_int socl_accept_copy(const socl_request *request, const socl_place *target,
+                        const socl_place *source)
+{
+    return request->recorder ? socl_record(request, socl_record_copy(target, source))
+                             : socl_enqueued(socl_enqueue_copy(request, target, source));
+}
+
+cl_int socl_accept_fill(const socl_request *request, const socl_place *target, const void *pattern,
+                        size_t pattern_size)
+{
+    return request->recorder
+               ? socl_record(request, socl_record_fill(target, pattern, pattern_size))
+               : socl_enqueued(socl_enqueue_fill(request, target, pattern, pattern_size));
+}
+
 cl_int socl_checked_copy(const socl_request *request, const socl_place *target,
                          const socl_place *source)
 {
@@ -168,7 +184,7 @@ cl_int socl_checked_copy(const socl_request *request, const socl_place *target,
         TRY(check_host_access(source->mem, TRUE, FALSE));
     else if (target->mem)
         TRY(check_host_access(target->mem, FALSE, TRUE));
-    return socl_enqueued(socl_enqueue_copy(request, target, source));
+    return socl_accept_copy(request, target, source);
 }
 
 cl_int socl_checked_map(const socl_request *request, const socl_place *place, cl_map_flags flags,

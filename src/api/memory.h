@@ -31,7 +31,28 @@ cl_int socl_check_operand(const socl_request *request, cl_mem mem);
 cl_int socl_check_buffer_range(const socl_request *request, cl_mem buffer, size_t offset,
                                size_t size, socl_place *place);
 
-/* Each of these finishes the checks of a command whose places are valid, and enqueues it. */
+/* One side of a rectangular transfer as the caller gave it. */
+typedef struct {
+    const size_t *origin;
+    size_t row_pitch;
+    size_t slice_pitch;
+} socl_rect_side;
+
+/* Each of these makes all checks of a command, and then enqueues or records it. */
+cl_int socl_copy_buffer(const socl_request *request, cl_mem from, cl_mem to, size_t from_offset,
+                        size_t to_offset, size_t size);
+cl_int socl_copy_buffer_rect(const socl_request *request, cl_mem from, socl_rect_side from_side,
+                             cl_mem to, socl_rect_side to_side, const size_t *region);
+cl_int socl_fill_buffer(const socl_request *request, cl_mem buffer, const void *pattern,
+                        size_t pattern_size, size_t offset, size_t size);
+
+/* These two enqueue or record a command that has passed all checks. */
+cl_int socl_accept_copy(const socl_request *request, const socl_place *target,
+                        const socl_place *source);
+cl_int socl_accept_fill(const socl_request *request, const socl_place *target, const void *pattern,
+                        size_t pattern_size);
+
+/* Each of these finishes the checks of a command whose places are valid, and accepts it. */
 cl_int socl_checked_copy(const socl_request *request, const socl_place *target,
                          const socl_place *source);
 cl_int socl_checked_map(const socl_request *request, const socl_place *place, cl_map_flags flags,

@@ -1,4 +1,4 @@
-#include "api/api.h"
+#include "api/command_buffer.h"
 
 #include "util/clock.h"
 
@@ -104,7 +104,7 @@ void *clGetExtensionFunctionAddress(const char *func_name)
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
         if (g_strcmp0(func_name, functions[i].name) == 0)
             return functions[i].function;
-    return NULL;
+    return socl_find_command_buffer_function(func_name);
 }
 
 void *clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char *func_name)

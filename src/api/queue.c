@@ -118,7 +118,7 @@ cl_int clFinish(cl_command_queue command_queue)
 static cl_int enqueue_fence(cl_command_queue queue, cl_command_type type, cl_uint wait_count,
                             const cl_event *waits, cl_event *event)
 {
-    socl_request request = {queue, type, wait_count, waits, event, FALSE};
+    socl_request request = {queue, type, wait_count, waits, event, .blocking = FALSE};
     TRY(socl_check_request(&request));
     return socl_enqueued(socl_enqueue(&request, NULL));
 }

@@ -164,8 +164,8 @@ cl_int socl_copy_between_pointers(const socl_request *request, void *target, con
         MAX((uintptr_t)target, (uintptr_t)source) - MIN((uintptr_t)target, (uintptr_t)source);
     REQUIRE(distance >= size, CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
     socl_rect all = socl_linear_rect(0, size);
-    return socl_enqueued(socl_enqueue_copy(request, &(socl_place){.host = target, .rect = all},
-                                           &(socl_place){.host = source, .rect = all}));
+    return socl_accept_copy(request, &(socl_place){.host = target, .rect = all},
+                            &(socl_place){.host = source, .rect = all});
 }
 
 cl_int clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void *dst_ptr,
@@ -185,7 +185,7 @@ cl_int socl_fill_at_pointer(const socl_request *request, void *target, const voi
         TRY(check_extent(request, target, size));
     TRY(socl_check_pattern(pattern, pattern_size, (uintptr_t)target, size));
     socl_place place = {.host = target, .rect = socl_linear_rect(0, size)};
-    return socl_enqueued(socl_enqueue_fill(request, &place, pattern, pattern_size));
+    return socl_accept_fill(request, &place, pattern, pattern_size);
 }
 
 cl_int clEnqueueSVMMemFill(cl_command_queue command_queue, void *svm_ptr, const void *pattern,

@@ -229,6 +229,10 @@ void socl_command_done(void *data, const socl_outcome *outcome)
     socl_event *event = command->event;
     if (command->record)
         socl_kernel_stats_end(command->record, outcome);
+    if (command->step) {
+        command->step_done(command->step, outcome);
+        return;
+    }
     GString *output = finish(command);
     if (outcome->error)
         socl_context_report(event->context, outcome->error->message);

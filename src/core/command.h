@@ -20,6 +20,9 @@ typedef struct {
     const cl_event *waits;
     cl_event *event; /* receives a handle; may be NULL */
     gboolean blocking;
+    /* Of a clCommand call, whose request shares the API's checks but is never enqueued. */
+    socl_command_buffer *recorder;
+    cl_uint *sync_point; /* may be NULL */
 } socl_request;
 
 /* The work behind an event. Each kind has this at the start of one block from g_malloc(), which
@@ -39,6 +42,12 @@ struct socl_command {
     socl_visibility visibility;
     socl_event *event;
     struct socl_launch_record *record; /* of a launch, while statistics are on */
+
+    /* For a step of a replay, which borrows that one's event and references. If it has `rewind`,
+     * that may be called in the place of `finish`, and it can then be submitted again. */
+    void (*rewind)(socl_command *command);
+    socl_done_fn *step_done; /* is told of its end, with `step` */
+    void *step;
 };
 
 static inline void socl_command_use(socl_command *command, socl_mem *mem)

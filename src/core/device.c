@@ -10,8 +10,13 @@
 static socl_class device_class = {.kind = SOCL_DEVICE, .size = sizeof(socl_device)};
 
 const socl_feature socl_icd_extension = {"cl_khr_icd", CL_MAKE_VERSION(1, 0, 0)};
-static const socl_feature streaming_extension = {CL_STREAMOCL_STREAMING_EXTENSION_NAME,
-                                                 CL_MAKE_VERSION(1, 0, 0)};
+
+/* Those that every device has, and that kernels know nothing of. */
+static const socl_feature runtime_extensions[] = {
+    {CL_STREAMOCL_STREAMING_EXTENSION_NAME, CL_MAKE_VERSION(1, 0, 0)},
+    {"cl_khr_command_buffer", CL_MAKE_VERSION(0, 9, 8)},
+    {"cl_khr_command_buffer_mutable_dispatch", CL_MAKE_VERSION(0, 9, 5)},
+};
 
 static const socl_feature usm_extension = {"cl_intel_unified_shared_memory",
                                            CL_MAKE_VERSION(1, 0, 0)};
@@ -32,7 +37,7 @@ static void list_features(socl_device *device)
     device->extensions = g_array_new(FALSE, FALSE, sizeof(socl_feature));
     device->c_features = g_array_new(FALSE, FALSE, sizeof(socl_feature));
     g_array_append_val(device->extensions, socl_icd_extension);
-    g_array_append_val(device->extensions, streaming_extension);
+    g_array_append_vals(device->extensions, runtime_extensions, G_N_ELEMENTS(runtime_extensions));
     if (socl_device_shares_addresses(device))
         g_array_append_val(device->extensions, usm_extension);
     socl_target_extensions(&device->target, device->extensions);

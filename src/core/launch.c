@@ -61,6 +61,14 @@ static void report_faults(const launch *self)
         socl_kernel_stats_note_fault(self->command.record);
 }
 
+static void outdate_replicas(socl_command *command)
+{
+    const launch *self = (launch *)command;
+    for (uint32_t b = 0; command->event && b < self->call.work.binding_count; b++)
+        if (self->bindings[b].mode & SOCL_WRITE)
+            socl_outdate_other_replicas(command, command->mems[b]);
+}
+
 static GString *finish_launch(socl_command *command)
 {
     launch *self = (launch *)command;
@@ -69,9 +77,7 @@ static GString *finish_launch(socl_command *command)
         report_faults(self);
     if (command->record && self->call.loaded)
         socl_kernel_stats_note_code(command->record, self->call.loaded->code);
-    for (uint32_t b = 0; command->event && b < self->call.work.binding_count; b++)
-        if (self->bindings[b].mode & SOCL_WRITE)
-            socl_outdate_other_replicas(command, command->mems[b]);
+    outdate_replicas(command);
     g_clear_pointer(&self->migration, socl_migration_free);
     socl_kernel_call_clear(&self->call);
     g_free(command->record);
@@ -281,40 +287,62 @@ void socl_complete_range(const socl_device_kernel *device_kernel, streamocl_rang
         socl_choose_local_size(device_kernel->ir, &device_kernel->device->info, range);
 }
 
-static launch *make_launch(const socl_kernel *kernel, cl_uint device_index, streamocl_range *range,
-                           GError **error)
+static launch *make_launch(const socl_queue *queue, const socl_kernel *kernel,
+                           streamocl_range *range, gboolean is_hot, GError **error)
 {
+    cl_uint device_index = queue->device_index;
     socl_complete_range(kernel->device_kernels[device_index], range);
     g_auto(socl_operands) operands;
     if (!socl_find_operands(kernel, device_index, range, &operands, error))
         return NULL;
     launch *self = launch_new(kernel, &operands);
     socl_write_implicit_values(&operands, range, self->call.arguments);
-    if (bind_arguments(self, &operands, device_index, error) &&
-        prepare_if_unproven(self, kernel, error))
-        return self;
-    socl_command_discard(&self->command);
-    return NULL;
-}
+    gboolean is_bound = bind_arguments(self, &operands, device_index, error);
+    self->call.traits.hot = is_hot;
+    if (!is_bound || !prepare_if_unproven(self, kernel, error)) {
+        socl_command_discard(&self->command);
+        return NULL;
+    }
 
-gboolean socl_enqueue_launch(const socl_request *request, const socl_kernel *kernel,
-                             streamocl_range range, GError **error)
-{
-    if (!range.global_size[0] || !range.global_size[1] || !range.global_size[2])
-        return enqueue_empty(request, kernel);
-
-    socl_queue *queue = request->queue;
-    if (kernel->device_kernels[queue->device_index]->traits->uses_printf &&
-        ++queue->printing_launches % MAX_PRINTING_LAUNCHES == 0)
-        socl_queue_catch_up(queue);
-
-    launch *self = make_launch(kernel, queue->device_index, &range, error);
-    if (!self)
-        return FALSE;
     self->call.work.number = launch_count++;
     self->call.work.order = socl_queue_order(queue);
     if (socl_kernel_stats_are_on())
         self->command.record = socl_kernel_stats_begin(kernel, self->call.device_kernel,
                                                        &self->call.work, self->command.mems);
-    return socl_enqueue(request, &self->command);
+    return self;
+}
+
+void socl_make_room_to_print(socl_queue *queue, unsigned launches)
+{
+    unsigned before = atomic_fetch_add(&queue->printing_launches, launches);
+    if ((before % MAX_PRINTING_LAUNCHES) + launches >= MAX_PRINTING_LAUNCHES)
+        socl_queue_catch_up(queue);
+}
+
+gboolean socl_enqueue_launch(const socl_request *request, const socl_kernel *kernel,
+                             streamocl_range range, GError **error)
+{
+    if (socl_range_is_empty(&range))
+        return enqueue_empty(request, kernel);
+    if (socl_kernel_prints(kernel, request->queue))
+        socl_make_room_to_print(request->queue, 1);
+    launch *self = make_launch(request->queue, kernel, &range, FALSE, error);
+    return self && socl_enqueue(request, &self->command);
+}
+
+gboolean socl_launches_are_observed(void)
+{
+    return socl_kernel_stats_are_on() || socl_drawing_is_on();
+}
+
+/* A step keeps its code for all replays, so it gets the best at once. */
+socl_command *socl_launch_step(socl_queue *queue, const socl_kernel *kernel, streamocl_range range,
+                               GError **error)
+{
+    launch *self = make_launch(queue, kernel, &range, TRUE, error);
+    if (!self)
+        return NULL;
+    if (!self->printf_buffer && !self->checker && !self->migration && !socl_launches_are_observed())
+        self->command.rewind = outdate_replicas;
+    return &self->command;
 }

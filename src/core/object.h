@@ -16,6 +16,8 @@ typedef struct _cl_mem socl_mem;
 typedef struct _cl_sampler socl_sampler;
 typedef struct _cl_program socl_program;
 typedef struct _cl_kernel socl_kernel;
+typedef struct _cl_command_buffer_khr socl_command_buffer;
+typedef struct _cl_mutable_command_khr socl_recorded;
 
 typedef enum {
     SOCL_DEAD,
@@ -28,6 +30,8 @@ typedef enum {
     SOCL_SAMPLER,
     SOCL_PROGRAM,
     SOCL_KERNEL,
+    SOCL_COMMAND_BUFFER,
+    SOCL_RECORDED,
 } socl_kind;
 
 /* One kind of object. Its memory is only ever reused for the same kind, so that a stale handle

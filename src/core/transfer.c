@@ -70,11 +70,16 @@ static socl_ticket submit_transfer(socl_command *command, socl_scheduler *schedu
     return socl_scheduler_submit_transfer(scheduler, &self->work, socl_command_done, command);
 }
 
-static GString *finish_transfer(socl_command *command)
+static void outdate_replicas(socl_command *command)
 {
     const transfer *self = (transfer *)command;
-    if (self->written)
+    if (self->written && command->event)
         socl_outdate_other_replicas(command, self->written);
+}
+
+static GString *finish_transfer(socl_command *command)
+{
+    outdate_replicas(command);
     return NULL;
 }
 
@@ -97,32 +102,37 @@ static void use_place(transfer *self, const socl_place *place, socl_access_mode 
         self->work.alias.mode |= mode;
 }
 
-/* A transfer to `target` from a copy of `size` bytes, until another source is set. */
-static transfer *transfer_new(const char *name, const socl_place *target, const void *bytes,
-                              size_t size)
-{
-    const socl_rect *rect = &target->rect;
-    transfer *self = g_malloc(sizeof *self + size);
-    *self = (transfer){
-        .command = {.submit = submit_transfer, .finish = finish_transfer, .mems = self->mems},
-        .work.name = name,
-        .work.size = {rect->size[0], rect->size[1], rect->size[2]},
-        .work.target = first_byte(target),
-        .work.target_pitch = {rect->pitch[0], rect->pitch[1]},
-        .work.source = self->bytes,
-    };
-    if (size)
-        memcpy(self->bytes, bytes, size);
-    use_place(self, target, SOCL_WRITE);
-    return self;
-}
-
 /* 0 unless kernels on the queue's device reach the place where it lies. */
 static uint64_t address_on_device(const socl_request *request, const socl_place *place)
 {
     const socl_mem *root = place->mem ? place->mem->root : NULL;
     const streamocl_memory *view = root ? &root->views[request->queue->device_index].memory : NULL;
     return view && view->host ? view->address + (uint64_t)(first_byte(place) - root->data) : 0;
+}
+
+/* A transfer to `target` from a copy of `size` bytes, until another source is set. */
+static transfer *transfer_new(const socl_request *request, const char *name,
+                              const socl_place *target, const void *bytes, size_t size)
+{
+    const socl_rect *rect = &target->rect;
+    transfer *self = g_malloc(sizeof *self + size);
+    *self = (transfer){
+        .command = {.submit = submit_transfer,
+                    .finish = finish_transfer,
+                    .rewind = outdate_replicas,
+                    .mems = self->mems},
+        .work.name = name,
+        .work.size = {rect->size[0], rect->size[1], rect->size[2]},
+        .work.target = first_byte(target),
+        .work.target_pitch = {rect->pitch[0], rect->pitch[1]},
+        .work.target_on_device = address_on_device(request, target),
+        .work.source = self->bytes,
+        .work.order = socl_queue_order(request->queue),
+    };
+    if (size)
+        memcpy(self->bytes, bytes, size);
+    use_place(self, target, SOCL_WRITE);
+    return self;
 }
 
 /* Names a host pointer into shared virtual memory by its allocation, and returns a reference to
@@ -138,12 +148,6 @@ static socl_mem *resolve(const socl_request *request, socl_place *place)
     return mem;
 }
 
-static gboolean enqueue_transfer(const socl_request *request, transfer *self)
-{
-    self->work.order = socl_queue_order(request->queue);
-    return socl_enqueue(request, &self->command);
-}
-
 gboolean socl_enqueue_touch(const socl_request *request, socl_mem *const *mems, size_t count)
 {
     socl_command *command = socl_command_new_empty(count);
@@ -154,18 +158,14 @@ gboolean socl_enqueue_touch(const socl_request *request, socl_mem *const *mems, 
     return socl_enqueue(request, command);
 }
 
-static gboolean enqueue_between(const socl_request *request, const char *name,
-                                const socl_place *target, const socl_place *source)
+static socl_command *copy_new(const socl_request *request, const char *name,
+                              const socl_place *target, const socl_place *source)
 {
-    if (target->rect.size[0] == 0)
-        return socl_enqueue_touch(request, (socl_mem *[]){target->mem, source->mem}, 2);
-
     size_t span = socl_rect_span(&source->rect);
     gboolean staged = !source->mem && request->blocking && request->wait_count == 0 &&
                       span <= MAX_STAGED_BYTES && socl_queue_is_settled(request->queue);
 
-    transfer *self = transfer_new(name, target, first_byte(source), staged ? span : 0);
-    self->work.target_on_device = address_on_device(request, target);
+    transfer *self = transfer_new(request, name, target, first_byte(source), staged ? span : 0);
     self->work.source_on_device = address_on_device(request, source);
     memcpy(self->work.source_pitch, source->rect.pitch, sizeof source->rect.pitch);
     if (!staged) {
@@ -176,17 +176,39 @@ static gboolean enqueue_between(const socl_request *request, const char *name,
         self->work.alias.mode = 0;
         self->written = target->mem;
     }
-    return enqueue_transfer(request, self);
+    return &self->command;
+}
+
+static gboolean enqueue_between(const socl_request *request, const char *name,
+                                const socl_place *target, const socl_place *source)
+{
+    if (target->rect.size[0] == 0)
+        return socl_enqueue_touch(request, (socl_mem *[]){target->mem, source->mem}, 2);
+    return socl_enqueue(request, copy_new(request, name, target, source));
+}
+
+static socl_command *resolve_copy(const socl_request *request, socl_place to, socl_place from)
+{
+    G_GNUC_UNUSED g_autoptr(socl_mem) shared_target = resolve(request, &to);
+    G_GNUC_UNUSED g_autoptr(socl_mem) shared_source = resolve(request, &from);
+    return copy_new(request, !to.mem ? "read" : from.mem ? "copy" : "write", &to, &from);
+}
+
+static socl_command *resolve_fill(const socl_request *request, socl_place to, const void *pattern,
+                                  size_t pattern_size)
+{
+    G_GNUC_UNUSED g_autoptr(socl_mem) shared = resolve(request, &to);
+    transfer *self = transfer_new(request, "fill", &to, pattern, pattern_size);
+    self->work.pattern_size = pattern_size;
+    return &self->command;
 }
 
 gboolean socl_enqueue_copy(const socl_request *request, const socl_place *target,
                            const socl_place *source)
 {
-    socl_place to = *target;
-    socl_place from = *source;
-    G_GNUC_UNUSED g_autoptr(socl_mem) shared_target = resolve(request, &to);
-    G_GNUC_UNUSED g_autoptr(socl_mem) shared_source = resolve(request, &from);
-    return enqueue_between(request, !to.mem ? "read" : from.mem ? "copy" : "write", &to, &from);
+    if (target->rect.size[0] == 0)
+        return socl_enqueue_touch(request, (socl_mem *[]){target->mem, source->mem}, 2);
+    return socl_enqueue(request, resolve_copy(request, *target, *source));
 }
 
 gboolean socl_enqueue_fill(const socl_request *request, const socl_place *target,
@@ -194,13 +216,18 @@ gboolean socl_enqueue_fill(const socl_request *request, const socl_place *target
 {
     if (target->rect.size[0] == 0)
         return socl_enqueue_touch(request, &target->mem, 1);
+    return socl_enqueue(request, resolve_fill(request, *target, pattern, pattern_size));
+}
 
-    socl_place to = *target;
-    G_GNUC_UNUSED g_autoptr(socl_mem) shared = resolve(request, &to);
-    transfer *self = transfer_new("fill", &to, pattern, pattern_size);
-    self->work.target_on_device = address_on_device(request, &to);
-    self->work.pattern_size = pattern_size;
-    return enqueue_transfer(request, self);
+socl_command *socl_copy_step(socl_queue *queue, const socl_place *target, const socl_place *source)
+{
+    return resolve_copy(&(socl_request){.queue = queue}, *target, *source);
+}
+
+socl_command *socl_fill_step(socl_queue *queue, const socl_place *target, const void *pattern,
+                             size_t pattern_size)
+{
+    return resolve_fill(&(socl_request){.queue = queue}, *target, pattern, pattern_size);
 }
 
 void *socl_enqueue_map(const socl_request *request, const socl_place *place, cl_map_flags flags)
