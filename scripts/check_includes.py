@@ -44,7 +44,7 @@ CORE_ORDER = (
     "device", "device_kernel", "kernel_call", "fusion", "context", "sampler", "program",
     "memory mapping", "shared_memory", "kernel", "operands", "fusion_stats", "kernel_stats",
     "queue event", "wait", "command", "migration", "transfer", "launch", "recording", "replay",
-    "command_buffer", "variables", "stats", "platform",
+    "command_buffer", "variables", "partition", "stats", "platform",
 )
 CORE_RANK = {module: rank for rank, names in enumerate(CORE_ORDER) for module in names.split()}
 

@@ -44,12 +44,6 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, s
 
 /* ---- Others ---- */
 
-cl_int clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property *properties,
-                          cl_uint num_devices, cl_device_id *out_devices, cl_uint *num_devices_ret)
-{
-    return ABSENT(DEVICE, in_device, CL_INVALID_VALUE, "partitioning");
-}
-
 cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices,
                                              const cl_device_id *device_list,
                                              const char *kernel_names, cl_int *errcode_ret)

@@ -57,10 +57,14 @@ cl_int socl_check_devices(cl_uint count, const cl_device_id *devices,
 {
     *chosen = (socl_device_list){0};
     for (cl_uint i = 0; i < count; i++) {
-        REQUIRE(socl_device_list_find(allowed, devices[i]) >= 0, CL_INVALID_DEVICE,
-                "entry %u of the list is not a device that can be used here", i);
-        if (socl_device_list_find(chosen, devices[i]) < 0)
-            chosen->items[chosen->count++] = devices[i];
+        REQUIRE(allowed ? socl_device_list_find(allowed, devices[i]) >= 0
+                        : socl_object_is(devices[i], SOCL_DEVICE),
+                CL_INVALID_DEVICE, "entry %u of the list is not a device that can be used here", i);
+        if (socl_device_list_find(chosen, devices[i]) >= 0)
+            continue;
+        REQUIRE(chosen->count < SOCL_MAX_DEVICES, CL_OUT_OF_RESOURCES,
+                "a context can have at most %d devices", SOCL_MAX_DEVICES);
+        chosen->items[chosen->count++] = devices[i];
     }
     return CL_SUCCESS;
 }

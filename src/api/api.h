@@ -7,7 +7,15 @@
 #include <CL/cl_ext.h>
 #include <CL/cl_icd.h>
 
-extern const cl_icd_dispatch socl_dispatch;
+/* The ICD loader's table. Headers from before OpenCL 3.1 lack its last entry. */
+typedef struct {
+    cl_icd_dispatch declared;
+#ifndef CL_API_SUFFIX__VERSION_3_1
+    void *clGetKernelSuggestedLocalWorkSize;
+#endif
+} socl_dispatch_table;
+
+extern const socl_dispatch_table socl_dispatch;
 
 static inline socl_platform *socl_the_platform(void)
 {
@@ -93,7 +101,7 @@ static inline void socl_set_status(cl_int *errcode_ret, cl_int status)
 
 /* ---- Checks that several kinds of object need ---- */
 
-/* `count` devices, all among `allowed`. Stores each of them once. */
+/* `count` devices, all among `allowed` unless that is NULL. Stores each of them once. */
 cl_int socl_check_devices(cl_uint count, const cl_device_id *devices,
                           const socl_device_list *allowed, socl_device_list *chosen);
 
@@ -158,3 +166,6 @@ cl_int socl_answer(socl_query query, const socl_fact *fact);
 
 /* Answers with an array of socl_feature: as names between spaces, or as cl_name_version. */
 cl_int socl_answer_features(socl_query query, const GArray *features, gboolean as_text);
+
+/* Answers the queries from CL_DEVICE_PARENT_DEVICE to CL_DEVICE_REFERENCE_COUNT. */
+cl_int socl_answer_about_partitions(socl_query query, const socl_device *device);

@@ -79,6 +79,8 @@ cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device
     g_autofree socl_header *headers = g_new(socl_header, num_input_headers);
     for (cl_uint i = 0; i < num_input_headers; i++) {
         REQUIRE_VALID(PROGRAM, input_headers[i]);
+        REQUIRE(input_headers[i]->context == program->context, CL_INVALID_CONTEXT,
+                "header %u belongs to another context", i);
         REQUIRE(input_headers[i]->source && header_include_names[i], CL_INVALID_VALUE,
                 "header %u has no source or no name", i);
         headers[i] = (socl_header){header_include_names[i], input_headers[i]->source};
@@ -118,8 +120,11 @@ static cl_int link_program(cl_context context, cl_uint count, const cl_device_id
     REQUIRE_VALID(CONTEXT, context);
     TRY(check_call(count, devices, &context->devices, notify, data, &request->devices));
     REQUIRE(request->input_count > 0 && request->inputs, CL_INVALID_VALUE, "there are no inputs");
-    for (size_t i = 0; i < request->input_count; i++)
+    for (size_t i = 0; i < request->input_count; i++) {
         REQUIRE_VALID(PROGRAM, request->inputs[i]);
+        REQUIRE(request->inputs[i]->context == context, CL_INVALID_CONTEXT,
+                "input %zu belongs to another context", i);
+    }
     socl_device_list all = request->devices;
     TRY(select_linkable(request));
 

@@ -30,7 +30,7 @@ static cl_int create_context(const cl_context_properties *properties, cl_device_
         TRY(socl_check_callback(notify != NULL));
 
     socl_device_list chosen;
-    TRY(devices ? socl_check_devices(count, devices, socl_platform_devices(), &chosen)
+    TRY(devices ? socl_check_devices(count, devices, NULL, &chosen)
                 : socl_select_devices(type, &chosen));
 
     *context = socl_context_new(&chosen, properties, notify, data);

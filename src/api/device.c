@@ -23,7 +23,6 @@ static const socl_fact common_facts[] = {
     FACT(CL_DEVICE_ENDIAN_LITTLE, cl_bool, CL_TRUE),
     FACT(CL_DEVICE_ERROR_CORRECTION_SUPPORT, cl_bool, CL_FALSE),
     FACT(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool, CL_TRUE),
-    FACT(CL_DEVICE_REFERENCE_COUNT, cl_uint, 1),
     FACT(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, cl_uint, 3),
     FACT(CL_DEVICE_MAX_PARAMETER_SIZE, size_t, 4096),
     FACT(CL_DEVICE_MAX_CONSTANT_ARGS, cl_uint, 64),
@@ -56,17 +55,16 @@ static const socl_fact common_facts[] = {
          CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE),
     FACT(CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR, cl_command_queue_properties, 0),
     FACT(CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR, cl_bitfield, SOCL_UPDATABLE_FIELDS),
+    /* Only Windows has these. */
+    FACT(CL_DEVICE_LUID_VALID_KHR, cl_bool, CL_FALSE),
+    FACT_BYTES(CL_DEVICE_LUID_KHR, (cl_uchar[CL_LUID_SIZE_KHR]){0}, CL_LUID_SIZE_KHR),
+    FACT(CL_DEVICE_NODE_MASK_KHR, cl_uint, 0),
 
     /* Optional features that are absent. */
     FACT_TEXT(CL_DEVICE_BUILT_IN_KERNELS, ""),
     FACT_BYTES(CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, NULL, 0),
     FACT_TEXT(CL_DEVICE_IL_VERSION, ""),
     FACT_BYTES(CL_DEVICE_ILS_WITH_VERSION, NULL, 0),
-    FACT(CL_DEVICE_PARENT_DEVICE, cl_device_id, NULL),
-    FACT(CL_DEVICE_PARTITION_MAX_SUB_DEVICES, cl_uint, 0),
-    FACT(CL_DEVICE_PARTITION_PROPERTIES, cl_device_partition_property, 0),
-    FACT(CL_DEVICE_PARTITION_AFFINITY_DOMAIN, cl_device_affinity_domain, 0),
-    FACT(CL_DEVICE_PARTITION_TYPE, cl_device_partition_property, 0),
     FACT(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, cl_device_device_enqueue_capabilities, 0),
     FACT(CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, cl_command_queue_properties, 0),
     FACT(CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, cl_uint, 0),
@@ -78,8 +76,6 @@ static const socl_fact common_facts[] = {
     FACT(CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, cl_uint, 0),
     FACT(CL_DEVICE_PIPE_MAX_PACKET_SIZE, cl_uint, 0),
     FACT(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, cl_bool, CL_FALSE),
-    FACT(CL_DEVICE_IMAGE_PITCH_ALIGNMENT, cl_uint, 0),
-    FACT(CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint, 0),
 };
 
 /* The atomic orders and scopes beyond the required ones follow the compiler's features. */
@@ -151,13 +147,15 @@ static cl_int answer_own_facts(socl_query query, const socl_device *device)
         FACT(CL_DEVICE_TYPE, cl_device_type, device->type),
         FACT(CL_DEVICE_AVAILABLE, cl_bool, !socl_forked),
         FACT_TEXT(CL_DEVICE_NAME, device->name),
+        FACT_BYTES(CL_DEVICE_UUID_KHR, device->uuid, sizeof device->uuid),
+        FACT_BYTES(CL_DRIVER_UUID_KHR, device->driver_uuid, sizeof device->driver_uuid),
         FACT_TEXT(CL_DEVICE_VENDOR, info->vendor),
         FACT(CL_DEVICE_VENDOR_ID, cl_uint, info->vendor_id),
         FACT(CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint, info->clusters * MAX(info->cluster_cores, 1)),
         FACT(CL_DEVICE_MAX_CLOCK_FREQUENCY, cl_uint, info->clock_mhz),
         FACT(CL_DEVICE_ADDRESS_BITS, cl_uint, info->target.pointer_bits),
         FACT(CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t, group),
-        FACT_ARRAY(CL_DEVICE_MAX_WORK_ITEM_SIZES, size_t, group, group, group),
+        FACT_ARRAY(CL_DEVICE_MAX_WORK_GROUP_SIZES, size_t, group, group, group),
         FACT(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t, socl_device_lanes(device)),
         VECTOR_WIDTHS(CHAR, cl_char, TRUE),
         VECTOR_WIDTHS(SHORT, cl_short, TRUE),
@@ -211,6 +209,8 @@ static cl_int answer_own_facts(socl_query query, const socl_device *device)
         FACT(CL_DEVICE_IMAGE3D_MAX_WIDTH, size_t, images ? SOCL_MAX_IMAGE_3D : 0),
         FACT(CL_DEVICE_IMAGE3D_MAX_HEIGHT, size_t, images ? SOCL_MAX_IMAGE_3D : 0),
         FACT(CL_DEVICE_IMAGE3D_MAX_DEPTH, size_t, images ? SOCL_MAX_IMAGE_3D : 0),
+        FACT(CL_DEVICE_IMAGE_PITCH_ALIGNMENT, cl_uint, images ? 1 : 0),
+        FACT(CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, cl_uint, images ? 1 : 0),
         FACT(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, size_t, images ? SOCL_MAX_IMAGE_LAYERS : 0),
         FACT(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, size_t, images ? SOCL_MAX_IMAGE_BUFFER : 0),
     };
@@ -226,6 +226,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         return socl_answer_features(QUERY, device->extensions, param_name == CL_DEVICE_EXTENSIONS);
     if (param_name == CL_DEVICE_OPENCL_C_FEATURES)
         return socl_answer_features(QUERY, device->c_features, FALSE);
+    if (param_name >= CL_DEVICE_PARENT_DEVICE && param_name <= CL_DEVICE_REFERENCE_COUNT)
+        return socl_answer_about_partitions(QUERY, device);
 
     const socl_fact *common = socl_find_fact(common_facts, G_N_ELEMENTS(common_facts), param_name);
     return common ? socl_answer(QUERY, common) : answer_own_facts(QUERY, device);
@@ -269,19 +271,4 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_ui
     if (num_devices)
         *num_devices = chosen.count;
     return status;
-}
-
-/* There are only root devices, which are not counted. */
-cl_int clRetainDevice(cl_device_id device)
-{
-    ENTER();
-    REQUIRE_VALID(DEVICE, device);
-    return CL_SUCCESS;
-}
-
-cl_int clReleaseDevice(cl_device_id device)
-{
-    ENTER();
-    REQUIRE_VALID(DEVICE, device);
-    return CL_SUCCESS;
 }

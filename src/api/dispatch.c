@@ -1,5 +1,6 @@
 /* The table through which the ICD loader reaches the entry points. */
 #include "api/api.h"
+#include "api/newer.h"
 
 /* The loader calls whatever it finds in the table, even for an extension that is not advertised. */
 static cl_int no_extension(void)
@@ -30,10 +31,11 @@ static cl_mem no_egl_image(G_GNUC_UNUSED cl_context context, G_GNUC_UNUSED CLegl
     return NULL;
 }
 
-#define ENTRY(name) .name = name
-#define NO_EXTENSION(name) .name = (__typeof__(socl_dispatch.name))(void (*)(void))no_extension
+#define ENTRY(name) .declared.name = name
+#define NO_EXTENSION(name)                                                                         \
+    .declared.name = (__typeof__(socl_dispatch.declared.name))(void (*)(void))no_extension
 
-const cl_icd_dispatch socl_dispatch = {
+const socl_dispatch_table socl_dispatch = {
     ENTRY(clGetPlatformIDs),
     ENTRY(clGetPlatformInfo),
     ENTRY(clGetDeviceIDs),
@@ -157,13 +159,18 @@ const cl_icd_dispatch socl_dispatch = {
     ENTRY(clCreateBufferWithProperties),
     ENTRY(clCreateImageWithProperties),
     ENTRY(clSetContextDestructorCallback),
+#ifdef CL_API_SUFFIX__VERSION_3_1
+    ENTRY(clGetKernelSuggestedLocalWorkSize),
+#else
+    .clGetKernelSuggestedLocalWorkSize = clGetKernelSuggestedLocalWorkSize,
+#endif
 
-    .clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,
-    .clRetainDeviceEXT = clRetainDevice,
-    .clReleaseDeviceEXT = clReleaseDevice,
-    .clCreateEventFromGLsyncKHR = no_gl_event,
-    .clCreateEventFromEGLSyncKHR = no_egl_event,
-    .clCreateFromEGLImageKHR = no_egl_image,
+    .declared.clGetKernelSubGroupInfoKHR = clGetKernelSubGroupInfo,
+    .declared.clRetainDeviceEXT = clRetainDevice,
+    .declared.clReleaseDeviceEXT = clReleaseDevice,
+    .declared.clCreateEventFromGLsyncKHR = no_gl_event,
+    .declared.clCreateEventFromEGLSyncKHR = no_egl_event,
+    .declared.clCreateFromEGLImageKHR = no_egl_image,
     NO_EXTENSION(clCreateSubDevicesEXT),
     NO_EXTENSION(clGetGLContextInfoKHR),
     NO_EXTENSION(clEnqueueAcquireEGLObjectsKHR),

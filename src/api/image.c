@@ -2,6 +2,8 @@
 
 #include "core/format.h"
 
+#include <string.h>
+
 const socl_image_kind *socl_find_image_kind(cl_mem_object_type type)
 {
     static const socl_image_kind kinds[] = {
@@ -58,7 +60,8 @@ static cl_int check_pitches(const socl_image_kind *kind, const cl_image_desc *gi
 {
     socl_image_layout *layout = &desc->image;
     size_t slice = socl_image_has_slices(kind) ? given->image_slice_pitch : 0;
-    REQUIRE(desc->host_ptr || (!given->image_row_pitch && !slice), CL_INVALID_IMAGE_DESCRIPTOR,
+    gboolean has_array = desc->host_ptr || (desc->parent && kind->dimensions == 2);
+    REQUIRE(has_array || (!given->image_row_pitch && !slice), CL_INVALID_IMAGE_DESCRIPTOR,
             "pitches are given without a host pointer");
 
     size_t width = layout->extent[0] * layout->pixel_size;
@@ -78,24 +81,57 @@ static cl_int check_pitches(const socl_image_kind *kind, const cl_image_desc *gi
     return CL_SUCCESS;
 }
 
-static cl_int check_backing(cl_context context, cl_mem buffer, socl_mem_desc *desc)
+/* The specification also allows views between channel orders that no device here has. */
+static cl_int view_image(const socl_mem *parent, const cl_image_desc *given, socl_mem_desc *desc)
 {
-    if (desc->type != CL_MEM_OBJECT_IMAGE1D_BUFFER) {
-        REQUIRE(!buffer || desc->type != CL_MEM_OBJECT_IMAGE2D, CL_INVALID_OPERATION,
-                "2-D images cannot be made from other memory objects");
-        REQUIRE(!buffer, CL_INVALID_IMAGE_DESCRIPTOR, "this type of image takes no buffer");
+    const socl_image_layout *own = &desc->image;
+    const socl_image_layout *theirs = &parent->desc.image;
+    REQUIRE(desc->type == CL_MEM_OBJECT_IMAGE2D && parent->desc.type == CL_MEM_OBJECT_IMAGE2D,
+            CL_INVALID_IMAGE_DESCRIPTOR, "only a 2-D image can be made from another");
+    REQUIRE(memcmp(&own->format, &theirs->format, sizeof own->format) == 0 &&
+                memcmp(own->extent, theirs->extent, sizeof own->extent) == 0 &&
+                (!given->image_row_pitch || given->image_row_pitch == theirs->pitch[0]),
+            CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            "the image needs the format, size and pitch of the one that it is made from");
+    desc->image = *theirs;
+    desc->size = parent->desc.size;
+    return CL_SUCCESS;
+}
+
+static cl_int view_buffer(const socl_mem *parent, const socl_image_kind *kind,
+                          const cl_image_desc *given, socl_mem_desc *desc)
+{
+    size_t pixel_size = desc->image.pixel_size;
+    REQUIRE(kind->dimensions == 1 || (given->image_row_pitch % pixel_size == 0 &&
+                                      (uintptr_t)parent->desc.host_ptr % pixel_size == 0),
+            CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            "the row pitch and the buffer's host pointer must be multiples of %zu bytes",
+            pixel_size);
+    TRY(check_pitches(kind, given, desc));
+    REQUIRE(desc->size <= parent->desc.size, CL_INVALID_IMAGE_SIZE,
+            "the image takes %zu bytes, and its buffer has %zu", desc->size, parent->desc.size);
+    return CL_SUCCESS;
+}
+
+/* Completes the layout, in the image's own memory or in that of another object. */
+static cl_int check_backing(cl_context context, const socl_image_kind *kind,
+                            const cl_image_desc *given, socl_mem_desc *desc)
+{
+    socl_mem *parent = desc->parent = given->buffer;
+    if (!parent && kind->type != CL_MEM_OBJECT_IMAGE1D_BUFFER) {
+        TRY(check_pitches(kind, given, desc));
         uint64_t limit = socl_context_max_allocation(context);
         REQUIRE(desc->size <= limit, CL_MEM_OBJECT_ALLOCATION_FAILURE,
                 "the image takes %zu bytes, and the limit is %lu", desc->size, limit);
         return CL_SUCCESS;
     }
-    REQUIRE(socl_object_is(buffer, SOCL_MEM) && !socl_mem_is_image(buffer) &&
-                !socl_mem_is_released(buffer) && buffer->context == context,
-            CL_INVALID_IMAGE_DESCRIPTOR, "the image needs a buffer of the same context");
-    REQUIRE(desc->size <= buffer->desc.size, CL_INVALID_IMAGE_SIZE,
-            "the image takes %zu bytes, and its buffer has %zu", desc->size, buffer->desc.size);
-    desc->parent = buffer;
-    return CL_SUCCESS;
+    REQUIRE(kind->type == CL_MEM_OBJECT_IMAGE1D_BUFFER || kind->type == CL_MEM_OBJECT_IMAGE2D,
+            CL_INVALID_IMAGE_DESCRIPTOR, "this type of image cannot view another memory object");
+    REQUIRE(socl_object_is(parent, SOCL_MEM) && !socl_mem_is_released(parent) &&
+                parent->context == context,
+            CL_INVALID_IMAGE_DESCRIPTOR, "the image needs a memory object of the same context");
+    return socl_mem_is_image(parent) ? view_image(parent, given, desc)
+                                     : view_buffer(parent, kind, given, desc);
 }
 
 static cl_int create_image(cl_context context, const cl_mem_properties *properties,
@@ -115,8 +151,7 @@ static cl_int create_image(cl_context context, const cl_mem_properties *properti
             "mipmaps and multisampling are not supported");
     desc.type = kind->type;
     TRY(check_extent(kind, given, &desc.image));
-    TRY(check_pitches(kind, given, &desc));
-    TRY(check_backing(context, given->buffer, &desc));
+    TRY(check_backing(context, kind, given, &desc));
     return socl_create_mem(context, properties, &desc, image);
 }
 
@@ -226,6 +261,7 @@ cl_int clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value
     REQUIRE(kind, CL_INVALID_MEM_OBJECT, "a buffer is given for an image");
 
     const socl_image_layout *layout = &image->desc.image;
+    socl_mem *parent = image->desc.parent;
     const socl_fact facts[] = {
         FACT_BYTES(CL_IMAGE_FORMAT, &layout->format, sizeof layout->format),
         FACT(CL_IMAGE_ELEMENT_SIZE, size_t, layout->pixel_size),
@@ -235,7 +271,7 @@ cl_int clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value
         FACT(CL_IMAGE_HEIGHT, size_t, kind->dimensions > 1 ? layout->extent[1] : 0),
         FACT(CL_IMAGE_DEPTH, size_t, kind->dimensions > 2 ? layout->extent[2] : 0),
         FACT(CL_IMAGE_ARRAY_SIZE, size_t, kind->is_array ? layout->extent[2] : 0),
-        FACT(CL_IMAGE_BUFFER, cl_mem, image->desc.parent),
+        FACT(CL_IMAGE_BUFFER, cl_mem, parent && !socl_mem_is_image(parent) ? parent : NULL),
         FACT(CL_IMAGE_NUM_MIP_LEVELS, cl_uint, 0),
         FACT(CL_IMAGE_NUM_SAMPLES, cl_uint, 0),
     };

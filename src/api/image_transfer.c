@@ -135,8 +135,8 @@ cl_int socl_copy_with_buffer(const socl_request *request, cl_mem image, const si
     TRY(check_image_region(request, image, origin, region, &pixels));
     socl_rect rect = packed(&pixels.rect, offset);
     TRY(socl_check_buffer_range(request, buffer, offset, socl_rect_span(&rect), &bytes));
-    REQUIRE(image->desc.parent != buffer, CL_INVALID_MEM_OBJECT,
-            "the image was made from this buffer");
+    REQUIRE(image->desc.parent != buffer || image->desc.type != CL_MEM_OBJECT_IMAGE1D_BUFFER,
+            CL_INVALID_MEM_OBJECT, "the image was made from this buffer");
     bytes.rect = rect;
     return request->type == CL_COMMAND_COPY_IMAGE_TO_BUFFER
                ? socl_checked_copy(request, &bytes, &pixels)

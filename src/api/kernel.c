@@ -143,7 +143,6 @@ static cl_int set_arg(cl_kernel kernel, cl_uint index, size_t size, const void *
     const socl_arg_info *info = &kernel->info->args[index];
     if (info->kind == SOCL_ARG_LOCAL) {
         REQUIRE_ARG(!value, CL_INVALID_ARG_VALUE, "is local memory, which takes no value");
-        REQUIRE_ARG(size > 0, CL_INVALID_ARG_SIZE, "is local memory, which cannot be empty");
         socl_kernel_set_local(kernel, index, size);
         return CL_SUCCESS;
     }

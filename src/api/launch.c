@@ -1,5 +1,6 @@
 #include "api/launch.h"
 
+#include "api/newer.h"
 #include "core/launch.h"
 #include "util/error.h"
 
@@ -126,4 +127,24 @@ cl_int clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel,
     ENTER();
     const size_t one = 1;
     return launch(&REQUEST(CL_COMMAND_TASK, FALSE), kernel, (socl_sizes){1, NULL, &one, &one});
+}
+
+/* The answer is what a launch without a local size gets. */
+cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel,
+                                         cl_uint work_dim, const size_t *global_work_offset,
+                                         const size_t *global_work_size,
+                                         size_t *suggested_local_work_size)
+{
+    ENTER();
+    streamocl_range range;
+    REQUIRE_VALID(QUEUE, command_queue);
+    TRY(socl_check_launch(command_queue, kernel,
+                          (socl_sizes){work_dim, global_work_offset, global_work_size, NULL},
+                          &range, NULL));
+    REQUIRE(!socl_range_is_empty(&range), CL_INVALID_GLOBAL_WORK_SIZE, "the range is empty");
+    REQUIRE(suggested_local_work_size, CL_INVALID_VALUE, "there is no room for an answer");
+    socl_complete_range(kernel->device_kernels[command_queue->device_index], &range);
+    for (cl_uint i = 0; i < work_dim; i++)
+        suggested_local_work_size[i] = range.local_size[i];
+    return CL_SUCCESS;
 }

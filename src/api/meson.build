@@ -16,6 +16,7 @@ api_sources = files(
   'launch.c',
   'memory.c',
   'mutable_dispatch.c',
+  'partition.c',
   'platform.c',
   'program.c',
   'queue.c',

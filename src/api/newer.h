@@ -54,3 +54,12 @@ typedef struct {
     const size_t *global_work_size;
     const size_t *local_work_size;
 } socl_dispatch_config;
+
+#ifndef CL_VERSION_3_1
+#define CL_DEVICE_MAX_WORK_GROUP_SIZES CL_DEVICE_MAX_WORK_ITEM_SIZES
+
+cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel,
+                                         cl_uint work_dim, const size_t *global_work_offset,
+                                         const size_t *global_work_size,
+                                         size_t *suggested_local_work_size);
+#endif

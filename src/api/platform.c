@@ -82,6 +82,7 @@ void *clGetExtensionFunctionAddress(const char *func_name)
     } functions[] = {
         {NAMED(clIcdGetPlatformIDsKHR)},
         {NAMED(clGetPlatformInfo)}, /* some loaders fetch it this way, to check for cl_khr_icd */
+        {"clGetKernelSuggestedLocalWorkSizeKHR", (void *)clGetKernelSuggestedLocalWorkSize},
         {NAMED(clSetCommandQueueModeSTREAMOCL)},
         {NAMED(clStartRecordingSTREAMOCL)},
         {NAMED(clGetReportSTREAMOCL)},

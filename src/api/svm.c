@@ -280,6 +280,7 @@ cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name,
 {
     ENTER();
     REQUIRE_VALID(KERNEL, kernel);
+    cl_bool is_allowed;
     switch (param_name) {
     case CL_KERNEL_EXEC_INFO_SVM_PTRS:
     case CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL:
@@ -291,10 +292,10 @@ cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name,
     case CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL:
     case CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL:
-        TRY(socl_check_sharing(kernel->program->context));
         REQUIRE(param_value && param_value_size == sizeof(cl_bool), CL_INVALID_VALUE,
                 "the value is not a cl_bool");
-        return CL_SUCCESS;
+        memcpy(&is_allowed, param_value, sizeof is_allowed);
+        return is_allowed ? socl_check_sharing(kernel->program->context) : CL_SUCCESS;
     default:
         return REJECT(CL_INVALID_VALUE, "0x%x is not a setting of kernels", param_name);
     }

@@ -12,6 +12,8 @@ static void destroy_context(void *object)
     if (context->everything)
         socl_unref(context->everything);
     socl_profiler_clear(&context->profiler);
+    for (cl_uint i = 0; i < context->devices.count; i++)
+        socl_unref(context->devices.items[i]);
 }
 
 static socl_class context_class = {
@@ -35,6 +37,8 @@ socl_context *socl_context_new(const socl_device_list *devices, const void *prop
     socl_watch_for_forks();
     socl_context *context = socl_object_new(&context_class);
     context->devices = *devices;
+    for (cl_uint i = 0; i < devices->count; i++)
+        socl_ref(devices->items[i]);
     context->home = choose_home(devices);
     context->properties = socl_properties_copy(properties);
     context->notify = notify;

@@ -1,19 +1,27 @@
 /* A device: a loaded driver, with the scheduler and the memory pool that serve it. Devices live
- * until the process ends. */
+ * until the process ends, except for the sub-devices of partition.h. */
 #pragma once
 
 #include "compiler/compiler.h"
 #include "core/object.h"
 #include "core/pool.h"
 #include "scheduler/scheduler.h"
+#include "util/affinity.h"
 
 #include <streamocl/driver.h>
 
 enum {
-    SOCL_MAX_DEVICES = 4,
+    SOCL_MAX_DEVICES = 64, /* of the platform, and of a context */
+    SOCL_UUID_BYTES = 16,
     /* Of one launch. A record takes up to about four times the bytes of its text. */
     SOCL_PRINTF_BYTES = 4 << 20,
 };
+
+/* Some of a root device's clusters. */
+typedef struct {
+    uint32_t first;
+    uint32_t count;
+} socl_cluster_range;
 
 struct _cl_device_id {
     socl_object object;
@@ -28,10 +36,27 @@ struct _cl_device_id {
     GArray *c_features;     /* likewise */
     socl_scheduler *scheduler;
     socl_pool *pool;
+    uint8_t uuid[SOCL_UUID_BYTES];
+    uint8_t driver_uuid[SOCL_UUID_BYTES];
+
+    socl_device *root; /* itself, if it is one */
+    socl_cluster_range range;
+    const socl_affinity *processors; /* that the driver was opened with */
+    /* Of a sub-device. */
+    socl_device *parent;       /* referenced */
+    socl_properties partition; /* how it was made */
+
+    /* Leads from a root through the other instances of its driver, which serve its sub-devices.
+     * Last, because a sub-device copies all that comes before it from its instance. */
+    _Atomic(socl_device *) next_instance;
 };
 
 /* Finds the driver called `name`, loads it and opens its device. */
 socl_device *socl_device_open(const char *name, GError **error);
+
+/* Opens another instance of a root's driver, with a cluster for each of `range`, on the calling
+ * thread's processors. */
+socl_device *socl_device_open_instance(socl_device *root, socl_cluster_range range, GError **error);
 
 static inline gboolean socl_device_can(const socl_device *device, uint32_t capability)
 {

@@ -30,7 +30,7 @@ socl_device_kernel *socl_device_kernel_in_form(socl_device_kernel *plain, uint32
 socl_device_kernel *socl_device_kernel_adopt(socl_device *device, socl_kernel_ir *ir)
 {
     socl_device_kernel *device_kernel = g_atomic_rc_box_new0(socl_device_kernel);
-    device_kernel->device = device;
+    device_kernel->device = socl_ref(device);
     device_kernel->ir = ir;
     device_kernel->info = socl_kernel_ir_info(ir);
     device_kernel->traits = socl_kernel_ir_traits(ir);
@@ -65,6 +65,7 @@ static void clear_device_kernel(void *data)
     socl_relations_free(device_kernel->relations);
     socl_kernel_ir_free(device_kernel->ir);
     g_mutex_clear(&device_kernel->lock);
+    socl_unref(device_kernel->device);
 }
 
 void socl_device_kernel_unref(socl_device_kernel *device_kernel)

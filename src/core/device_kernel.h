@@ -19,7 +19,7 @@ typedef struct socl_loaded_code {
 } socl_loaded_code;
 
 typedef struct socl_device_kernel {
-    socl_device *device;
+    socl_device *device; /* referenced, as this may outlive its context */
     socl_kernel_ir *ir;
     const socl_kernel_info *signature; /* as the program declares it; NULL unless this is plain */
     const socl_kernel_info *info;      /* with the implicit arguments */

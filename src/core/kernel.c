@@ -2,11 +2,18 @@
 
 #include <string.h>
 
+static cl_uint device_count(const socl_kernel *kernel)
+{
+    return kernel->program->context->devices.count;
+}
+
 static void destroy_kernel(void *object)
 {
     socl_kernel *kernel = object;
-    for (int i = 0; i < SOCL_MAX_DEVICES; i++)
+    for (cl_uint i = 0; i < device_count(kernel); i++)
         g_clear_pointer(&kernel->device_kernels[i], socl_device_kernel_unref);
+    if (kernel->device_kernels != &kernel->only_device_kernel)
+        g_free((void *)kernel->device_kernels);
     g_free(kernel->args);
     g_free(kernel->values);
     kernel->program->kernel_objects--;
@@ -23,13 +30,16 @@ static socl_kernel *empty_kernel(socl_program *program)
 {
     socl_kernel *kernel = socl_object_new(&kernel_class);
     kernel->program = socl_ref(program);
+    kernel->device_kernels = device_count(kernel) == 1
+                                 ? &kernel->only_device_kernel
+                                 : g_new0(socl_device_kernel *, device_count(kernel));
     program->kernel_objects++;
     return kernel;
 }
 
 static socl_kernel *with_arguments(socl_kernel *kernel)
 {
-    for (int i = 0; i < SOCL_MAX_DEVICES && !kernel->info; i++) {
+    for (cl_uint i = 0; i < device_count(kernel) && !kernel->info; i++) {
         if (kernel->device_kernels[i])
             kernel->info = kernel->device_kernels[i]->signature;
     }
@@ -60,7 +70,7 @@ socl_kernel *socl_kernel_of(socl_program *program, socl_device_kernel *device_ke
 socl_kernel *socl_kernel_clone(const socl_kernel *kernel)
 {
     socl_kernel *clone = empty_kernel(kernel->program);
-    for (int i = 0; i < SOCL_MAX_DEVICES; i++)
+    for (cl_uint i = 0; i < device_count(kernel); i++)
         clone->device_kernels[i] =
             kernel->device_kernels[i] ? socl_device_kernel_ref(kernel->device_kernels[i]) : NULL;
     clone->info = kernel->info;
@@ -84,7 +94,7 @@ static gboolean same_parameters(const socl_kernel_info *first, const socl_kernel
 
 gboolean socl_kernel_is_consistent(const socl_kernel *kernel)
 {
-    for (int i = 0; i < SOCL_MAX_DEVICES; i++) {
+    for (cl_uint i = 0; i < device_count(kernel); i++) {
         if (kernel->device_kernels[i] &&
             !same_parameters(kernel->info, kernel->device_kernels[i]->signature))
             return FALSE;

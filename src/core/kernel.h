@@ -16,9 +16,9 @@ typedef struct {
 struct _cl_kernel {
     socl_object object;
     socl_program *program;
-    socl_device_kernel
-        *device_kernels[SOCL_MAX_DEVICES]; /* by the context's devices; NULL if not built */
-    const socl_kernel_info *info;          /* the first device kernel's signature, or NULL */
+    socl_device_kernel **device_kernels;    /* by the context's devices; NULL if not built */
+    socl_device_kernel *only_device_kernel; /* their storage, if it has one device */
+    const socl_kernel_info *info;           /* the first device kernel's signature, or NULL */
     socl_arg *args;
     char *values; /* an argument block laid out by `info`, with only values and samplers set */
 };

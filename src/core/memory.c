@@ -24,6 +24,7 @@ static void release_memory(socl_mem *root)
 static void destroy_mem(void *object)
 {
     socl_mem *mem = object;
+    G_GNUC_UNUSED g_autofree socl_view *views = mem->views != &mem->only_view ? mem->views : NULL;
     if (mem == mem->context->everything)
         return;
     socl_mappings_clear(mem);
@@ -43,6 +44,12 @@ static socl_class mem_class = {
     .size = sizeof(socl_mem),
     .destroy = destroy_mem,
 };
+
+static void make_views(socl_mem *root)
+{
+    cl_uint count = root->context->devices.count;
+    root->views = count == 1 ? &root->only_view : g_new0(socl_view, count);
+}
 
 static void view_parent(socl_mem *mem)
 {
@@ -118,6 +125,7 @@ static gboolean import(socl_mem *mem, cl_uint device_index, void *host)
 static gboolean acquire_memory(socl_mem *mem, GError **error)
 {
     gboolean uses_host = (mem->desc.flags & CL_MEM_USE_HOST_PTR) != 0;
+    make_views(mem);
     mem->is_open = uses_host || mem->desc.sharing.is_fine;
     if (uses_host && import(mem, mem->context->home, mem->desc.host_ptr))
         mem->data = mem->desc.host_ptr;
@@ -164,6 +172,7 @@ socl_mem *socl_mem_everything(socl_context *context)
     mem->data = (char *)FIRST_ADDRESS;
     mem->desc.type = CL_MEM_OBJECT_BUFFER;
     mem->desc.size = ((size_t)1 << ADDRESS_BITS) - FIRST_ADDRESS;
+    make_views(mem);
     for (cl_uint i = 0; i < context->devices.count; i++)
         mem->views[i].memory = (streamocl_memory){.host = mem->data, .address = FIRST_ADDRESS};
     context->everything = mem;

@@ -77,8 +77,9 @@ struct _cl_mem {
     socl_device_kernel
         *initialiser; /* of a program's variables, which may point to its constants */
     atomic_uint descendants;
-    atomic_uint mapped;                /* its own and its descendants' mappings */
-    socl_view views[SOCL_MAX_DEVICES]; /* by the context's devices */
+    atomic_uint mapped;  /* its own and its descendants' mappings */
+    socl_view *views;    /* by the context's devices */
+    socl_view only_view; /* their storage, if it has one device */
 };
 
 socl_mem *socl_mem_new(socl_context *context, const socl_mem_desc *desc, const void *properties,

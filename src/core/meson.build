@@ -20,6 +20,7 @@ core_sources = files(
   'migration.c',
   'object.c',
   'operands.c',
+  'partition.c',
   'platform.c',
   'pool.c',
   'process.c',

@@ -94,7 +94,9 @@ __attribute__((destructor)) static void stop_platform(void)
     socl_exiting = TRUE;
     socl_callbacks_stop();
     for (cl_uint i = 0; i < devices.count; i++)
-        socl_scheduler_stop(devices.items[i]->scheduler);
+        for (const socl_device *instance = devices.items[i]; instance;
+             instance = instance->next_instance)
+            socl_scheduler_stop(instance->scheduler);
 
     const socl_settings *settings = socl_settings_get();
     g_autoptr(GError) lldg_error = NULL;

@@ -13,11 +13,12 @@ static void set_module(socl_build_state *build, socl_module *module)
 static void destroy_program(void *object)
 {
     socl_program *program = object;
-    for (cl_uint i = 0; i < program->devices.count; i++) {
+    for (cl_uint i = 0; i < program->served.count; i++) {
         set_module(&program->builds[i], NULL);
         g_free(program->builds[i].options);
         g_free(program->builds[i].log);
     }
+    g_free(program->builds);
     g_free(program->source);
     socl_unref(program->context);
 }
@@ -28,15 +29,59 @@ static socl_class program_class = {
     .destroy = destroy_program,
 };
 
+static socl_device_list with_descendants(const socl_context *context,
+                                         const socl_device_list *devices)
+{
+    socl_device_list all = *devices;
+    for (cl_uint i = 0; i < context->devices.count; i++) {
+        socl_device *device = context->devices.items[i];
+        const socl_device *listed = device;
+        while (listed && socl_device_list_find(devices, listed) < 0)
+            listed = listed->parent;
+        if (listed && listed != device)
+            all.items[all.count++] = device;
+    }
+    return all;
+}
+
 socl_program *socl_program_new(socl_context *context, const socl_device_list *devices, char *source)
 {
     socl_program *program = socl_object_new(&program_class);
     program->context = socl_ref(context);
     program->devices = *devices;
+    program->served = with_descendants(context, devices);
+    program->builds = g_new0(socl_build_state, program->served.count);
     program->source = source;
-    for (cl_uint i = 0; i < devices->count; i++)
+    for (cl_uint i = 0; i < program->served.count; i++)
         program->builds[i].status = CL_BUILD_NONE;
     return program;
+}
+
+static socl_build_state *build_for(socl_program *program, const socl_device *device)
+{
+    int index = socl_device_list_find(&program->served, device);
+    return index < 0 ? NULL : &program->builds[index];
+}
+
+/* A sub-device without a build of its own uses that of its nearest ancestor that has one. */
+static void pass_on_builds(socl_program *program)
+{
+    for (cl_uint i = 0; i < program->served.count; i++) {
+        socl_build_state *heir = &program->builds[i];
+        const socl_device *ancestor = program->served.items[i]->parent;
+        const socl_build_state *own = NULL;
+        for (; ancestor && !(own && own->is_own); ancestor = ancestor->parent)
+            own = build_for(program, ancestor);
+        if (heir->is_own || heir->status == CL_BUILD_IN_PROGRESS || !own || !own->is_own ||
+            own->status == CL_BUILD_IN_PROGRESS)
+            continue;
+        heir->status = own->status;
+        g_free(heir->options);
+        heir->options = g_strdup(own->options);
+        g_free(heir->log);
+        heir->log = g_strdup(own->log);
+        set_module(heir, own->module ? socl_module_ref(own->module) : NULL);
+    }
 }
 
 gboolean socl_program_load(socl_program *program, cl_uint index, const void *binary, size_t size,
@@ -44,13 +89,9 @@ gboolean socl_program_load(socl_program *program, cl_uint index, const void *bin
 {
     const socl_target *target = &program->devices.items[index]->target;
     set_module(&program->builds[index], socl_module_from_binary(target, binary, size, error));
+    program->builds[index].is_own = TRUE;
+    pass_on_builds(program);
     return program->builds[index].module != NULL;
-}
-
-static socl_build_state *build_for(socl_program *program, const socl_device *device)
-{
-    int index = socl_device_list_find(&program->devices, device);
-    return index < 0 ? NULL : &program->builds[index];
 }
 
 gboolean socl_program_begin_build(socl_program *program, const socl_device_list *devices)
@@ -137,6 +178,8 @@ static gboolean build_on(socl_program *program, const socl_build_request *reques
     /* A program that came from a binary keeps it, and can be built again. */
     if (module || program->source)
         set_module(build, module);
+    build->is_own = TRUE;
+    pass_on_builds(program);
     g_mutex_unlock(&program->lock);
 
     if (!module)
@@ -193,8 +236,7 @@ static gboolean find_device_kernel(socl_build_state *build, socl_device *device,
 }
 
 gboolean socl_program_find_device_kernels(socl_program *program, const char *name,
-                                          socl_device_kernel *device_kernels[SOCL_MAX_DEVICES],
-                                          GError **error)
+                                          socl_device_kernel **device_kernels, GError **error)
 {
     const socl_device_list *devices = &program->context->devices;
     gboolean succeeded = TRUE;

@@ -8,6 +8,7 @@ typedef struct {
     cl_build_status status;
     char *options;
     char *log;
+    gboolean is_own;     /* or else all this is a copy of an ancestor's, if one has a build */
     socl_module *module; /* NULL if there is no binary */
     socl_device_kernel *
         *device_kernels; /* for each kernel of an executable; NULL until it is used */
@@ -18,12 +19,13 @@ struct _cl_program {
     socl_object object;
     socl_context *context;
     socl_device_list devices;
-    char *source; /* NULL if it came from binaries or from linking */
+    socl_device_list served; /* those, and then their sub-devices in the context */
+    char *source;            /* NULL if it came from binaries or from linking */
     gboolean is_linked;
 
     GMutex variables_lock;
     GMutex lock;
-    socl_build_state builds[SOCL_MAX_DEVICES]; /* in the order of `devices` */
+    socl_build_state *builds; /* in the order of `served` */
     atomic_uint kernel_objects;
 };
 
@@ -66,5 +68,4 @@ socl_module *socl_program_executable(socl_program *program);
 /* Stores a reference to the device kernel called `name` for each of the context's devices that has
  * one, and leaves the other entries alone. */
 gboolean socl_program_find_device_kernels(socl_program *program, const char *name,
-                                          socl_device_kernel *device_kernels[SOCL_MAX_DEVICES],
-                                          GError **error);
+                                          socl_device_kernel **device_kernels, GError **error);

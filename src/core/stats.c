@@ -46,13 +46,25 @@ static void print_counter(void *json, const char *name, uint64_t value)
     socl_json_count(json, name, value);
 }
 
+/* With those of its sub-devices. */
+static device_stats gather(const socl_device *root)
+{
+    device_stats sum = {0};
+    for (const socl_device *instance = root; instance; instance = instance->next_instance) {
+        device_stats own = {socl_scheduler_get_stats(instance->scheduler),
+                            socl_pool_get_stats(instance->pool)};
+        for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+            G_STRUCT_MEMBER(uint64_t, &sum, figures[i].offset) +=
+                G_STRUCT_MEMBER(uint64_t, &own, figures[i].offset);
+    }
+    return sum;
+}
+
 GString *socl_stats_print(const socl_device_list *devices)
 {
     device_stats stats[SOCL_MAX_DEVICES];
-    for (cl_uint i = 0; i < devices->count; i++) {
-        stats[i].scheduler = socl_scheduler_get_stats(devices->items[i]->scheduler);
-        stats[i].pool = socl_pool_get_stats(devices->items[i]->pool);
-    }
+    for (cl_uint i = 0; i < devices->count; i++)
+        stats[i] = gather(devices->items[i]);
 
     socl_json json = {.text = g_string_new(NULL)};
     socl_json_begin(&json, NULL, '{');

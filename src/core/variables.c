@@ -24,7 +24,7 @@ static gboolean run_initialiser(socl_program *program, socl_mem *variables, GErr
 
 static gboolean make_for(socl_program *program, cl_uint index, GError **error)
 {
-    socl_device *device = program->devices.items[index];
+    socl_device *device = program->served.items[index];
     socl_build_state *build = &program->builds[index];
     g_autoptr(socl_module) module = socl_program_module(program, device);
     if (!module || socl_module_variable_bytes(module) == 0 || build->variables)
@@ -47,7 +47,7 @@ static gboolean make_for(socl_program *program, cl_uint index, GError **error)
 gboolean socl_make_variables(socl_program *program, GError **error)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&program->variables_lock);
-    for (cl_uint i = 0; i < program->devices.count; i++)
+    for (cl_uint i = 0; i < program->served.count; i++)
         if (!make_for(program, i, error))
             return FALSE;
     return TRUE;

@@ -43,6 +43,11 @@ void socl_scheduler_allow_bypass(socl_scheduler *scheduler,
     scheduler->bypass_caches = scheduler->executor->non_temporal_bytes != 0 ? bypass_caches : NULL;
 }
 
+void socl_scheduler_confine(socl_scheduler *scheduler)
+{
+    scheduler->confined = TRUE;
+}
+
 void socl_scheduler_stop(socl_scheduler *scheduler)
 {
     scheduler->stopped = TRUE;
@@ -165,7 +170,7 @@ void socl_scheduler_hurry(socl_scheduler *scheduler)
 /* Passes, planning and kernels all need stack, so a thread with little leaves them to workers. */
 void socl_scheduler_help(socl_scheduler *scheduler, const socl_wait *wait)
 {
-    if (socl_stack_is_roomy())
+    if (!scheduler->confined && socl_stack_is_roomy())
         scheduler->executor->help(scheduler->executor, wait);
     else
         socl_scheduler_flush(scheduler);

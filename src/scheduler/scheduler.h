@@ -53,6 +53,9 @@ void socl_scheduler_allow_rewriting(socl_scheduler *scheduler, const socl_rewrit
 void socl_scheduler_allow_bypass(socl_scheduler *scheduler,
                                  void (*bypass_caches)(socl_kernel_work *work, uint32_t args));
 
+/* Likewise. The application's threads may be on any processor, so only workers will run jobs. */
+void socl_scheduler_confine(socl_scheduler *scheduler);
+
 /* Lets running jobs end and stops the workers. Commands that are left never finish. For exit. */
 void socl_scheduler_stop(socl_scheduler *scheduler);
 

@@ -114,6 +114,7 @@ struct socl_scheduler {
     void (*bypass_caches)(socl_kernel_work *work, uint32_t args);
     _Atomic(socl_exchange *) spare_exchange;
     gboolean traced;
+    gboolean confined;
     atomic_bool stopped;
     socl_cost copy_cost;
     socl_cost fill_cost;

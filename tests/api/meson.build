@@ -35,9 +35,9 @@ api_test_library = static_library(
 
 api_programs = {}
 foreach name : [
-  'affinity', 'devices', 'errors', 'events', 'images', 'language', 'loading', 'memory', 'process',
-  'programs', 'random', 'released', 'rewriting', 'sampling', 'scaling', 'shared', 'soak',
-  'streaming', 'stress',
+  'affinity', 'command_buffers', 'devices', 'errors', 'events', 'images', 'language', 'launches',
+  'loading', 'memory', 'partitions', 'process', 'programs', 'random', 'released', 'rewriting',
+  'sampling', 'scaling', 'shared', 'soak', 'streaming', 'stress',
 ]
   program = executable(
     'test_' + name,

@@ -167,6 +167,66 @@ static void test_sampler_reaches_the_kernel(void)
     }
 }
 
+static void test_plane_shares_its_buffer(void)
+{
+    enum { WIDTH = 5, HEIGHT = 3, PITCH = 7 };
+    const cl_image_format words = {CL_R, CL_SIGNED_INT32};
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_mem) buffer = test_cl_buffer(cl, sizeof(cl_int[HEIGHT][PITCH]), NULL);
+    g_auto(cl_mem) out = test_cl_buffer(cl, sizeof(cl_int[HEIGHT][WIDTH]), NULL);
+    cl_image_desc desc = plane(WIDTH, HEIGHT);
+    desc.image_row_pitch = sizeof(cl_int[PITCH]);
+    desc.buffer = buffer;
+    g_auto(cl_mem) image = new_image(cl, words, desc, NULL);
+    desc.buffer = image;
+    g_auto(cl_mem) view = new_image(cl, words, desc, NULL);
+    g_assert_true(ASK(cl_mem, clGetImageInfo, image, CL_IMAGE_BUFFER) == buffer);
+    g_assert_null(ASK(cl_mem, clGetImageInfo, view, CL_IMAGE_BUFFER));
+    g_assert_true(ASK(cl_mem, clGetMemObjectInfo, view, CL_MEM_ASSOCIATED_MEMOBJECT) == image);
+
+    /* The padding of each row stays outside the image. */
+    assert_cl(clEnqueueFillImage(cl->queue, image, (cl_int[4]){40}, zero,
+                                 (size_t[]){WIDTH, HEIGHT, 1}, 0, NULL, NULL));
+    g_auto(cl_kernel) add_one = basic_kernel(cl, "increment");
+    increment(cl->queue, add_one, buffer, buffer, NULL, NULL);
+    g_auto(cl_program) program = test_cl_build(cl, "api/kernels/planes.cl", NULL);
+    g_auto(cl_kernel) unpack = test_cl_kernel(program, "unpack");
+    test_cl_set_args(unpack, ARG(view), ARG(out));
+    test_cl_launch(cl, unpack, (test_range){.global = {WIDTH, HEIGHT}});
+    assert_filled(cl, out, 41);
+    g_autofree cl_int *values = test_cl_read(cl, buffer);
+    for (int i = 0; i < HEIGHT * PITCH; i++)
+        g_assert_cmpint(values[i], ==, i % PITCH < WIDTH ? 41 : 1);
+}
+
+static void test_plane_must_suit_its_parent(void)
+{
+    const cl_image_format words = {CL_R, CL_SIGNED_INT32};
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_mem) buffer = test_cl_buffer(cl, 64, NULL);
+    g_auto(cl_mem) image = new_image(cl, words, plane(4, 4), NULL);
+    const struct {
+        cl_mem parent;
+        const cl_image_format *format;
+        size_t width;
+        size_t pitch;
+        cl_int status;
+    } cases[] = {
+        {buffer, &words, 5, 0, CL_INVALID_IMAGE_SIZE},
+        {buffer, &words, 2, 20, CL_INVALID_IMAGE_SIZE},
+        {buffer, &words, 2, 10, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR},
+        {buffer, &words, 2, 4, CL_INVALID_IMAGE_DESCRIPTOR},
+        {image, &words, 2, 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR},
+        {image, &bytes, 4, 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        cl_image_desc desc = plane(cases[i].width, 4);
+        desc.image_row_pitch = cases[i].pitch;
+        desc.buffer = cases[i].parent;
+        assert_fails(cases[i].status, clCreateImage, cl->context, 0, cases[i].format, &desc, NULL);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -178,6 +238,8 @@ int main(int argc, char **argv)
     g_test_add_func("/images/layers-of-a-line-array-copy-to-rows",
                     test_layers_of_a_line_array_copy_to_rows);
     g_test_add_func("/images/buffer-image-shares-its-buffer", test_buffer_image_shares_its_buffer);
+    g_test_add_func("/images/plane-shares-its-buffer", test_plane_shares_its_buffer);
+    g_test_add_func("/images/plane-must-suit-its-parent", test_plane_must_suit_its_parent);
     g_test_add_func("/images/sampler-reaches-the-kernel", test_sampler_reaches_the_kernel);
     return g_test_run();
 }

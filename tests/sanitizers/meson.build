@@ -18,14 +18,14 @@ sanitizers = {
   'address': {
     'flag': '-fsanitize=address,undefined',
     'cpu': [
-      'devices', 'errors', 'events', 'images', 'language', 'memory', 'programs', 'random', 'shared',
-      'stress',
+      'command_buffers', 'devices', 'errors', 'events', 'images', 'language', 'memory',
+      'partitions', 'programs', 'random', 'shared', 'stress',
     ],
-    'simdev': ['errors', 'events', 'images', 'memory', 'programs'],
+    'simdev': ['command_buffers', 'errors', 'events', 'images', 'memory', 'programs'],
   },
   'thread': {
     'flag': '-fsanitize=thread',
-    'cpu': ['devices', 'events', 'memory', 'random', 'stress'],
+    'cpu': ['command_buffers', 'devices', 'events', 'memory', 'partitions', 'random', 'stress'],
     'simdev': ['events'],
   },
 }

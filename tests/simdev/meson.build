@@ -77,11 +77,11 @@ simdev_runs += [[
   ['-p', '/checks/generic', '-p', '/checks/sub-group'],
   'stream',
 ]]
-foreach name : ['errors', 'language', 'process', 'random', 'streaming', 'stress']
+foreach name : ['errors', 'language', 'launches', 'process', 'random', 'streaming', 'stress']
   simdev_runs += [['api-' + name, api_programs[name], [], 'stream']]
 endforeach
 foreach mode : ['stream', 'normal']
-  foreach name : ['events', 'images', 'memory', 'programs']
+  foreach name : ['command_buffers', 'events', 'images', 'memory', 'programs']
     simdev_runs += [['api-@0@-@1@'.format(name, mode), api_programs[name], [], mode]]
   endforeach
   simdev_runs += [

@@ -27,6 +27,7 @@ constexpr Optional extensions[] = {
     {"cl_khr_fp16", STREAMOCL_TARGET_FP16},
     {"cl_khr_fp64", STREAMOCL_TARGET_FP64},
     {"cl_khr_3d_image_writes", STREAMOCL_TARGET_IMAGES},
+    {"cl_khr_image2d_from_buffer", STREAMOCL_TARGET_IMAGES},
     {"cl_khr_extended_bit_ops", 0},
     {"cl_khr_integer_dot_product", 0, version2},
     {"cl_khr_subgroup_ballot", 0},

@@ -85,14 +85,21 @@ static gboolean change_to_awake(worker *self, worker_state from)
     return TRUE;
 }
 
-static gboolean start_worker(worker *self)
+static socl_affinity domain_of(const worker *self)
 {
-    socl_thread_pool *pool = self->pool;
+    const socl_thread_pool *pool = self->pool;
     const streamocl_cluster_info *own = &pool->clusters[cluster_of(self)];
     socl_affinity domain = own->processor >= 0 ? (socl_affinity){0} : pool->processors;
     for (uint32_t c = 0; c < pool->count && own->processor >= 0; c++)
         if (pool->clusters[c].cache_domain == own->cache_domain)
             CPU_SET_S((size_t)pool->clusters[c].processor, sizeof domain, domain.sets);
+    return domain;
+}
+
+static gboolean start_worker(worker *self)
+{
+    socl_thread_pool *pool = self->pool;
+    socl_affinity domain = domain_of(self);
     g_autoptr(GError) error = NULL;
     if (socl_start_thread(&domain, run_worker, self, &error))
         return TRUE;
@@ -176,6 +183,8 @@ static void *run_worker(void *data)
 {
     worker *self = data;
     socl_thread_pool *pool = self->pool;
+    socl_affinity domain = domain_of(self);
+    socl_set_affinity(&domain); /* its starter does so too, but perhaps only after its first job */
     uint64_t now = socl_now_ns();
     uint64_t idle_since = now; /* it spins only if it has just worked, or been called */
     while (!pool->stopped) {
