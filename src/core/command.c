@@ -229,8 +229,8 @@ void socl_command_done(void *data, const socl_outcome *outcome)
     socl_event *event = command->event;
     if (command->record)
         socl_kernel_stats_end(command->record, outcome);
-    if (command->step) {
-        command->step_done(command->step, outcome);
+    if (command->part) {
+        command->part_done(command->part, outcome);
         return;
     }
     GString *output = finish(command);

@@ -43,11 +43,11 @@ struct socl_command {
     socl_event *event;
     struct socl_launch_record *record; /* of a launch, while statistics are on */
 
-    /* For a step of a replay, which borrows that one's event and references. If it has `rewind`,
+    /* For a part of a replay, which borrows that one's event and references. If it has `rewind`,
      * that may be called in the place of `finish`, and it can then be submitted again. */
     void (*rewind)(socl_command *command);
-    socl_done_fn *step_done; /* is told of its end, with `step` */
-    void *step;
+    socl_done_fn *part_done; /* is told of its end, with `part` */
+    void *part;
 };
 
 static inline void socl_command_use(socl_command *command, socl_mem *mem)

@@ -5,7 +5,7 @@
 static void destroy_command_buffer(void *object)
 {
     socl_command_buffer *buffer = object;
-    socl_step_cache_unref(buffer->steps);
+    socl_part_cache_unref(buffer->parts);
     g_ptr_array_unref(buffer->commands);
     g_free(buffer->properties.items);
     socl_release(buffer->queue);
@@ -23,7 +23,7 @@ socl_command_buffer *socl_command_buffer_new(socl_queue *queue, const void *prop
     socl_retain(queue);
     buffer->queue = queue;
     buffer->properties = socl_properties_copy(properties);
-    buffer->steps = socl_step_cache_new();
+    buffer->parts = socl_part_cache_new();
     buffer->commands = g_ptr_array_new_with_free_func(socl_unref);
     return buffer;
 }
@@ -68,7 +68,7 @@ gboolean socl_enqueue_replay(const socl_request *request, socl_command_buffer *b
 
     g_mutex_lock(&buffer->lock);
     socl_command *replay =
-        socl_replay_new(buffer->steps, buffer->commands, buffer->updates, queue, error);
+        socl_replay_new(buffer->parts, buffer->commands, buffer->updates, queue, error);
     g_mutex_unlock(&buffer->lock);
     if (!replay)
         return FALSE;

@@ -10,7 +10,7 @@ struct _cl_command_buffer_khr {
     socl_properties properties;
     gboolean is_mutable;
     gboolean needs_local_sizes; /* the application has promised not to add work-groups */
-    socl_step_cache *steps;
+    socl_part_cache *parts;
 
     GMutex lock;         /* of the rest, and of the recorded commands */
     GPtrArray *commands; /* of socl_recorded */

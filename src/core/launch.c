@@ -335,8 +335,8 @@ gboolean socl_launches_are_observed(void)
     return socl_kernel_stats_are_on() || socl_drawing_is_on();
 }
 
-/* A step keeps its code for all replays, so it gets the best at once. */
-socl_command *socl_launch_step(socl_queue *queue, const socl_kernel *kernel, streamocl_range range,
+/* A part keeps its code for all replays, so it gets the best at once. */
+socl_command *socl_launch_part(socl_queue *queue, const socl_kernel *kernel, streamocl_range range,
                                GError **error)
 {
     launch *self = make_launch(queue, kernel, &range, TRUE, error);

@@ -10,8 +10,8 @@
 gboolean socl_enqueue_launch(const socl_request *request, const socl_kernel *kernel,
                              streamocl_range range, GError **error);
 
-/* The same launch as a step of a replay, which is not enqueued. Its range is not empty. */
-socl_command *socl_launch_step(socl_queue *queue, const socl_kernel *kernel, streamocl_range range,
+/* The same launch as a part of a replay, which is not enqueued. Its range is not empty. */
+socl_command *socl_launch_part(socl_queue *queue, const socl_kernel *kernel, streamocl_range range,
                                GError **error);
 
 /* Whether each launch is recorded under a number of its own, so that none may be repeated. */

@@ -107,10 +107,10 @@ gboolean socl_recorded_has_work(const socl_recorded *recorded)
 socl_command *socl_recorded_bind(const socl_recorded *recorded, socl_queue *queue, GError **error)
 {
     if (recorded->kind == SOCL_RECORDED_LAUNCH)
-        return socl_launch_step(queue, recorded->launch.settings.kernel,
+        return socl_launch_part(queue, recorded->launch.settings.kernel,
                                 recorded->launch.settings.range, error);
     if (recorded->kind == SOCL_RECORDED_COPY)
-        return socl_copy_step(queue, &recorded->transfer.target, &recorded->transfer.source);
-    return socl_fill_step(queue, &recorded->transfer.target, recorded->transfer.pattern,
+        return socl_copy_part(queue, &recorded->transfer.target, &recorded->transfer.source);
+    return socl_fill_part(queue, &recorded->transfer.target, recorded->transfer.pattern,
                           recorded->transfer.pattern_size);
 }

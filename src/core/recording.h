@@ -1,4 +1,4 @@
-/* What a command buffer remembers of one command. It has no sync points: steps are submitted in the
+/* What a command buffer remembers of one command. It has no sync points: parts are submitted in the
  * order of their recording, which satisfies all of them. */
 #pragma once
 

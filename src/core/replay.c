@@ -2,24 +2,24 @@
 
 #include "core/launch.h"
 
-/* The host may run this many replays ahead of the device without binding any step anew. */
+/* The host may run this many replays ahead of the device without binding any part anew. */
 enum { MAX_IDLE_SETS = 16 };
 
-typedef struct step_set step_set;
+typedef struct part_set part_set;
 
 typedef struct {
     socl_command *command; /* NULL if it has no work, or must be bound again */
     uint64_t updates;      /* of the recorded command, when it was bound */
-    step_set *set;
-    /* From its outcome. Each step has its own, so that workers share only a counter. */
+    part_set *set;
+    /* From its outcome. Each part has its own, so that workers share only a counter. */
     GError *error;
     uint64_t start_ns;
     uint64_t end_ns;
     uint64_t busy_ns;
     gboolean streamed;
-} step;
+} part;
 
-/* A memory object that steps are bound to, and what they have assumed of it. An idle set has no
+/* A memory object that parts are bound to, and what they have assumed of it. An idle set has no
  * reference to it, since one would make it seem to be in use by a pending command. */
 typedef struct {
     socl_mem *mem;
@@ -28,84 +28,84 @@ typedef struct {
     gboolean is_exposed;
 } assumption;
 
-/* One step for each recorded command. It serves one replay at a time. */
-struct step_set {
+/* One part for each recorded command. It serves one replay at a time. */
+struct part_set {
     GArray *assumptions;
     socl_order order;
     uint64_t updates;
-    gboolean is_whole; /* each command that has work has its step */
+    gboolean is_whole; /* each command that has work has its part */
     socl_visibility visibility;
-    guint working; /* steps that have a command */
+    guint working; /* parts that have a command */
     socl_command *replay;
     atomic_uint unfinished;
     guint count;
-    step steps[];
+    part parts[];
 };
 
-struct socl_step_cache {
+struct socl_part_cache {
     GMutex lock;
     guint idle_count;
-    step_set *idle[MAX_IDLE_SETS];
+    part_set *idle[MAX_IDLE_SETS];
 };
 
 typedef struct {
     socl_command command;
-    socl_step_cache *cache;
-    step_set *set;
+    socl_part_cache *cache;
+    part_set *set;
     socl_mem *mems[];
 } replay;
 
-/* ---- Sets of steps ---- */
+/* ---- Sets of parts ---- */
 
-static step_set *set_new(guint count)
+static part_set *set_new(guint count)
 {
-    step_set *set = g_malloc0(sizeof *set + (count * sizeof(step)));
+    part_set *set = g_malloc0(sizeof *set + (count * sizeof(part)));
     set->assumptions = g_array_new(FALSE, FALSE, sizeof(assumption));
     set->count = count;
     return set;
 }
 
 /* Returns what it printed, or NULL. */
-static GString *unbind(step *self)
+static GString *unbind(part *self)
 {
     g_autofree socl_command *command = g_steal_pointer(&self->command);
     self->set->is_whole = FALSE;
     return command->finish(command);
 }
 
-static void set_free(step_set *set)
+static void set_free(part_set *set)
 {
-    for (step *each = set->steps; each < set->steps + set->count; each++)
+    for (part *each = set->parts; each < set->parts + set->count; each++)
         if (each->command)
             unbind(each);
     g_array_unref(set->assumptions);
     g_free(set);
 }
 
-socl_step_cache *socl_step_cache_new(void)
+socl_part_cache *socl_part_cache_new(void)
 {
-    return g_atomic_rc_box_new0(socl_step_cache);
+    return g_atomic_rc_box_new0(socl_part_cache);
 }
 
 static void clear_cache(void *data)
 {
-    socl_step_cache *cache = data;
+    socl_part_cache *cache = data;
     while (cache->idle_count > 0)
         set_free(cache->idle[--cache->idle_count]);
 }
 
-void socl_step_cache_unref(socl_step_cache *cache)
+void socl_part_cache_unref(socl_part_cache *cache)
 {
     g_atomic_rc_box_release_full(cache, clear_cache);
 }
 
-static step_set *take_idle(socl_step_cache *cache)
+static part_set *take_idle(socl_part_cache *cache)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
     return cache->idle_count > 0 ? cache->idle[--cache->idle_count] : NULL;
 }
 
-static gboolean keep_idle(socl_step_cache *cache, step_set *set)
+static gboolean keep_idle(socl_part_cache *cache, part_set *set)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
     gboolean has_room = cache->idle_count < MAX_IDLE_SETS;
@@ -152,30 +152,30 @@ static gboolean take_hold(const GArray *assumptions)
 
 /* ---- Binding ---- */
 
-static socl_done_fn step_done;
+static socl_done_fn part_done;
 
-/* Moves the step's references to `held`. */
-static gboolean bind(step *self, const socl_recorded *recorded, socl_queue *queue, GPtrArray *held,
+/* Moves the part's references to `held`. */
+static gboolean bind(part *self, const socl_recorded *recorded, socl_queue *queue, GPtrArray *held,
                      GError **error)
 {
     self->command = socl_recorded_bind(recorded, queue, error);
     if (!self->command)
         return FALSE;
     self->updates = recorded->updates;
-    self->command->step_done = step_done;
-    self->command->step = self;
+    self->command->part_done = part_done;
+    self->command->part = self;
     for (uint32_t m = 0; m < self->command->mem_count; m++)
         g_ptr_array_add(held, self->command->mems[m]);
     return TRUE;
 }
 
-/* Works out what a replay needs to know of all steps together. */
-static void survey(step_set *set)
+/* Works out what a replay needs to know of all parts together. */
+static void survey(part_set *set)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     set->visibility = SOCL_HIDDEN;
     set->working = 0;
-    for (const step *each = set->steps; each < set->steps + set->count; each++) {
+    for (const part *each = set->parts; each < set->parts + set->count; each++) {
         const socl_command *command = each->command;
         if (!command)
             continue;
@@ -190,9 +190,9 @@ static void survey(step_set *set)
     }
 }
 
-/* Binds the steps that are missing or out of date. The set has hold of its memory before, and
+/* Binds the parts that are missing or out of date. The set has hold of its memory before, and
  * afterwards unless this fails. */
-static gboolean complete(step_set *set, const GPtrArray *commands, socl_queue *queue,
+static gboolean complete(part_set *set, const GPtrArray *commands, socl_queue *queue,
                          GError **error)
 {
     g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func(socl_unref);
@@ -201,7 +201,7 @@ static gboolean complete(step_set *set, const GPtrArray *commands, socl_queue *q
     g_array_set_size(set->assumptions, 0);
 
     for (guint i = 0; i < set->count; i++) {
-        step *each = &set->steps[i];
+        part *each = &set->parts[i];
         const socl_recorded *recorded = commands->pdata[i];
         each->set = set;
         if (each->command && each->updates != recorded->updates)
@@ -216,11 +216,11 @@ static gboolean complete(step_set *set, const GPtrArray *commands, socl_queue *q
 }
 
 /* A whole set that has hold of its memory. */
-static step_set *find_set(socl_step_cache *cache, const GPtrArray *commands, uint64_t updates,
+static part_set *find_set(socl_part_cache *cache, const GPtrArray *commands, uint64_t updates,
                           socl_queue *queue, GError **error)
 {
     socl_order order = socl_queue_order(queue);
-    step_set *set = take_idle(cache);
+    part_set *set = take_idle(cache);
     if (set &&
         (set->order != order || socl_launches_are_observed() || !take_hold(set->assumptions)))
         g_clear_pointer(&set, set_free);
@@ -239,13 +239,13 @@ static step_set *find_set(socl_step_cache *cache, const GPtrArray *commands, uin
 
 static socl_ticket submit_replay(socl_command *command, socl_scheduler *scheduler)
 {
-    step_set *set = ((replay *)command)->set;
+    part_set *set = ((replay *)command)->set;
     socl_event *event = command->event;
     socl_ticket ticket = 0;
     set->replay = command;
     set->unfinished = set->working;
-    /* The set may serve another replay as soon as its last step has been submitted. */
-    const step *each = set->steps;
+    /* The set may serve another replay as soon as its last part has been submitted. */
+    const part *each = set->parts;
     for (guint left = set->working; left > 0; each++) {
         if (!each->command)
             continue;
@@ -256,12 +256,12 @@ static socl_ticket submit_replay(socl_command *command, socl_scheduler *schedule
     return ticket;
 }
 
-/* A replay lasts from its first tile to its last, and fails as its first step that does. */
-static void end_replay(const step_set *set)
+/* A replay lasts from its first tile to its last, and fails as its first part that does. */
+static void end_replay(const part_set *set)
 {
     g_autoptr(GError) error = NULL;
     socl_outcome whole = {.start_ns = UINT64_MAX};
-    for (const step *each = set->steps; each < set->steps + set->count; each++) {
+    for (const part *each = set->parts; each < set->parts + set->count; each++) {
         if (!each->command)
             continue;
         if (each->error && !error)
@@ -274,10 +274,10 @@ static void end_replay(const step_set *set)
     socl_command_done(set->replay, &whole);
 }
 
-static void step_done(void *data, const socl_outcome *outcome)
+static void part_done(void *data, const socl_outcome *outcome)
 {
-    step *self = data;
-    step_set *set = self->set;
+    part *self = data;
+    part_set *set = self->set;
     if (outcome->error)
         self->error = g_error_copy(outcome->error);
     self->start_ns = outcome->start_ns;
@@ -300,9 +300,9 @@ static GString *join(GString *first, GString *second)
 static GString *finish_replay(socl_command *command)
 {
     const replay *self = (replay *)command;
-    step_set *set = self->set;
+    part_set *set = self->set;
     GString *output = NULL;
-    for (step *each = set->steps; each < set->steps + set->count; each++) {
+    for (part *each = set->parts; each < set->parts + set->count; each++) {
         if (!each->command)
             continue;
         if (each->command->rewind && !each->error) {
@@ -315,14 +315,14 @@ static GString *finish_replay(socl_command *command)
     }
     if (!keep_idle(self->cache, set))
         set_free(set);
-    socl_step_cache_unref(self->cache);
+    socl_part_cache_unref(self->cache);
     return output;
 }
 
-socl_command *socl_replay_new(socl_step_cache *cache, const GPtrArray *commands, uint64_t updates,
+socl_command *socl_replay_new(socl_part_cache *cache, const GPtrArray *commands, uint64_t updates,
                               socl_queue *queue, GError **error)
 {
-    step_set *set = find_set(cache, commands, updates, queue, error);
+    part_set *set = find_set(cache, commands, updates, queue, error);
     if (!set)
         return NULL;
     if (set->working == 0) {

@@ -219,12 +219,12 @@ gboolean socl_enqueue_fill(const socl_request *request, const socl_place *target
     return socl_enqueue(request, resolve_fill(request, *target, pattern, pattern_size));
 }
 
-socl_command *socl_copy_step(socl_queue *queue, const socl_place *target, const socl_place *source)
+socl_command *socl_copy_part(socl_queue *queue, const socl_place *target, const socl_place *source)
 {
     return resolve_copy(&(socl_request){.queue = queue}, *target, *source);
 }
 
-socl_command *socl_fill_step(socl_queue *queue, const socl_place *target, const void *pattern,
+socl_command *socl_fill_part(socl_queue *queue, const socl_place *target, const void *pattern,
                              size_t pattern_size)
 {
     return resolve_fill(&(socl_request){.queue = queue}, *target, pattern, pattern_size);

@@ -24,9 +24,9 @@ gboolean socl_enqueue_copy(const socl_request *request, const socl_place *target
 gboolean socl_enqueue_fill(const socl_request *request, const socl_place *target,
                            const void *pattern, size_t pattern_size);
 
-/* The same two as steps of a replay, which are not enqueued. The places are not empty. */
-socl_command *socl_copy_step(socl_queue *queue, const socl_place *target, const socl_place *source);
-socl_command *socl_fill_step(socl_queue *queue, const socl_place *target, const void *pattern,
+/* The same two as parts of a replay, which are not enqueued. The places are not empty. */
+socl_command *socl_copy_part(socl_queue *queue, const socl_place *target, const socl_place *source);
+socl_command *socl_fill_part(socl_queue *queue, const socl_place *target, const void *pattern,
                              size_t pattern_size);
 
 /* Returns the host's pointer to `place`, or NULL on failure. */

@@ -1,4 +1,4 @@
-/* Recording, replaying and updating command buffers. Steps are kept between replays only without
+/* Recording, replaying and updating command buffers. Parts are kept between replays only without
  * statistics, so most of these tests run without a child process. */
 #include "api/common.h"
 
@@ -12,6 +12,9 @@ enum { COUNT = 256, BYTES = COUNT * sizeof(cl_int) };
 enum { MUTABLE = 1 << 1, STATE_EXECUTABLE = 1, STATE_FINALIZED = 2, INVALID_SYNC_POINTS = -1139 };
 enum { PROPERTY_FLAGS = 0x1293, QUERY_STATE = 0x1297 };
 
+typedef struct _cl_command_buffer_khr *recording;
+typedef struct _cl_mutable_command_khr *handle;
+
 typedef struct {
     cl_uint index;
     size_t size;
@@ -19,24 +22,24 @@ typedef struct {
 } new_argument;
 
 typedef struct {
-    void *command;
+    handle command;
     cl_uint argument_count, pointer_count, setting_count, dimensions;
     const new_argument *arguments, *pointers;
     const void *settings;
     const size_t *offset, *global, *local;
 } update;
 
-#define HEAD void *, cl_command_queue, const cl_ulong *
-#define TAIL cl_uint, const cl_uint *, cl_uint *, void **
+#define HEAD recording, cl_command_queue, const cl_ulong *
+#define TAIL cl_uint, const cl_uint *, cl_uint *, handle *
 
 static struct {
-    void *(*create)(cl_uint, const cl_command_queue *, const cl_ulong *, cl_int *);
-    cl_int (*finalise)(void *);
-    cl_int (*release)(void *);
-    cl_int (*enqueue)(cl_uint, const cl_command_queue *, void *, cl_uint, const cl_event *,
+    recording (*create)(cl_uint, const cl_command_queue *, const cl_ulong *, cl_int *);
+    cl_int (*finalise)(recording);
+    cl_int (*release)(recording);
+    cl_int (*enqueue)(cl_uint, const cl_command_queue *, recording, cl_uint, const cl_event *,
                       cl_event *);
-    cl_int (*ask)(void *, cl_uint, size_t, void *, size_t *);
-    cl_int (*update)(void *, cl_uint, const cl_uint *, const update *const *);
+    cl_int (*ask)(recording, cl_uint, size_t, void *, size_t *);
+    cl_int (*update)(recording, cl_uint, const cl_uint *, const void *const *);
     cl_int (*barrier)(HEAD, TAIL);
     cl_int (*copy)(HEAD, cl_mem, cl_mem, size_t, size_t, size_t, TAIL);
     cl_int (*fill)(HEAD, cl_mem, const void *, size_t, size_t, size_t, TAIL);
@@ -46,7 +49,6 @@ static struct {
                      TAIL);
 } khr;
 
-typedef void *recording;
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(recording, khr.release, NULL)
 
 static void *function(const test_cl *cl, const char *name)
@@ -77,16 +79,15 @@ static recording begin(const test_cl *cl, cl_ulong flags)
     return commands;
 }
 
-/* Returns its mutable handle. */
-static void *record_launch(recording commands, cl_kernel kernel, size_t count)
+static handle record_launch(recording commands, cl_kernel kernel, size_t count)
 {
-    void *handle = NULL;
+    handle launch = NULL;
     assert_cl(
-        khr.launch(commands, NULL, NULL, kernel, 1, NULL, &count, NULL, 0, NULL, NULL, &handle));
-    return handle;
+        khr.launch(commands, NULL, NULL, kernel, 1, NULL, &count, NULL, 0, NULL, NULL, &launch));
+    return launch;
 }
 
-static void *record_increment(recording commands, cl_kernel kernel, cl_mem in, cl_mem out)
+static handle record_increment(recording commands, cl_kernel kernel, cl_mem in, cl_mem out)
 {
     test_cl_set_args(kernel, ARG(in), ARG(out));
     return record_launch(commands, kernel,
@@ -100,7 +101,7 @@ static void replay(recording commands)
 
 static cl_int apply(recording commands, update change)
 {
-    return khr.update(commands, 1, &(cl_uint){0}, &(const update *){&change});
+    return khr.update(commands, 1, &(cl_uint){0}, &(const void *){&change});
 }
 
 static void test_replays_repeat_the_commands(void)
@@ -175,7 +176,7 @@ static void test_a_pending_replay_ignores_updates_and_release(void)
     g_auto(cl_event) gate = new_user_event(cl);
     recording commands = begin(cl, MUTABLE);
     record_increment(commands, kernel, in, in);
-    void *second = record_increment(commands, kernel, in, early);
+    handle second = record_increment(commands, kernel, in, early);
     assert_cl(khr.finalise(commands));
 
     assert_cl(khr.enqueue(0, NULL, commands, 1, &gate, NULL));
@@ -195,7 +196,7 @@ static void test_updates_are_all_or_nothing(void)
     g_auto(cl_kernel) kernel = basic_kernel(cl, "increment");
     g_auto(cl_mem) data = test_cl_buffer(cl, BYTES, NULL);
     g_auto(recording) commands = begin(cl, MUTABLE);
-    void *launch = record_launch(commands, kernel, COUNT);
+    handle launch = record_launch(commands, kernel, COUNT);
     assert_cl(khr.finalise(commands));
     g_assert_cmpuint(ASK(cl_uint, khr.ask, commands, QUERY_STATE), ==, STATE_FINALIZED);
     assert_status(khr.enqueue(0, NULL, commands, 0, NULL, NULL), CL_INVALID_OPERATION);
@@ -209,7 +210,7 @@ static void test_updates_are_all_or_nothing(void)
 
     const update half = {launch, .global = &(size_t){COUNT / 2}};
     const update wrong = {launch, 1, .arguments = &(new_argument){2, 4, both}};
-    assert_status(khr.update(commands, 2, (cl_uint[]){0, 0}, (const update *[]){&half, &wrong}),
+    assert_status(khr.update(commands, 2, (cl_uint[]){0, 0}, (const void *[]){&half, &wrong}),
                   CL_INVALID_ARG_INDEX);
     replay(commands);
     assert_filled(cl, data, 2);
@@ -261,7 +262,7 @@ static void test_each_replay_prints_in_order(void)
     }
 }
 
-/* Lazy mode leaves hidden commands pending, and a kept step must not go on counting as one. */
+/* Lazy mode leaves hidden commands pending, and a kept part must not go on counting as one. */
 static void test_a_later_mapping_is_seen_in_lazy_mode(void)
 {
     g_autoptr(test_cl) cl = test_cl_open(0);
@@ -284,7 +285,7 @@ static void test_a_later_mapping_is_seen_in_lazy_mode(void)
     assert_cl(clEnqueueUnmapMemObject(cl->queue, out, mapped, 0, NULL, NULL));
 }
 
-static void test_idle_steps_do_not_keep_shared_memory(void)
+static void test_idle_parts_do_not_keep_shared_memory(void)
 {
     if (!on_cpu()) {
         g_test_skip("the device does not share the host's addresses");
@@ -305,7 +306,7 @@ static void test_idle_steps_do_not_keep_shared_memory(void)
         khr.fill_shared(commands, NULL, NULL, out, &(cl_int){8}, 4, BYTES, 0, NULL, NULL, NULL));
     assert_cl(set_pointer(kernel, 0, in));
     assert_cl(set_pointer(kernel, 1, in));
-    void *launch = record_launch(commands, kernel, COUNT);
+    handle launch = record_launch(commands, kernel, COUNT);
     assert_cl(khr.copy_shared(commands, NULL, NULL, seen, out, BYTES, 0, NULL, NULL, NULL));
     assert_cl(khr.finalise(commands));
     replay(commands);
@@ -349,7 +350,7 @@ static void test_a_recorded_chain_fuses(void)
     (in_child("STREAMOCL_DRIVER_PATH=" MOCK_FOLDER, __VA_ARGS__) &&                                \
      (g_unsetenv("STREAMOCL_STATS"), TRUE))
 
-static void test_a_failed_step_fails_one_replay(void)
+static void test_a_failed_part_fails_one_replay(void)
 {
     if (!in_child_with_mocks("STREAMOCL_DEVICES=left"))
         return;
@@ -468,12 +469,12 @@ int main(int argc, char **argv)
                     test_each_replay_prints_in_order);
     g_test_add_func("/command-buffers/a-later-mapping-is-seen-in-lazy-mode",
                     test_a_later_mapping_is_seen_in_lazy_mode);
-    g_test_add_func("/command-buffers/idle-steps-do-not-keep-shared-memory",
-                    test_idle_steps_do_not_keep_shared_memory);
+    g_test_add_func("/command-buffers/idle-parts-do-not-keep-shared-memory",
+                    test_idle_parts_do_not_keep_shared_memory);
     g_test_add_func("/command-buffers/a-recorded-chain-fuses", test_a_recorded_chain_fuses);
     g_test_add_func("/command-buffers/threads-replay-at-once", test_threads_replay_at_once);
-    g_test_add_func("/command-buffers/a-failed-step-fails-one-replay",
-                    test_a_failed_step_fails_one_replay);
+    g_test_add_func("/command-buffers/a-failed-part-fails-one-replay",
+                    test_a_failed_part_fails_one_replay);
     g_test_add_func("/command-buffers/replays-take-turns-on-separate-memories",
                     test_replays_take_turns_on_separate_memories);
     return g_test_run();
