@@ -16,6 +16,10 @@ static cl_int check_arguments(const socl_kernel *kernel, const socl_device_kerne
         REQUIRE(!socl_arg_is_stale(&kernel->args[i]), CL_INVALID_KERNEL_ARGS,
                 "the memory object for argument %u (%s) of %s has been released", i,
                 info->args[i].name, info->name);
+        REQUIRE(!kernel->args[i].pointer || socl_device_shares_addresses(device_kernel->device),
+                CL_INVALID_OPERATION,
+                "argument %u (%s) of %s is a pointer, and %s does not share the host's addresses",
+                i, info->args[i].name, info->name, device_kernel->device->name);
     }
     if (is_complete)
         *is_complete = all_are_set;

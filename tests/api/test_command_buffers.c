@@ -347,7 +347,7 @@ static void test_a_recorded_chain_fuses(void)
 
 /* Without statistics, which a child otherwise has. */
 #define in_child_with_mocks(...)                                                                   \
-    (in_child("STREAMOCL_DRIVER_PATH=" MOCK_FOLDER, __VA_ARGS__) &&                                \
+    (in_child(("STREAMOCL_DRIVER_PATH=" MOCK_FOLDER), __VA_ARGS__) &&                              \
      (g_unsetenv("STREAMOCL_STATS"), TRUE))
 
 static void test_a_failed_part_fails_one_replay(void)
