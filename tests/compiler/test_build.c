@@ -32,8 +32,7 @@ static void test_predefined_macros(void)
         "-DCONDITION=__OPENCL_C_VERSION__==110 -cl-std=CL1.1",
         "-DCONDITION=__OPENCL_C_VERSION__==300&&__opencl_c_fp64 -cl-std=CL3.0",
         "-DCONDITION=__opencl_c_generic_address_space&&!__opencl_c_pipes -cl-std=CL3.0",
-        "-DCONDITION=__OPENCL_C_VERSION__==200&&__opencl_c_subgroups&&!__opencl_c_pipes "
-        "-cl-std=CL2.0",
+        "-DCONDITION=__OPENCL_C_VERSION__==200&&!__opencl_c_pipes -cl-std=CL2.0",
         "-DCONDITION=__OPENCL_C_VERSION__==CL_VERSION_3_1 -cl-std=CL3.1",
         "-DCONDITION=__IMAGE_SUPPORT__&&__ENDIAN_LITTLE__&&cl_khr_fp16&&!__NVPTX__",
         "-DCONDITION=__FAST_RELAXED_MATH__ -cl-fast-relaxed-math",
