@@ -13,7 +13,8 @@ YAML = ("yaml.h",)
 MODULES = ("text/", "util/", "compiler/", "analysis/", "lldg/", "scheduler/", "core/", "api/")
 GUARDED = (*MODULES, *LLVM, *POLLY, *YAML)
 COMPILER_INTERFACE = (
-    "compiler/compiler.h", "compiler/backend.h", "compiler/operations.h", "analysis/analysis.h"
+    "compiler/compiler.h", "compiler/backend.h", "compiler/operations.h", "compiler/spirv.h",
+    "analysis/analysis.h",
 )
 
 # Each folder, with the beginnings of the paths that it may include. Other libraries and

@@ -9,6 +9,7 @@
 #include "compiler/fusion/fuse.hpp"
 #include "compiler/operations/bodies.hpp"
 #include "compiler/server/server.hpp"
+#include "compiler/spirv/import.hpp"
 
 using namespace socl;
 
@@ -22,6 +23,12 @@ int main(int argc, char **argv)
     });
     server.offer(linkService, [](const Request &request, const auto &...inputs) {
         return linkProgram(inputs..., request.storage, request.log);
+    });
+    server.offer(translateService, [](const Request &request, const auto &...inputs) {
+        return importSpirv(inputs..., request.error);
+    });
+    server.offer(adoptService, [](const Request &request, const auto &...inputs) {
+        return adoptProgram(inputs..., request.storage, request.log);
     });
     server.offer(describeService, [](const Request &request, const auto &...inputs) {
         return describeBitcode(inputs..., request.storage, request.error);

@@ -26,22 +26,6 @@ cl_int clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_si
     return ABSENT(MEM, pipe, CL_INVALID_MEM_OBJECT, "pipes");
 }
 
-/* ---- Intermediate languages ---- */
-
-cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t length,
-                                 cl_int *errcode_ret)
-{
-    socl_set_status(errcode_ret,
-                    ABSENT(CONTEXT, context, CL_INVALID_OPERATION, "intermediate languages"));
-    return NULL;
-}
-
-cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size,
-                                          const void *spec_value)
-{
-    return ABSENT(PROGRAM, program, CL_INVALID_OPERATION, "intermediate languages");
-}
-
 /* ---- Others ---- */
 
 cl_program clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices,

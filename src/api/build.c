@@ -74,7 +74,8 @@ cl_int clCompileProgram(cl_program program, cl_uint num_devices, const cl_device
                                   : !input_headers && !header_include_names,
             CL_INVALID_VALUE, "the headers and their names do not match their number, %u",
             num_input_headers);
-    REQUIRE(program->source, CL_INVALID_OPERATION, "the program has no source");
+    REQUIRE(program->source || program->spirv, CL_INVALID_OPERATION,
+            "the program has neither source nor SPIR-V");
 
     g_autofree socl_header *headers = g_new(socl_header, num_input_headers);
     for (cl_uint i = 0; i < num_input_headers; i++) {

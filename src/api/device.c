@@ -1,4 +1,5 @@
 #include "api/command_buffer.h"
+#include "api/il.h"
 #include "api/memory.h"
 #include "api/newer.h"
 
@@ -9,13 +10,8 @@
 /* The answers that are the same for every device. */
 static const socl_fact common_facts[] = {
     FACT_TEXT(CL_DEVICE_PROFILE, "FULL_PROFILE"),
-    FACT_TEXT(CL_DEVICE_VERSION, "OpenCL 3.0 StreamOCL"),
-    FACT(CL_DEVICE_NUMERIC_VERSION, cl_version, VERSION(3, 0)),
     FACT_TEXT(CL_DRIVER_VERSION, SOCL_VERSION),
     FACT_TEXT(CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.2 StreamOCL"),
-    FACT_ARRAY(CL_DEVICE_OPENCL_C_ALL_VERSIONS, cl_name_version, {VERSION(1, 0), "OpenCL C"},
-               {VERSION(1, 1), "OpenCL C"}, {VERSION(1, 2), "OpenCL C"},
-               {VERSION(3, 0), "OpenCL C"}),
     /* The form that the specification asks for, with a date that claims nothing. */
     FACT_TEXT(CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED, "v0000-01-01-00"),
     FACT(CL_DEVICE_COMPILER_AVAILABLE, cl_bool, CL_TRUE),
@@ -63,8 +59,6 @@ static const socl_fact common_facts[] = {
     /* Optional features that are absent. */
     FACT_TEXT(CL_DEVICE_BUILT_IN_KERNELS, ""),
     FACT_BYTES(CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION, NULL, 0),
-    FACT_TEXT(CL_DEVICE_IL_VERSION, ""),
-    FACT_BYTES(CL_DEVICE_ILS_WITH_VERSION, NULL, 0),
     FACT(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, cl_device_device_enqueue_capabilities, 0),
     FACT(CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, cl_command_queue_properties, 0),
     FACT(CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, cl_uint, 0),
@@ -228,6 +222,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
         return socl_answer_features(QUERY, device->c_features, FALSE);
     if (param_name >= CL_DEVICE_PARENT_DEVICE && param_name <= CL_DEVICE_REFERENCE_COUNT)
         return socl_answer_about_partitions(QUERY, device);
+    if (socl_query_depends_on_il(param_name))
+        return socl_answer_il(QUERY, device);
 
     const socl_fact *common = socl_find_fact(common_facts, G_N_ELEMENTS(common_facts), param_name);
     return common ? socl_answer(QUERY, common) : answer_own_facts(QUERY, device);

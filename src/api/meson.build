@@ -9,6 +9,7 @@ api_sources = files(
   'dispatch.c',
   'event.c',
   'extension.c',
+  'il.c',
   'image.c',
   'image_transfer.c',
   'kernel.c',

@@ -1,5 +1,6 @@
 #include "api/command_buffer.h"
 
+#include "api/il.h"
 #include "util/clock.h"
 
 #include <streamocl/cl_ext.h>
@@ -60,10 +61,13 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name,
         return socl_answer_features(QUERY, extensions, param_name == CL_PLATFORM_EXTENSIONS);
     }
 
+    const cl_version version = socl_opencl_version();
+    g_autofree char *version_text = g_strdup_printf(
+        "OpenCL %u.%u StreamOCL " SOCL_VERSION, CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version));
     const socl_fact facts[] = {
         FACT_TEXT(CL_PLATFORM_PROFILE, "FULL_PROFILE"),
-        FACT_TEXT(CL_PLATFORM_VERSION, "OpenCL 3.0 StreamOCL " SOCL_VERSION),
-        FACT(CL_PLATFORM_NUMERIC_VERSION, cl_version, CL_MAKE_VERSION(3, 0, 0)),
+        FACT_TEXT(CL_PLATFORM_VERSION, version_text),
+        FACT(CL_PLATFORM_NUMERIC_VERSION, cl_version, version),
         FACT_TEXT(CL_PLATFORM_NAME, "StreamOCL"),
         FACT_TEXT(CL_PLATFORM_VENDOR, "The StreamOCL project"),
         FACT(CL_PLATFORM_HOST_TIMER_RESOLUTION, cl_ulong, 1),
@@ -83,6 +87,7 @@ void *clGetExtensionFunctionAddress(const char *func_name)
         {NAMED(clIcdGetPlatformIDsKHR)},
         {NAMED(clGetPlatformInfo)}, /* some loaders fetch it this way, to check for cl_khr_icd */
         {"clGetKernelSuggestedLocalWorkSizeKHR", (void *)clGetKernelSuggestedLocalWorkSize},
+        {"clCreateProgramWithILKHR", (void *)clCreateProgramWithIL},
         {NAMED(clSetCommandQueueModeSTREAMOCL)},
         {NAMED(clStartRecordingSTREAMOCL)},
         {NAMED(clGetReportSTREAMOCL)},

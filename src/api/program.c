@@ -140,6 +140,8 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info param_name, size_t p
     if (param_name == CL_PROGRAM_NUM_KERNELS || param_name == CL_PROGRAM_KERNEL_NAMES)
         return answer_kernels(QUERY, program);
 
+    size_t il_size = 0;
+    const void *il = program->spirv ? socl_spirv_bytes(program->spirv, &il_size) : NULL;
     const socl_device_list *devices = &program->devices;
     const socl_fact facts[] = {
         FACT(CL_PROGRAM_REFERENCE_COUNT, cl_uint, program->object.handles),
@@ -147,7 +149,7 @@ cl_int clGetProgramInfo(cl_program program, cl_program_info param_name, size_t p
         FACT(CL_PROGRAM_NUM_DEVICES, cl_uint, devices->count),
         FACT_BYTES(CL_PROGRAM_DEVICES, devices->items, devices->count * sizeof(cl_device_id)),
         FACT_TEXT(CL_PROGRAM_SOURCE, program->source),
-        FACT_BYTES(CL_PROGRAM_IL, NULL, 0),
+        FACT_BYTES(CL_PROGRAM_IL, il, il_size),
         FACT(CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, cl_bool, CL_FALSE),
         FACT(CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, cl_bool, CL_FALSE),
     };

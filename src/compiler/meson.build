@@ -1,5 +1,6 @@
 subdir('builtins')
 subdir('frontend')
+subdir('spirv')
 subdir('backend')
 
 # In the compiler process.
@@ -19,6 +20,7 @@ compiler_sources = files(
   'target_machine.cpp',
   'waits.cpp',
 ) + builtin_sources + frontend_sources + backend_sources
+compiler_sources += spirv_rewriter_sources + spirv_import_sources
 
 server_sources = files('server/host.cpp', 'server/limits.cpp', 'server/server.cpp')
 # What server/limits.cpp defines.
@@ -40,6 +42,8 @@ client_sources = files(
   'client/process.cpp',
   'client/sources.cpp',
   'client/specialiser.cpp',
+  'client/spirv.cpp',
+  'client/translator.cpp',
 )
 
 # In both.
@@ -52,4 +56,4 @@ protocol_sources = files(
   'operations/names.cpp',
   'protocol/channel.cpp',
   'target.cpp',
-)
+) + spirv_reader_sources

@@ -1,6 +1,7 @@
 #include "core/device.h"
 
 #include "compiler/operations.h"
+#include "compiler/spirv.h"
 #include "core/driver.h"
 #include "util/error.h"
 #include "util/settings.h"
@@ -24,6 +25,13 @@ static const socl_feature runtime_extensions[] = {
 static const socl_feature usm_extension = {"cl_intel_unified_shared_memory",
                                            CL_MAKE_VERSION(1, 0, 0)};
 
+static const socl_feature spirv_extensions[] = {
+    {"cl_khr_il_program", CL_MAKE_VERSION(1, 0, 0)},
+    {"cl_khr_spirv_linkonce_odr", CL_MAKE_VERSION(1, 0, 0)},
+    {"cl_khr_spirv_no_integer_wrap_decoration", CL_MAKE_VERSION(1, 0, 0)},
+    {"cl_khr_spirv_queries", CL_MAKE_VERSION(1, 0, 0)},
+};
+
 static void log_for_driver(streamocl_log_level level, const char *message)
 {
     socl_log((socl_log_level)level, "%s", message);
@@ -43,6 +51,8 @@ static void list_features(socl_device *device)
     g_array_append_vals(device->extensions, runtime_extensions, G_N_ELEMENTS(runtime_extensions));
     if (socl_device_shares_addresses(device))
         g_array_append_val(device->extensions, usm_extension);
+    if (socl_spirv_translator())
+        g_array_append_vals(device->extensions, spirv_extensions, G_N_ELEMENTS(spirv_extensions));
     socl_target_extensions(&device->target, device->extensions);
     socl_target_c_features(&device->target, device->c_features);
 }

@@ -20,6 +20,7 @@ static void destroy_program(void *object)
     }
     g_free(program->builds);
     g_free(program->source);
+    g_clear_pointer(&program->spirv, socl_spirv_free);
     socl_unref(program->context);
 }
 
@@ -151,6 +152,11 @@ static socl_module *run_step(socl_program *program, const socl_build_request *re
     const socl_target *target = &device->target;
     if (request->step == SOCL_STEP_LINK)
         return link_inputs(request, device, log, error);
+    if (program->spirv)
+        return socl_spirv_compile(target, program->spirv,
+                                  request->step == SOCL_STEP_COMPILE ? SOCL_MODULE_OBJECT
+                                                                     : SOCL_MODULE_EXECUTABLE,
+                                  request->options, log, error);
     if (request->step == SOCL_STEP_COMPILE)
         return socl_compile(target, program->source, request->options, request->headers,
                             request->header_count, log, error);
@@ -176,7 +182,7 @@ static gboolean build_on(socl_program *program, const socl_build_request *reques
     g_free(build->log);
     build->log = g_string_free(log, FALSE);
     /* A program that came from a binary keeps it, and can be built again. */
-    if (module || program->source)
+    if (module || program->source || program->spirv)
         set_module(build, module);
     build->is_own = TRUE;
     pass_on_builds(program);

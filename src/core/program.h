@@ -1,6 +1,7 @@
 /* Programs, and their builds for each device. */
 #pragma once
 
+#include "compiler/spirv.h"
 #include "core/context.h"
 #include "core/device_kernel.h"
 
@@ -20,7 +21,9 @@ struct _cl_program {
     socl_context *context;
     socl_device_list devices;
     socl_device_list served; /* those, and then their sub-devices in the context */
-    char *source;            /* NULL if it came from binaries or from linking */
+    /* Both are NULL if it came from binaries or from linking. */
+    char *source;
+    socl_spirv *spirv;
     gboolean is_linked;
 
     GMutex variables_lock;

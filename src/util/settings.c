@@ -46,6 +46,7 @@ static const setting table[] = {
            "scratch", "barriers", "rows", "nest", "machine")},
     {"verify_each", FIELD(verify_each), socl_parse_flag, "false", NULL},
     {"compiler", FIELD(compiler), socl_parse_path, NULL, NULL},
+    {"spirv_translator", FIELD(spirv_translator), socl_parse_path, NULL, NULL},
     {"compile_memory", FIELD(compile_memory), socl_parse_size, "2G", NULL},
     {"compile_seconds", FIELD(compile_seconds), socl_parse_count, "60", NULL},
 };

@@ -34,6 +34,7 @@ typedef struct {
     char **print_after; /* NULL if unset */
     gboolean verify_each;
     char *compiler; /* NULL: the one beside the library */
+    char *spirv_translator; /* NULL: the one beside the compiler, or on PATH */
     /* For each step of a compilation; 0: no limit. */
     uint64_t compile_memory;
     uint64_t compile_seconds;

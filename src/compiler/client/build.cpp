@@ -1,8 +1,12 @@
 // Building, compiling and linking, behind the disk cache.
+#include "compiler/client/build.hpp"
+
 #include "compiler/client/ask.hpp"
 #include "compiler/client/cache_entry.hpp"
 #include "compiler/client/module.hpp"
 #include "compiler/frontend/limits.hpp"
+#include "compiler/spirv.h"
+#include "compiler/spirv/services.hpp"
 #include "compiler/target.hpp"
 #include "util/error.h"
 #include "util/settings.h"
@@ -76,6 +80,21 @@ void explainAbsentFeatures(GString *log)
             g_string_append_printf(log, "note: this device does not support %s\n", name);
 }
 
+std::optional<std::pair<Program, Dependencies>> withoutDependencies(std::optional<Program> program)
+{
+    return program ? std::optional(std::pair(std::move(*program), Dependencies{})) : std::nullopt;
+}
+
+// Ends a compilation. `module` is null if it failed.
+socl_module *conclude(socl_module *module, const GString &messages, GString *log, GError **error)
+{
+    g_string_append(log, messages.str);
+    if (!module)
+        g_set_error(error, SOCL_ERROR, SOCL_ERROR_COMPILE, "the program does not compile:\n%s",
+                    messages.str);
+    return module;
+}
+
 socl_module *compileSource(const socl_target &target, const char *text, const char *optionText,
                            llvm::ArrayRef<socl_header> headers, socl_module_kind kind, GString *log,
                            GError **error)
@@ -85,6 +104,10 @@ socl_module *compileSource(const socl_target &target, const char *text, const ch
         return nullptr;
     if (socl_settings_get()->debug)
         addDebugOptions(*options);
+    // Clang is told 3.0, which is the device's version only without SPIR-V.
+    if (socl_spirv_translator())
+        options->clangArguments.insert(options->clangArguments.begin(),
+                                       {"-U__OPENCL_VERSION__", "-D__OPENCL_VERSION__=310"});
     g_autoptr(GString) messages = g_string_new(nullptr);
     socl_module *module = nullptr;
     if (strlen(text) > maxSourceBytes) {
@@ -100,14 +123,29 @@ socl_module *compileSource(const socl_target &target, const char *text, const ch
     }
     if (!module)
         explainAbsentFeatures(messages);
-    g_string_append(log, messages->str);
-    if (!module)
-        g_set_error(error, SOCL_ERROR, SOCL_ERROR_COMPILE, "the program does not compile:\n%s",
-                    messages->str);
-    return module;
+    return conclude(module, *messages, log, error);
 }
 
 } // namespace
+
+socl_module *adoptBitcode(const socl_target &target, socl_module_kind kind, llvm::StringRef bitcode,
+                          const char *optionText, GString *log, GError **error)
+{
+    const std::optional<Options> given = parseLogged(optionText, Stage::Compile, log, error);
+    if (!given)
+        return nullptr;
+    Options options; // the others are about source
+    options.recorded = given->recorded;
+    options.recorded.emplace_back(recorded::nonUniformLanguage);
+    const CacheEntry entry("adopt", {describeTarget(target), bitcode, encode(kind, options)});
+    auto adopt = [&](const Reply &reply) {
+        return withoutDependencies(ask(adoptService, reply, target, kind, bitcode, options));
+    };
+    g_autoptr(GString) messages = g_string_new(nullptr);
+    socl_module *module = loadOrBuild(target, kind, entry, adopt, messages);
+    return conclude(module, *messages, log, error);
+}
+
 } // namespace socl
 
 socl_module *socl_build(const socl_target *target, const char *source, const char *options,
@@ -140,9 +178,7 @@ socl_module *socl_link(const socl_target *target, socl_module *const *inputs, si
     }
     const CacheEntry entry("link", {describeTarget(*target), encode(kind, digests)});
     auto link = [&](const Reply &reply) {
-        auto program = ask(linkService, reply, *target, kind, bitcodes);
-        return program ? std::optional(std::pair(std::move(*program), Dependencies{}))
-                       : std::nullopt;
+        return withoutDependencies(ask(linkService, reply, *target, kind, bitcodes));
     };
     g_autoptr(GString) messages = g_string_new(nullptr);
     socl_module *module = loadOrBuild(*target, kind, entry, link, messages);

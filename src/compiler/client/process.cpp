@@ -48,12 +48,6 @@ const char *findCompiler()
     return g_build_filename(folder, "streamocl-compiler", nullptr);
 }
 
-const char *compilerPath()
-{
-    static const char *const path = findCompiler();
-    return path;
-}
-
 // The rest of the environment is meant for the host. It is read once, since other threads may be
 // changing it.
 char *const *compilerEnvironment()
@@ -154,6 +148,12 @@ bool hostAdoptsOrphans()
 }
 
 } // namespace
+
+const char *compilerPath()
+{
+    static const char *const path = findCompiler();
+    return path;
+}
 
 std::unique_ptr<CompilerProcess> CompilerProcess::start(bool isSpare, GError **error)
 {

@@ -8,6 +8,8 @@
 
 namespace socl {
 
+const char *compilerPath();
+
 class CompilerProcess {
 public:
     // Null, with SOCL_ERROR_NO_COMPILER, on failure. No thread may fork meanwhile: a child that

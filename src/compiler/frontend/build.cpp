@@ -98,6 +98,23 @@ std::optional<Program> linkProgram(const socl_target &target, socl_module_kind k
     return ir ? finish(target, kind, *ir, storage, log) : std::nullopt;
 }
 
+std::optional<Program> adoptProgram(const socl_target &target, socl_module_kind kind,
+                                    llvm::StringRef bitcode, const Options &options,
+                                    Storage &storage, GString *log)
+{
+    // To link with Clang's units, it needs the triple and the layout that this version gives them.
+    llvm::LLVMContext context;
+    Dependencies dependencies;
+    const auto empty = runClang({target, "", options, {}}, context, log, dependencies);
+    const std::unique_ptr<llvm::Module> ir = readBitcode(bitcode, context, nullptr);
+    if (!empty || !ir)
+        return std::nullopt;
+    ir->setTargetTriple(empty->getTargetTriple());
+    ir->setDataLayout(empty->getDataLayout());
+    recordOptions(*ir, options);
+    return finish(target, kind, *ir, storage, log);
+}
+
 std::optional<std::vector<socl_kernel_info>> describeBitcode(const socl_target &target,
                                                              llvm::StringRef bitcode,
                                                              Storage &storage, GError **error)

@@ -1,0 +1,138 @@
+#include "compiler/spirv/import.hpp"
+
+#include "compiler/builtins/builtins.hpp"
+#include "compiler/frontend/module.hpp"
+#include "compiler/spirv/rewrite.h"
+#include "compiler/spirv/stand_in.hpp"
+#include "util/error.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+
+using namespace llvm;
+
+namespace socl {
+namespace {
+
+bool verify(const Module &ir, GError **error)
+{
+    std::string faults;
+    raw_string_ostream stream(faults);
+    if (!verifyModule(ir, &stream))
+        return true;
+    g_set_error(error, SOCL_ERROR, SOCL_ERROR_BINARY, "the SPIR-V module is malformed: %s",
+                StringRef(faults).split('\n').first.str().c_str());
+    return false;
+}
+
+// A function that the module itself imports may have a builtin's name, but not its mangling.
+void markBuiltin(Function &function)
+{
+    const StringRef name = function.getName();
+    if (!name.starts_with("_Z") && !name.starts_with("__"))
+        return;
+    function.addFnAttr(builtinAttribute);
+    if (!isBuiltin(function))
+        function.removeFnAttr(builtinAttribute);
+    else if (name.contains("U3AS")) // with SPIR's numbers, the name may be that of another overload
+        function.setName(name + ".spir");
+}
+
+void nameArguments(Function &kernel)
+{
+    SmallVector<Metadata *> names;
+    for (const Argument &argument : kernel.args())
+        names.push_back(MDString::get(kernel.getContext(), argument.getName()));
+    kernel.setMetadata("kernel_arg_name", MDNode::get(kernel.getContext(), names));
+}
+
+// The translator may call a kernel's arguments by names that the module gives, and get their number
+// wrong.
+bool describesArguments(const Function &kernel)
+{
+    return all_of(ArrayRef<StringRef>({kernelMetadata, "kernel_arg_access_qual", "kernel_arg_type",
+                                       "kernel_arg_base_type", "kernel_arg_type_qual"}),
+                  [&](StringRef list) {
+                      const MDNode *node = kernel.getMetadata(list);
+                      return node && node->getNumOperands() == kernel.arg_size();
+                  });
+}
+
+void adaptInstruction(Instruction &instruction)
+{
+    if (auto *call = dyn_cast<CallInst>(&instruction)) {
+        call->setCallingConv(CallingConv::C);
+    } else if (auto *variable = dyn_cast<AllocaInst>(&instruction)) {
+        // The translator puts its temporaries where it needs them.
+        BasicBlock &entry = instruction.getFunction()->getEntryBlock();
+        if (variable->getParent() != &entry && isa<Constant>(variable->getArraySize()))
+            variable->moveBefore(entry, entry.begin());
+    } else if (instruction.getOpcode() == Instruction::FRem) { // it would call the C library
+        IRBuilder<> builder(&instruction);
+        instruction.replaceAllUsesWith(callBuiltin(builder, "fmod", instruction.getType(),
+                                                   SmallVector<Value *>(instruction.operands())));
+        instruction.eraseFromParent();
+    }
+}
+
+void adaptVariable(GlobalVariable &variable)
+{
+    if (variable.getAddressSpace() == ConstantSpace)
+        variable.setConstant(true);
+    if (variable.hasCommonLinkage())
+        variable.setLinkage(GlobalValue::WeakAnyLinkage);
+    if (!variable.getAlign() && variable.getValueType()->isSized())
+        variable.setAlignment(variable.getDataLayout().getABITypeAlign(variable.getValueType()));
+}
+
+bool adapt(Module &ir, GError **error)
+{
+    for (GlobalVariable &variable : ir.globals())
+        adaptVariable(variable);
+    for (Function &function : ir) {
+        function.setCallingConv(CallingConv::C);
+        if (function.isDeclaration() && !function.hasFnAttribute(builtinAttribute))
+            markBuiltin(function);
+        for (Instruction &instruction : make_early_inc_range(instructions(function)))
+            adaptInstruction(instruction);
+        if (!isKernel(function))
+            continue;
+        if (!describesArguments(function) || !function.getReturnType()->isVoidTy()) {
+            g_set_error(error, SOCL_ERROR, SOCL_ERROR_BINARY,
+                        "the SPIR-V module is malformed: '%s' does not have a kernel's signature",
+                        function.getName().str().c_str());
+            return false;
+        }
+        function.setLinkage(function.hasLocalLinkage() ? GlobalValue::ExternalLinkage
+                                                       : function.getLinkage());
+        nameArguments(function);
+    }
+    return true;
+}
+
+} // namespace
+
+std::optional<std::string> importSpirv(const Translator &translator, StringRef words, GError **error)
+{
+    g_autoptr(socl_words) module = socl_words_read(words.data(), words.size(), error);
+    if (!module)
+        return std::nullopt;
+    g_autoptr(GBytes) rewritten = socl_spirv_rewrite(module);
+    size_t size = 0;
+    const auto *bytes = static_cast<const char *>(g_bytes_get_data(rewritten, &size));
+    const std::optional<std::string> bitcode = runTranslator(translator, {bytes, size}, error);
+    if (!bitcode)
+        return std::nullopt;
+
+    LLVMContext context;
+    const std::unique_ptr<Module> spir = readBitcode(*bitcode, context, error);
+    if (!spir || !verify(*spir, error))
+        return std::nullopt;
+    const std::unique_ptr<Module> ir = renumberAddressSpaces(*spir);
+    if (!replaceStandIns(*ir, error) || !adapt(*ir, error) || !verify(*ir, error))
+        return std::nullopt;
+    return writeBitcode(*ir);
+}
+
+} // namespace socl

@@ -1,0 +1,4 @@
+void mark(int *place)
+{
+    *place = to_global(place) ? 42 : -1;
+}
