@@ -83,6 +83,12 @@ gboolean prepare_environment(char ***environment, const scratch_folder *scratch,
     *environment = g_environ_unsetenv(*environment, "OCL_ICD_FILENAMES");
     /* Without a list of its user's, DPC++ hides all devices but Intel's. */
     *environment = g_environ_setenv(*environment, "SYCL_DEVICE_ALLOWLIST", "", FALSE);
+    /* DPC++ wraps kernels of awkward sizes in loops, which hide their accesses and gain us nothing.
+     */
+    g_autofree char *own = own_library();
+    if (g_strcmp0(library, own) == 0)
+        *environment =
+            g_environ_setenv(*environment, "SYCL_DISABLE_PARALLEL_FOR_RANGE_ROUNDING", "1", FALSE);
     *environment = g_environ_setenv(*environment, "STREAMOCL_STATS", statistics, TRUE);
     offer_loader(environment);
 

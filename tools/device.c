@@ -1,5 +1,6 @@
 #include "device.h"
 
+#include "compiler/spirv.h"
 #include "text/file.h"
 #include "util/error.h"
 
@@ -45,8 +46,30 @@ static void add_options(GString *options, const char *flag, char **values)
     }
 }
 
+static gboolean build_spirv(const char *path, const build_options *given, built_file *built,
+                            GError **error)
+{
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+    g_autoptr(GPtrArray) devices =
+        g_file_get_contents(path, &bytes, &size, error) ? open_devices(given->device, error) : NULL;
+    if (!devices)
+        return FALSE;
+    built->device = devices->pdata[0];
+
+    g_autoptr(socl_spirv) spirv = socl_spirv_new(bytes, size, error);
+    g_autoptr(GString) log = g_string_new(NULL); /* an error quotes it */
+    if (spirv)
+        built->module = socl_spirv_compile(&built->device->target, spirv, SOCL_MODULE_EXECUTABLE,
+                                           given->options, log, error);
+    g_prefix_error(error, "%s: ", path);
+    return built->module != NULL;
+}
+
 gboolean build_file(const char *path, const build_options *given, built_file *built, GError **error)
 {
+    if (g_str_has_suffix(path, ".spv"))
+        return build_spirv(path, given, built, error);
     built->source = socl_text_read(path, "the kernels", MOST_SOURCE_BYTES, error);
     g_autoptr(GPtrArray) devices = built->source ? open_devices(given->device, error) : NULL;
     if (!devices)

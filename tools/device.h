@@ -33,7 +33,7 @@ typedef struct {
 
 typedef struct {
     const socl_device *device;
-    char *source; /* in UTF-8 */
+    char *source; /* in UTF-8; NULL for SPIR-V */
     socl_module *module;
 } built_file;
 

@@ -5,7 +5,8 @@
 #include "core/program.h"
 #include "util/error.h"
 
-#define NO_TRANSLATOR "there is no SPIR-V translator; STREAMOCL_LOG=warning says where it was sought"
+#define NO_TRANSLATOR                                                                              \
+    "there is no SPIR-V translator; STREAMOCL_LOG=warning says where it was sought"
 
 static cl_int create_from_il(cl_context context, const void *il, size_t length, cl_program *program)
 {
@@ -57,7 +58,8 @@ gboolean socl_query_depends_on_il(cl_device_info name)
     return name == CL_DEVICE_VERSION || name == CL_DEVICE_NUMERIC_VERSION ||
            name == CL_DEVICE_OPENCL_C_ALL_VERSIONS || name == CL_DEVICE_IL_VERSION ||
            name == CL_DEVICE_ILS_WITH_VERSION ||
-           (name >= CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS && name <= CL_DEVICE_SPIRV_CAPABILITIES);
+           (name >= CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS &&
+            name <= CL_DEVICE_SPIRV_CAPABILITIES);
 }
 
 cl_int socl_answer_il(socl_query query, const socl_device *device)

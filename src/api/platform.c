@@ -62,8 +62,9 @@ cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name,
     }
 
     const cl_version version = socl_opencl_version();
-    g_autofree char *version_text = g_strdup_printf(
-        "OpenCL %u.%u StreamOCL " SOCL_VERSION, CL_VERSION_MAJOR(version), CL_VERSION_MINOR(version));
+    g_autofree char *version_text =
+        g_strdup_printf("OpenCL %u.%u StreamOCL " SOCL_VERSION, CL_VERSION_MAJOR(version),
+                        CL_VERSION_MINOR(version));
     const socl_fact facts[] = {
         FACT_TEXT(CL_PLATFORM_PROFILE, "FULL_PROFILE"),
         FACT_TEXT(CL_PLATFORM_VERSION, version_text),

@@ -11,18 +11,16 @@ enum { SOCL_SPIRV_LAST_MINOR_VERSION = 4 };
 /* The path of the translator. NULL if there is none, and then the first call logs why. */
 SOCL_EXPORT const char *socl_spirv_translator(void);
 
-/* What modules for `target` may declare. The first holds uint32_t, and the second static strings. */
+/* What modules for `target` may declare. The first holds uint32_t, and the second static strings.
+ */
 SOCL_EXPORT GArray *socl_spirv_capabilities(const socl_target *target);
 SOCL_EXPORT GPtrArray *socl_spirv_extensions(const socl_target *target);
-
-/* Whether the bytes begin as a module does. */
-SOCL_EXPORT gboolean socl_is_spirv(const void *bytes, size_t size);
 
 /* A module, and the values of its specialisation constants. */
 typedef struct socl_spirv socl_spirv;
 
-/* Copies the bytes. Fails with SOCL_ERROR_NO_COMPILER if the translator cannot run, and with another
- * code if the module is malformed. */
+/* Copies the bytes. Fails with SOCL_ERROR_NO_COMPILER if the translator cannot run, and with
+ * another code if the module is malformed. */
 SOCL_EXPORT socl_spirv *socl_spirv_new(const void *bytes, size_t size, GError **error);
 SOCL_EXPORT void socl_spirv_free(socl_spirv *spirv);
 

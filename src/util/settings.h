@@ -33,7 +33,7 @@ typedef struct {
     gboolean debug;     /* every program is compiled as with -g -cl-opt-disable */
     char **print_after; /* NULL if unset */
     gboolean verify_each;
-    char *compiler; /* NULL: the one beside the library */
+    char *compiler;         /* NULL: the one beside the library */
     char *spirv_translator; /* NULL: the one beside the compiler, or on PATH */
     /* For each step of a compilation; 0: no limit. */
     uint64_t compile_memory;

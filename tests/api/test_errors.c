@@ -142,7 +142,6 @@ static void test_absent_features_say_so(void)
     }
     g_assert_false(ASK(cl_bool, clGetDeviceInfo, cl->device, CL_DEVICE_PIPE_SUPPORT));
     assert_fails(CL_INVALID_OPERATION, clCreatePipe, cl->context, 0, 4, 4, NULL);
-    assert_fails(CL_INVALID_OPERATION, clCreateProgramWithIL, cl->context, "IL", 2);
     assert_fails(CL_INVALID_QUEUE_PROPERTIES, clCreateCommandQueue, cl->context, cl->device,
                  CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 }

@@ -28,7 +28,7 @@ static void test_definitions_reach_the_preprocessor(void)
 static void test_predefined_macros(void)
 {
     static const char *const cases[] = {
-        "-DCONDITION=__OPENCL_C_VERSION__==120&&__OPENCL_VERSION__==300",
+        "-DCONDITION=__OPENCL_C_VERSION__==120&&__OPENCL_VERSION__>=300",
         "-DCONDITION=__OPENCL_C_VERSION__==110 -cl-std=CL1.1",
         "-DCONDITION=__OPENCL_C_VERSION__==300&&__opencl_c_fp64 -cl-std=CL3.0",
         "-DCONDITION=__opencl_c_generic_address_space&&!__opencl_c_pipes -cl-std=CL3.0",

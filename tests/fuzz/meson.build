@@ -25,6 +25,7 @@ fuzzers = {
   ],
   'options': [files('../../src/compiler/frontend/options.cpp'), compiler_parts],
   'settings': [text_sources + util_sources, []],
+  'spirv': [spirv_reader_sources + spirv_rewriter_sources, []],
 }
 if machine_dep.found()
   machine = '../../drivers/stream_machine'

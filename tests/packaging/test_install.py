@@ -18,6 +18,7 @@ WORK = Path(tempfile.mkdtemp())
 PREFIX = WORK / "prefix"
 PACKAGE = WORK / "streamocl.deb"
 ARCHIVE = WORK / "streamocl.tar.gz"
+SPIRV_ARCHIVE = WORK / "streamocl-spirv.tar.gz"
 EXAMPLE = SOURCE / "examples/smooth"
 
 
@@ -36,6 +37,7 @@ def install() -> None:
     clone(tree)
     package = tree / "scripts/package", f"-Dwerror={os.environ['WERROR']}"
     shutil.move(run(*package, "archive").splitlines()[-1], ARCHIVE)
+    shutil.move(run(*package, "spirv").splitlines()[-1], SPIRV_ARCHIVE)
     deb = run(*package, "-Dtests=false", f"-Dprefix={PREFIX}", "deb").splitlines()[-1]
     shutil.move(deb, PACKAGE)
     run("meson", "install", "-C", tree / "build")
@@ -139,6 +141,15 @@ def test_archive_passes_the_driver_contract() -> None:
     root = unpacked("contract")
     run(root / "bin/streamocl-driver-test", root / "lib/streamocl/streamocl-cpu.so")
     assert "RV32 cores" in run(root / "bin/streamocl", "devices", STREAMOCL_DEVICES="streamfpga")
+
+
+def test_second_archive_adds_spirv() -> None:
+    root = unpacked("spirv")
+    run("tar", "-xf", SPIRV_ARCHIVE, "-C", root.parent)
+    module = WORK / "chain.spv"
+    source = SOURCE / "tests/spirv/modules/chain.spvasm"
+    run("spirv-as", "--target-env", "spv1.4", source, "-o", module)
+    assert "2 kernels" in run(root / "bin/streamocl", "compile", module, PATH="/nowhere")
 
 
 def test_archive_shares_no_name_with_a_hosts_libraries() -> None:

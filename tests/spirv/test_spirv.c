@@ -6,7 +6,8 @@
 /* `bits` may be 32 for a module whose only integer type is %size. */
 static GBytes *assemble_for(const char *name, cl_uint bits)
 {
-    g_autofree char *path = g_strdup_printf("%s/spirv/modules/%s.spvasm", g_test_get_dir(G_TEST_DIST), name);
+    g_autofree char *path =
+        g_strdup_printf("%s/spirv/modules/%s.spvasm", g_test_get_dir(G_TEST_DIST), name);
     g_autofree char *quoted = g_shell_quote(path);
     g_autofree char *command =
         g_strdup_printf("sed 's/Physical64/Physical%u/; /^%%size =/s/64/%u/' %s |"
@@ -49,7 +50,8 @@ static cl_program build(const test_cl *cl, const char *name)
 }
 
 /* Runs one group of the kernel "run" on a buffer, and returns what that then holds. */
-static void *run(const test_cl *cl, cl_program program, size_t items, size_t bytes, const void *start)
+static void *run(const test_cl *cl, cl_program program, size_t items, size_t bytes,
+                 const void *start)
 {
     g_auto(cl_kernel) kernel = test_cl_kernel(program, "run");
     g_auto(cl_mem) data = test_cl_buffer(cl, bytes, start);
@@ -76,8 +78,8 @@ static void assert_build_fails(const test_cl *cl, cl_program program, const char
 static void test_instructions(void)
 {
     const cl_int start[16] = {7, -3, 0x01ff02fe};
-    const cl_int expected[16] = {-2, 1,  -21, -1, -2, 0x01ff07fe, (cl_int)0xe0000000, 10, -758,
-                                 -1, -2, 1,   7,  -3, 8,          9};
+    const cl_int expected[16] = {-2, 1, -21, -1, -2, 0x01ff07fe, (cl_int)0xe0000000, 10, -758, -1,
+                                 -2, 1, 7,   -3, 8,  9};
     g_autoptr(test_cl) cl = test_cl_open(0);
     g_auto(cl_program) program = build(cl, "instructions");
     g_autofree cl_int *results = run(cl, program, 1, sizeof start, start);
@@ -154,7 +156,8 @@ static void test_links_with_source(void)
     const cl_program parts[] = {importer, exporter};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
         assert_cl(clCompileProgram(parts[i], 0, NULL, "-cl-std=CL3.0", 0, NULL, NULL, NULL, NULL));
-    g_auto(cl_program) linked = clLinkProgram(cl->context, 0, NULL, NULL, 2, parts, NULL, NULL, NULL);
+    g_auto(cl_program) linked =
+        clLinkProgram(cl->context, 0, NULL, NULL, 2, parts, NULL, NULL, NULL);
     g_autofree char *log = test_cl_build_log(cl, linked);
     g_assert_cmpstr(log, ==, "");
     g_assert_cmpint(run_for_int(cl, linked, 1), ==, 42);
@@ -166,7 +169,8 @@ static void test_binary(void)
     g_auto(cl_program) original = build(cl, "chain");
     const size_t size = ASK(size_t, clGetProgramInfo, original, CL_PROGRAM_BINARY_SIZES);
     g_autofree unsigned char *binary = g_malloc(size);
-    assert_cl(clGetProgramInfo(original, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary, NULL));
+    assert_cl(
+        clGetProgramInfo(original, CL_PROGRAM_BINARIES, sizeof binary, (void *)&binary, NULL));
     g_auto(cl_program) program = clCreateProgramWithBinary(
         cl->context, 1, &cl->device, &size, (const unsigned char *[]){binary}, NULL, NULL);
     assert_cl(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
@@ -249,11 +253,13 @@ static void test_malformed(void)
     size_t size = 0;
     g_autofree uint32_t *words = g_bytes_unref_to_data(assemble_for("importer", 64), &size);
     assert_fails(CL_INVALID_VALUE, clCreateProgramWithIL, cl->context, NULL, size);
-    for (size_t part = 0; part < size; part++)
+    /* Its declarations alone are a module, until an entry point names a function. */
+    const size_t first_whole = 72;
+    for (size_t part = 0; part < size; part += 1 + (part + 1 == first_whole))
         assert_fails(CL_INVALID_VALUE, clCreateProgramWithIL, cl->context, words, part);
 
     /* The magic number, the version, the bound, and the first instruction's length and opcode. */
-    static const uint32_t damages[][2] = {{0, 0}, {1, 0x10500}, {3, 2},          {3, UINT32_MAX},
+    static const uint32_t damages[][2] = {{0, 0},  {1, 0x10500},    {3, 2},      {3, UINT32_MAX},
                                           {5, 17}, {5, 0xffff0011}, {5, 0x2ffff}};
     for (size_t i = 0; i < G_N_ELEMENTS(damages); i++) {
         g_autofree uint32_t *damaged = g_memdup2(words, size);
@@ -305,8 +311,8 @@ static void assert_version(const test_cl *cl, cl_version version, const char *la
                      version);
     assert_cl(clGetDeviceInfo(cl->device, CL_DEVICE_IL_VERSION, sizeof text, text, NULL));
     g_assert_cmpstr(text, ==, languages);
-    g_autofree char *options = g_strdup_printf("-DCONDITION=__OPENCL_VERSION__==3%u0",
-                                               CL_VERSION_MINOR(version));
+    g_autofree char *options =
+        g_strdup_printf("-DCONDITION=__OPENCL_VERSION__==3%u0", CL_VERSION_MINOR(version));
     assert_cl(clReleaseProgram(test_cl_build(cl, "compiler/programs/named.cl", options)));
 }
 

@@ -1,5 +1,5 @@
-// A module is translated as soon as it is given, since only that shows whether it is well-formed. It
-// is translated again only if a specialisation constant changes.
+// A module is translated as soon as it is given, since only that shows whether it is well-formed.
+// It is translated again only if a specialisation constant changes.
 #include "compiler/spirv.h"
 
 #include "compiler/client/ask.hpp"

@@ -39,7 +39,8 @@ const char *findTranslator()
     if (const char *chosen = socl_settings_get()->spirv_translator) {
         if (isProgram(chosen))
             return chosen;
-        socl_log(SOCL_LOG_WARNING, "the SPIR-V translator %s is not a program, %s", chosen, outcome);
+        socl_log(SOCL_LOG_WARNING, "the SPIR-V translator %s is not a program, %s", chosen,
+                 outcome);
         return nullptr;
     }
     for (const std::string &path : candidates())

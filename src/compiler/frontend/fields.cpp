@@ -24,6 +24,20 @@ std::optional<Field> locate(const Value &value, const socl_kernel_info &info)
     if (const auto *whole = dyn_cast<Argument>(&value))
         return info.args[whole->getArgNo()].kind == SOCL_ARG_VALUE ? std::optional(Field{whole, 0})
                                                                    : std::nullopt;
+    if (const auto *member = dyn_cast<ExtractValueInst>(&value)) {
+        std::optional<Field> field = locate(*member->getAggregateOperand(), info);
+        if (!field)
+            return std::nullopt;
+        Type *index = Type::getInt32Ty(value.getContext());
+        SmallVector<Value *> path = {ConstantInt::get(index, 0)};
+        for (const unsigned step : member->indices())
+            path.push_back(ConstantInt::get(index, step));
+        field->offset += member->getDataLayout().getIndexedOffsetInType(
+            member->getAggregateOperand()->getType(), path);
+        return field->offset + sizeof(uint64_t) <= info.args[field->argument->getArgNo()].size
+                   ? field
+                   : std::nullopt;
+    }
     const auto *load = dyn_cast<LoadInst>(&value);
     if (!load)
         return std::nullopt;

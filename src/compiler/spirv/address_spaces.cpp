@@ -108,7 +108,8 @@ void renameIntrinsics(Module &ir)
 {
     for (Function &function : make_early_inc_range(ir))
         if (function.isIntrinsic())
-            if (const std::optional<Function *> right = Intrinsic::remangleIntrinsicFunction(&function)) {
+            if (const std::optional<Function *> right =
+                    Intrinsic::remangleIntrinsicFunction(&function)) {
                 function.replaceAllUsesWith(*right);
                 function.eraseFromParent();
             }
@@ -123,10 +124,10 @@ std::unique_ptr<Module> renumberAddressSpaces(const Module &spir)
     Renumbering renumbering;
     ValueToValueMapTy copies;
     for (const GlobalVariable &variable : spir.globals()) {
-        auto *copy = new GlobalVariable(
-            *ir, renumbering.remapType(variable.getValueType()), variable.isConstant(),
-            variable.getLinkage(), nullptr, variable.getName(), nullptr, GlobalValue::NotThreadLocal,
-            renumber(variable.getAddressSpace()));
+        auto *copy = new GlobalVariable(*ir, renumbering.remapType(variable.getValueType()),
+                                        variable.isConstant(), variable.getLinkage(), nullptr,
+                                        variable.getName(), nullptr, GlobalValue::NotThreadLocal,
+                                        renumber(variable.getAddressSpace()));
         copy->setAlignment(variable.getAlign());
         copies[&variable] = copy;
     }
@@ -138,8 +139,8 @@ std::unique_ptr<Module> renumberAddressSpaces(const Module &spir)
     for (const GlobalVariable &variable : spir.globals())
         if (variable.hasInitializer())
             cast<GlobalVariable>(copies[&variable])
-                ->setInitializer(
-                    MapValue(variable.getInitializer(), copies, RF_None, &renumbering, &renumbering));
+                ->setInitializer(MapValue(variable.getInitializer(), copies, RF_None, &renumbering,
+                                          &renumbering));
     for (const Function &function : spir) {
         auto &copy = *cast<Function>(copies[&function]);
         for (auto [from, to] : zip(function.args(), copy.args())) {

@@ -35,8 +35,9 @@ AtomicOrdering ordering(const StandIn &s)
 Value *bitsOf(StandIn &s, Value *value)
 {
     Type *type = value->getType();
-    return type->isFloatingPointTy() ? s.CreateBitCast(value, s.getIntNTy(type->getScalarSizeInBits()))
-                                     : value;
+    return type->isFloatingPointTy()
+               ? s.CreateBitCast(value, s.getIntNTy(type->getScalarSizeInBits()))
+               : value;
 }
 
 Value *update(StandIn &s, Update::BinOp operation, Value *value)

@@ -126,17 +126,18 @@ gboolean socl_spirv_suits(const socl_words *module, const socl_target *target, G
 {
     const size_t before = log->len;
     if (module->pointer_bits != target->pointer_bits)
-        g_string_append_printf(log, "error: the module has addresses of %u bits, and this device %u\n",
+        g_string_append_printf(log,
+                               "error: the module has addresses of %u bits, and this device %u\n",
                                module->pointer_bits, target->pointer_bits);
-    SOCL_FOR_EACH_INSTRUCTION(at, module) {
+    SOCL_FOR_EACH_INSTRUCTION (at, module) {
         if (socl_opcode(at) != OpCapability)
             continue;
         const capability *wanted = find(at[1]);
         if (wanted && has(target, wanted))
             continue;
         g_autofree char *name = wanted ? g_strdup(wanted->name) : g_strdup_printf("%u", at[1]);
-        g_string_append_printf(log, "error: this device does not support the SPIR-V capability %s\n",
-                               name);
+        g_string_append_printf(
+            log, "error: this device does not support the SPIR-V capability %s\n", name);
     }
     return log->len == before;
 }

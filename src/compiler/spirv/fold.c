@@ -100,7 +100,7 @@ static gboolean evaluate(const socl_words *module, const socl_scalar *known, con
 socl_scalar *socl_fold_constants(const socl_words *module)
 {
     socl_scalar *known = g_new0(socl_scalar, module->bound);
-    SOCL_FOR_EACH_INSTRUCTION(at, module) {
+    SOCL_FOR_EACH_INSTRUCTION (at, module) {
         if (socl_opcode(at) < OpConstantTrue || socl_opcode(at) > OpSpecConstantOp)
             continue;
         const uint32_t width = width_of(socl_words_definition(module, at[1]));

@@ -11,16 +11,29 @@ namespace {
 // Each table has the names for a run of opcodes, without the scope. Those of the arithmetic ones
 // lack the operation too, and begin with "s" where the operands are signed.
 constexpr const char *uniformPlain[] = {"all", "any", "broadcast"};
-constexpr const char *uniformArithmetic[] = {"add", "add", "min", "min", "smin", "max", "max", "smax"};
+constexpr const char *uniformArithmetic[] = {"add",  "add", "min", "min",
+                                             "smin", "max", "max", "smax"};
 constexpr const char *moreUniformArithmetic[] = {"mul", "mul",         "and",        "or",
                                                  "xor", "logical_and", "logical_or", "logical_xor"};
-constexpr const char *nonUniformPlain[] = {
-    "elect", "non_uniform_all", "non_uniform_any", "non_uniform_all_equal", "non_uniform_broadcast",
-    "broadcast_first", "ballot", "inverse_ballot", "ballot_bit_extract", "ballot_bit_count",
-    "ballot_find_lsb", "ballot_find_msb", "shuffle", "shuffle_xor", "shuffle_up", "shuffle_down"};
+constexpr const char *nonUniformPlain[] = {"elect",
+                                           "non_uniform_all",
+                                           "non_uniform_any",
+                                           "non_uniform_all_equal",
+                                           "non_uniform_broadcast",
+                                           "broadcast_first",
+                                           "ballot",
+                                           "inverse_ballot",
+                                           "ballot_bit_extract",
+                                           "ballot_bit_count",
+                                           "ballot_find_lsb",
+                                           "ballot_find_msb",
+                                           "shuffle",
+                                           "shuffle_xor",
+                                           "shuffle_up",
+                                           "shuffle_down"};
 constexpr const char *nonUniformArithmetic[] = {
-    "add", "add", "mul", "mul", "smin", "min", "min", "smax", "max", "max", "and", "or", "xor",
-    "logical_and", "logical_or", "logical_xor"};
+    "add", "add", "mul", "mul", "smin", "min",         "min",        "smax",
+    "max", "max", "and", "or",  "xor",  "logical_and", "logical_or", "logical_xor"};
 
 // By the instruction's literal.
 constexpr const char *operations[] = {"reduce_", "scan_inclusive_", "scan_exclusive_",
@@ -60,7 +73,8 @@ Type *withoutBooleans(Type *type)
     return type->isIntOrIntVectorTy(1) ? type->getWithNewBitWidth(32) : type;
 }
 
-// `value` may be null. The operands behind it are ids and sizes, and a vector of them is spread out.
+// `value` may be null. The operands behind it are ids and sizes, and a vector of them is spread
+// out.
 Value *call(StandIn &s, const Twine &name, Type *result, Value *value, bool isSigned)
 {
     SmallVector<Value *> operands;
@@ -84,7 +98,8 @@ Value *callForEachElement(StandIn &s, const Twine &name, bool isSigned)
     Value *result = PoisonValue::get(s.type);
     for (unsigned i = 0; i < vector->getNumElements(); i++) {
         Value *element = s.CreateExtractElement(s.operands[1], i);
-        result = s.CreateInsertElement(result, call(s, name, element->getType(), element, isSigned), i);
+        result =
+            s.CreateInsertElement(result, call(s, name, element->getType(), element, isSigned), i);
     }
     return result;
 }
@@ -101,7 +116,8 @@ Value *emitGroup(StandIn &s)
         return nullptr;
     const StringRef group = scope->equalsInt(ScopeWorkgroup) ? "work_group_" : "sub_group_";
     if (!plain.empty())
-        return call(s, group + plain, s.type, s.operands.size() > 1 ? s.operands[1] : nullptr, false);
+        return call(s, group + plain, s.type, s.operands.size() > 1 ? s.operands[1] : nullptr,
+                    false);
 
     const StringRef operation = nameAt(operations, s.literal);
     if (operation.empty() || s.operands[1]->getType() != s.type)

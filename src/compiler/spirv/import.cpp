@@ -26,7 +26,7 @@ bool verify(const Module &ir, GError **error)
     return false;
 }
 
-// A function that the module itself imports may have a builtin's name, but not its mangling.
+// A plain name such as `step` is that of a function in another unit.
 void markBuiltin(Function &function)
 {
     const StringRef name = function.getName();
@@ -42,13 +42,15 @@ void markBuiltin(Function &function)
 void nameArguments(Function &kernel)
 {
     SmallVector<Metadata *> names;
-    for (const Argument &argument : kernel.args())
-        names.push_back(MDString::get(kernel.getContext(), argument.getName()));
+    for (const Argument &argument : kernel.args()) {
+        const std::string name = argument.hasName() ? argument.getName().str()
+                                                    : "arg" + std::to_string(argument.getArgNo());
+        names.push_back(MDString::get(kernel.getContext(), name));
+    }
     kernel.setMetadata("kernel_arg_name", MDNode::get(kernel.getContext(), names));
 }
 
-// The translator may call a kernel's arguments by names that the module gives, and get their number
-// wrong.
+// The translator takes some of these from the module's strings, without counting them.
 bool describesArguments(const Function &kernel)
 {
     return all_of(ArrayRef<StringRef>({kernelMetadata, "kernel_arg_access_qual", "kernel_arg_type",
@@ -80,14 +82,16 @@ void adaptVariable(GlobalVariable &variable)
 {
     if (variable.getAddressSpace() == ConstantSpace)
         variable.setConstant(true);
-    if (variable.hasCommonLinkage())
-        variable.setLinkage(GlobalValue::WeakAnyLinkage);
     if (!variable.getAlign() && variable.getValueType()->isSized())
         variable.setAlignment(variable.getDataLayout().getABITypeAlign(variable.getValueType()));
 }
 
 bool adapt(Module &ir, GError **error)
 {
+    // LLVM's linker would drop these unless an earlier unit used them.
+    for (GlobalObject &object : ir.global_objects())
+        if (object.hasLinkOnceLinkage() || object.hasCommonLinkage())
+            object.setLinkage(GlobalValue::WeakAnyLinkage);
     for (GlobalVariable &variable : ir.globals())
         adaptVariable(variable);
     for (Function &function : ir) {
@@ -104,8 +108,8 @@ bool adapt(Module &ir, GError **error)
                         function.getName().str().c_str());
             return false;
         }
-        function.setLinkage(function.hasLocalLinkage() ? GlobalValue::ExternalLinkage
-                                                       : function.getLinkage());
+        if (function.hasLocalLinkage())
+            function.setLinkage(GlobalValue::ExternalLinkage);
         nameArguments(function);
     }
     return true;
@@ -113,7 +117,8 @@ bool adapt(Module &ir, GError **error)
 
 } // namespace
 
-std::optional<std::string> importSpirv(const Translator &translator, StringRef words, GError **error)
+std::optional<std::string> importSpirv(const Translator &translator, StringRef words,
+                                       GError **error)
 {
     g_autoptr(socl_words) module = socl_words_read(words.data(), words.size(), error);
     if (!module)
@@ -132,6 +137,9 @@ std::optional<std::string> importSpirv(const Translator &translator, StringRef w
     const std::unique_ptr<Module> ir = renumberAddressSpaces(*spir);
     if (!replaceStandIns(*ir, error) || !adapt(*ir, error) || !verify(*ir, error))
         return std::nullopt;
+    for (Function &function : *ir)
+        if (!function.isDeclaration())
+            restoreLoopTests(function);
     return writeBitcode(*ir);
 }
 

@@ -4,6 +4,10 @@
 
 #include "compiler/spirv/services.hpp"
 
+namespace llvm {
+class Function;
+} // namespace llvm
+
 namespace socl {
 
 // import.cpp: all of it.
@@ -19,5 +23,8 @@ std::unique_ptr<llvm::Module> renumberAddressSpaces(const llvm::Module &spir);
 
 // stand_ins.cpp. See rewrite.h.
 bool replaceStandIns(llvm::Module &ir, GError **error);
+
+// loop_tests.cpp
+void restoreLoopTests(llvm::Function &function);
 
 } // namespace socl

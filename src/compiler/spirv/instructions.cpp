@@ -73,7 +73,8 @@ Value *subtractPointers(StandIn &s)
     Type *size = s.getIntPtrTy(layoutOf(s));
     Value *end = s.CreatePtrToInt(s.operands[0], size);
     Value *bytes = s.CreateSub(end, s.CreatePtrToInt(s.operands[1], size));
-    return s.CreateSExtOrTrunc(s.CreateSDiv(bytes, ConstantInt::get(size, pointeeBytes(s))), s.type);
+    return s.CreateSExtOrTrunc(s.CreateSDiv(bytes, ConstantInt::get(size, pointeeBytes(s))),
+                               s.type);
 }
 
 // The other side may be a vector.

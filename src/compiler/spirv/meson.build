@@ -7,6 +7,7 @@ spirv_import_sources = files(
   'groups.cpp',
   'import.cpp',
   'instructions.cpp',
+  'loop_tests.cpp',
   'stand_ins.cpp',
   'translator.cpp',
 )

@@ -22,7 +22,8 @@ typedef struct {
 
 /* ---- Writing ---- */
 
-static void emit(rewriter *r, section where, uint32_t opcode, const uint32_t *operands, size_t count)
+static void emit(rewriter *r, section where, uint32_t opcode, const uint32_t *operands,
+                 size_t count)
 {
     const uint32_t first = (uint32_t)(count + 1) << 16 | opcode;
     g_array_append_val(r->sections[where], first);
@@ -164,7 +165,8 @@ static void call_stand_in(rewriter *r, const uint32_t *at)
         g_array_append_val(call, at[i]);
     }
     if (opcode == OpCopyMemory || opcode == OpSizeOf || opcode == OpPtrDiff) {
-        const uint32_t *pointer = socl_words_definition(r->module, g_array_index(type, uint32_t, 2));
+        const uint32_t *pointer =
+            socl_words_definition(r->module, g_array_index(type, uint32_t, 2));
         const uint32_t undefined[] = {socl_word(pointer, 3), r->next_id++};
         emit(r, GLOBALS, OpUndef, undefined, 2);
         g_array_append_val(type, undefined[0]);
@@ -180,12 +182,12 @@ static void call_stand_in(rewriter *r, const uint32_t *at)
 
 static void rewrite_decoration(rewriter *r, const uint32_t *at)
 {
-    if (at[2] == DecorationBuiltIn) {
+    switch (at[2]) {
+    case DecorationBuiltIn: {
         g_autofree char *name = g_strdup_printf(SOCL_VARIABLE_PREFIX "%u", socl_word(at, 3));
         import_as(r, at[1], name);
-        return;
+        break;
     }
-    switch (at[2]) {
     case DecorationFuncParamAttr:
         keep_if(r, at, socl_word(at, 3) < FunctionParameterAttributeNoReadWrite);
         break;
@@ -217,8 +219,9 @@ static void rewrite_execution_mode(rewriter *r, const uint32_t *at)
                 mode == ExecutionModeLocalSize || mode == ExecutionModeLocalSizeHint ||
                     mode == ExecutionModeVecTypeHint || mode == ExecutionModeSubgroupSize);
     } else if (mode == ExecutionModeLocalSizeId || mode == ExecutionModeLocalSizeHintId) {
-        uint32_t operands[5] = {at[1], mode == ExecutionModeLocalSizeId ? ExecutionModeLocalSize
-                                                                        : ExecutionModeLocalSizeHint};
+        uint32_t operands[5] = {at[1], mode == ExecutionModeLocalSizeId
+                                           ? ExecutionModeLocalSize
+                                           : ExecutionModeLocalSizeHint};
         for (uint32_t i = 2; i < 5; i++)
             operands[i] = (uint32_t)r->constants[socl_word(at, i + 1)].bits;
         emit(r, PREAMBLE, OpExecutionMode, operands, 5);
@@ -313,7 +316,8 @@ static void rewrite_instruction(rewriter *r, const uint32_t *at)
     else if (opcode == OpFunction) /* every call is inlined, whatever its control says */
         EMIT(r, r->current, opcode, at[1], at[2], 0, at[4]);
     else if (opcode == OpLoopMerge)
-        EMIT(r, r->current, opcode, at[1], at[2], at[3] & (LoopControlUnroll | LoopControlDontUnroll));
+        EMIT(r, r->current, opcode, at[1], at[2],
+             at[3] & (LoopControlUnroll | LoopControlDontUnroll));
     else if (opcode == OpExpectKHR)
         EMIT(r, r->current, OpCopyObject, at[1], at[2], at[3]);
     else
@@ -323,7 +327,7 @@ static void rewrite_instruction(rewriter *r, const uint32_t *at)
 static uint8_t *mark_ids(const socl_words *module)
 {
     uint8_t *marks = g_new0(uint8_t, module->bound);
-    SOCL_FOR_EACH_INSTRUCTION(at, module) {
+    SOCL_FOR_EACH_INSTRUCTION (at, module) {
         if (socl_opcode(at) == OpEntryPoint)
             marks[at[2]] |= IS_NAMED;
         else if (socl_opcode(at) == OpDecorate && at[2] == DecorationLinkageAttributes)
@@ -338,7 +342,8 @@ GBytes *socl_spirv_rewrite(const socl_words *module)
 {
     g_autofree socl_scalar *constants = socl_fold_constants(module);
     g_autofree uint8_t *marks = mark_ids(module);
-    rewriter r = {.module = module, .constants = constants, .marks = marks, .next_id = module->bound};
+    rewriter r = {
+        .module = module, .constants = constants, .marks = marks, .next_id = module->bound};
     for (int i = 0; i < SECTION_COUNT; i++)
         r.sections[i] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     GArray *all = g_array_append_vals(r.sections[PREAMBLE], module->words, SOCL_SPIRV_HEADER_WORDS);
@@ -346,7 +351,7 @@ GBytes *socl_spirv_rewrite(const socl_words *module)
     r.void_type = r.next_id++;
     EMIT(&r, GLOBALS, OpTypeVoid, r.void_type);
 
-    SOCL_FOR_EACH_INSTRUCTION(at, module)
+    SOCL_FOR_EACH_INSTRUCTION (at, module)
         rewrite_instruction(&r, at);
 
     for (int i = PREAMBLE + 1; i < SECTION_COUNT; i++) {

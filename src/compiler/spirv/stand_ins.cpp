@@ -1,7 +1,8 @@
-// Replaces the stand-ins that rewrite.h describes. A built-in variable becomes a private copy in each
-// function that uses it, since DPC++ reaches its elements by casts and offsets.
+// Replaces the stand-ins that rewrite.h describes. A built-in variable becomes a private copy in
+// each function that uses it, since DPC++ reaches its elements by casts and offsets.
 //
-//     load i64, ptr @socl.variable.28   ->   %v = alloca <3 x i64>; %v[d] = get_global_id(d); load %v
+//     load i64, ptr @socl.variable.28   ->   %v = alloca <3 x i64>; %v[d] = get_global_id(d); load
+//     %v
 #include "compiler/builtins/builtins.hpp"
 #include "compiler/spirv/import.hpp"
 #include "compiler/spirv/rewrite.h"
@@ -141,7 +142,8 @@ std::string mangle(const Type &type, bool isSigned)
                mangle(*vector->getElementType(), isSigned);
     const unsigned size = Log2_32(std::clamp(type.getScalarSizeInBits(), 8U, 64U) / 8);
     constexpr const char *reals[] = {"", "Dh", "f", "d"};
-    return type.isFloatingPointTy() ? reals[size] : std::string(1, (isSigned ? "csil" : "htjm")[size]);
+    return type.isFloatingPointTy() ? reals[size]
+                                    : std::string(1, (isSigned ? "csil" : "htjm")[size]);
 }
 
 bool refuse(GError **error, const char *what, uint32_t number)
@@ -153,8 +155,8 @@ bool refuse(GError **error, const char *what, uint32_t number)
 
 } // namespace
 
-Value *callBuiltin(IRBuilder<> &builder, const Twine &name, Type *result, ArrayRef<Value *> operands,
-                   bool isSigned)
+Value *callBuiltin(IRBuilder<> &builder, const Twine &name, Type *result,
+                   ArrayRef<Value *> operands, bool isSigned)
 {
     SmallVector<Type *> parameters;
     for (const Value *operand : operands)
@@ -165,7 +167,8 @@ Value *callBuiltin(IRBuilder<> &builder, const Twine &name, Type *result, ArrayR
     raw_string_ostream(symbol) << "_Z" << name.str().size() << name
                                << (operands.empty() ? "v" : mangle(*parameters[0], isSigned)) << '.'
                                << *type;
-    FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(symbol, type);
+    FunctionCallee callee =
+        builder.GetInsertBlock()->getModule()->getOrInsertFunction(symbol, type);
     cast<Function>(callee.getCallee())->addFnAttr(builtinAttribute);
     return builder.CreateCall(callee, operands);
 }

@@ -76,8 +76,12 @@ void limit(int resource, rlim_t soft, rlim_t hard)
 // As wait() gives it, or nothing if there is no process.
 std::optional<int> run(const Translator &translator, const Streams &streams, rusage &usage)
 {
-    const char *const arguments[] = {translator.path.c_str(), "-r", "--spirv-target-env=CL2.0",
-                                     "/proc/self/fd/0",       "-o", "-",
+    const char *const arguments[] = {translator.path.c_str(),
+                                     "-r",
+                                     "--spirv-target-env=CL2.0",
+                                     "/proc/self/fd/0",
+                                     "-o",
+                                     "-",
                                      nullptr};
     // Or else each abort takes seconds to describe its stack.
     g_auto(GStrv) environment =

@@ -49,7 +49,7 @@ static gboolean check_header(const socl_words *module, GError **error)
 
 static gboolean check_lengths(const socl_words *module, GError **error)
 {
-    SOCL_FOR_EACH_INSTRUCTION(at, module) {
+    SOCL_FOR_EACH_INSTRUCTION (at, module) {
         const size_t place = (size_t)(at - module->words);
         if (socl_word_count(at) == 0 || socl_word_count(at) > module->count - place)
             return refuse(error, "the instruction at word %zu has an impossible length", place);
@@ -61,7 +61,7 @@ static gboolean read_declarations(socl_words *module, GError **error)
 {
     gboolean has_kernels = FALSE;
     unsigned models = 0;
-    SOCL_FOR_EACH_INSTRUCTION(at, module) {
+    SOCL_FOR_EACH_INSTRUCTION (at, module) {
         const uint32_t first = socl_word(at, 1);
         if (socl_opcode(at) == OpCapability) {
             has_kernels |= first == CapabilityKernel;
@@ -109,6 +109,8 @@ static gboolean check_operands(socl_words *module, const uint32_t *at, const cha
 {
     const uint32_t count = socl_word_count(at);
     uint32_t next = 1;
+    if (socl_opcode(at) == OpCompositeConstruct && count == UINT16_MAX) /* its stand-in is longer */
+        return refuse(error, "it has too many operands");
     for (const char *kind = operands; *kind; kind += *kind != '*') {
         if (*kind == '+' || (*kind == '*' && next == count))
             return TRUE;
@@ -129,7 +131,7 @@ typedef gboolean instruction_check(socl_words *module, const uint32_t *at, const
 
 static gboolean check_each(socl_words *module, instruction_check *check, GError **error)
 {
-    SOCL_FOR_EACH_INSTRUCTION(at, module) {
+    SOCL_FOR_EACH_INSTRUCTION (at, module) {
         const char *operands = socl_spirv_operands(socl_opcode(at));
         if (operands ? check(module, at, operands, error)
                      : module->is_foreign || refuse(error, "OpenCL has no such instruction"))
@@ -143,7 +145,7 @@ static gboolean check_each(socl_words *module, instruction_check *check, GError 
 static gboolean check_blocks(const socl_words *module, GError **error)
 {
     enum { OUTSIDE, IN_FUNCTION, IN_BLOCK } state = OUTSIDE;
-    SOCL_FOR_EACH_INSTRUCTION(at, module) {
+    SOCL_FOR_EACH_INSTRUCTION (at, module) {
         const uint32_t opcode = socl_opcode(at);
         gboolean fits = TRUE;
         if (opcode == OpFunction) {
@@ -165,7 +167,7 @@ static gboolean check_blocks(const socl_words *module, GError **error)
     return state == OUTSIDE || refuse(error, "it ends within a function");
 }
 
-gboolean socl_is_spirv(const void *bytes, size_t size)
+static gboolean has_magic(const void *bytes, size_t size)
 {
     uint32_t magic = 0;
     if (size >= sizeof magic)
@@ -175,7 +177,7 @@ gboolean socl_is_spirv(const void *bytes, size_t size)
 
 static gboolean read_into(socl_words *module, const void *bytes, size_t size, GError **error)
 {
-    if (!socl_is_spirv(bytes, size))
+    if (!has_magic(bytes, size))
         return refuse(error, "it does not begin with the magic number");
     if (size % 4 != 0 || size / 4 < SOCL_SPIRV_HEADER_WORDS)
         return refuse(error, "its %zu bytes are not a header and whole words", size);
@@ -230,7 +232,7 @@ static size_t decorated_size(const socl_words *module, const uint32_t *decoratio
 
 size_t socl_words_constant_size(const socl_words *module, uint32_t id)
 {
-    SOCL_FOR_EACH_INSTRUCTION(at, module) {
+    SOCL_FOR_EACH_INSTRUCTION (at, module) {
         const size_t size = decorated_size(module, at, id);
         if (size != 0)
             return size;
@@ -241,7 +243,7 @@ size_t socl_words_constant_size(const socl_words *module, uint32_t id)
 void socl_words_specialise(socl_words *module, uint32_t id, const void *value)
 {
     const size_t size = socl_words_constant_size(module, id);
-    SOCL_FOR_EACH_INSTRUCTION(at, module) {
+    SOCL_FOR_EACH_INSTRUCTION (at, module) {
         if (size == 0 || decorated_size(module, at, id) != size)
             continue;
         uint32_t *constant = module->words + module->definitions[at[1]];
