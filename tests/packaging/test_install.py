@@ -149,7 +149,7 @@ def test_second_archive_adds_spirv() -> None:
     module = WORK / "chain.spv"
     source = SOURCE / "tests/spirv/modules/chain.spvasm"
     run("spirv-as", "--target-env", "spv1.4", source, "-o", module)
-    assert "2 kernels" in run(root / "bin/streamocl", "compile", module, PATH="/nowhere")
+    assert "3 kernels" in run(root / "bin/streamocl", "compile", module, PATH="/nowhere")
 
 
 def test_archive_shares_no_name_with_a_hosts_libraries() -> None:

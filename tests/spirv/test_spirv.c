@@ -195,12 +195,15 @@ static void test_other_byte_order(void)
 
 enum { STAGES = 3 };
 
-static void test_chain_of_buffers(void)
+static void test_chain_of_buffers(const void *name)
 {
     g_autoptr(test_cl) cl = test_cl_open(0);
     const size_t count = sized(1 << 20, 1 << 14);
     g_auto(cl_program) program = build(cl, "chain");
-    g_auto(cl_kernel) kernel = test_cl_kernel(program, "square");
+    g_auto(cl_kernel) kernel = test_cl_kernel(program, name);
+    const gboolean is_rounded = g_str_equal(name, "square_rounded");
+    if (is_rounded)
+        assert_cl(clSetKernelArg(kernel, 2, sizeof count, &count));
     g_autofree float *start = g_new(float, count);
     for (size_t i = 0; i < count; i++)
         start[i] = (float)(i % 3);
@@ -210,7 +213,7 @@ static void test_chain_of_buffers(void)
     for (int stage = 0; stage < STAGES; stage++) {
         cl_mem next = clCreateBuffer(cl->context, 0, count * sizeof(float), NULL, NULL);
         test_cl_set_args(kernel, ARG(data), ARG(next));
-        test_cl_launch(cl, kernel, (test_range){.global = {count}});
+        test_cl_launch(cl, kernel, (test_range){.global = {count + (is_rounded ? 32 : 0)}});
         assert_cl(clReleaseMemObject(data));
         data = next;
     }
@@ -358,7 +361,8 @@ int main(int argc, char **argv)
     g_test_add_func("/program/links-with-source", test_links_with_source);
     g_test_add_func("/program/binary", test_binary);
     g_test_add_func("/program/other-byte-order", test_other_byte_order);
-    g_test_add_func("/chain/buffers", test_chain_of_buffers);
+    g_test_add_data_func("/chain/buffers", "square", test_chain_of_buffers);
+    g_test_add_data_func("/chain/rounded-range", "square_rounded", test_chain_of_buffers);
     g_test_add_func("/chain/fields", test_chain_of_fields);
     g_test_add_func("/refusal/malformed", test_malformed);
     g_test_add_func("/refusal/random-damage", test_random_damage);

@@ -64,7 +64,9 @@ private:
         Type *word = builder.getInt64Ty();
         if (type->isPointerTy()) {
             const unsigned space = type->getPointerAddressSpace();
-            const bool isConstant = !is_contained({PrivateSpace, GlobalSpace, LocalSpace}, space);
+            StringRef text; // DPC++ keeps its literals in global memory
+            const bool isConstant = !is_contained({PrivateSpace, GlobalSpace, LocalSpace}, space) ||
+                                    getConstantStringInfo(operand, text);
             record.push_back(isConstant ? stringIndex(operand)
                                         : builder.CreatePtrToInt(operand, word));
             return {isConstant ? PrintfOperand::String : PrintfOperand::Integer, 1};

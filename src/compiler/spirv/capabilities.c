@@ -79,6 +79,8 @@ static const capability capabilities[] = {
     {6094, "OptNoneEXT", 0, TOLERATED, NULL},
     {6095, "AtomicFloat16AddEXT", FP16, REPORTED, "SPV_EXT_shader_atomic_float16_add"},
     {6114, "DebugInfoModuleINTEL", 0, TOLERATED, NULL},
+    {6146, "GlobalVariableDecorationsINTEL", 0, TOLERATED, NULL},
+    {6187, "GlobalVariableHostAccessINTEL", 0, TOLERATED, NULL},
     {6400, "GroupUniformArithmeticKHR", 0, TOLERATED, NULL},
     {6441, "CacheControlsINTEL", 0, TOLERATED, NULL},
 };
