@@ -120,6 +120,28 @@ static void test_images(void)
     g_assert_cmpfloat(colour[0], ==, 43);
 }
 
+static void test_colours_have_the_sign_of_their_format(void)
+{
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_program) program = build(cl, "image");
+    g_auto(cl_kernel) kernel = test_cl_kernel(program, "copy");
+    for (int is_signed = 0; is_signed < 2; is_signed++) {
+        cl_uchar pixels[] = {200, 0};
+        const cl_image_format format = {CL_R, is_signed ? CL_SIGNED_INT8 : CL_UNSIGNED_INT8};
+        const cl_image_desc shape = {.image_type = CL_MEM_OBJECT_IMAGE1D, .image_width = 2};
+        g_auto(cl_mem) image =
+            clCreateImage(cl->context, CL_MEM_COPY_HOST_PTR, &format, &shape, pixels, NULL);
+        g_auto(cl_mem) data = test_cl_buffer(cl, sizeof(cl_int4), NULL);
+        test_cl_set_args(kernel, ARG(data), ARG(image));
+        test_cl_launch(cl, kernel, (test_range){.global = {1}});
+        g_autofree cl_int *colour = test_cl_read(cl, data);
+        g_assert_cmpint(colour[0], ==, is_signed ? -56 : 200);
+        assert_cl(clEnqueueReadImage(cl->queue, image, CL_TRUE, (size_t[]){0, 0, 0},
+                                     (size_t[]){2, 1, 1}, 0, 0, pixels, 0, NULL, NULL));
+        g_assert_cmpint(pixels[1], ==, 200);
+    }
+}
+
 /* ---- Programs ---- */
 
 static void test_specialisation(void)
@@ -357,6 +379,7 @@ int main(int argc, char **argv)
     g_test_add_func("/module/instructions", test_instructions);
     g_test_add_func("/module/groups", test_groups);
     g_test_add_func("/module/images", test_images);
+    g_test_add_func("/module/integer-colours", test_colours_have_the_sign_of_their_format);
     g_test_add_func("/program/specialisation", test_specialisation);
     g_test_add_func("/program/links-with-source", test_links_with_source);
     g_test_add_func("/program/binary", test_binary);

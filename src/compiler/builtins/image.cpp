@@ -43,7 +43,7 @@ Value *pixels(Call &c, Value *image)
         declarePure(c.ir, primitive::imageData, c.getPtrTy(GlobalSpace), c.getPtrTy()), image);
 }
 
-// f, i or ui. Halves go through floats.
+// f, i or ui, or for SPIR-V n. Halves go through floats.
 StringRef colourSuffix(const Call &c)
 {
     const StringRef suffix = c.name.split("_image").second;

@@ -1,5 +1,5 @@
-// Atomic instructions. As with OpenCL C's functions, every scope is that of all devices, and every
-// order but a constant relaxed one is sequentially consistent.
+// Atomic instructions, and fences. As with OpenCL C's functions, every scope is that of all
+// devices, and every order but a constant relaxed one is sequentially consistent.
 #include "compiler/spirv/stand_in.hpp"
 
 using namespace llvm;
@@ -25,7 +25,7 @@ constexpr std::pair<uint32_t, Update::BinOp> updates[] = {
 AtomicOrdering ordering(const StandIn &s)
 {
     constexpr uint64_t orderBits = 0x1e;
-    const auto *semantics = dyn_cast<ConstantInt>(s.operands[2]);
+    const auto *semantics = dyn_cast<ConstantInt>(s.operands[s.opcode == OpMemoryBarrier ? 1 : 2]);
     return semantics && (semantics->getLimitedValue() & orderBits) == 0
                ? AtomicOrdering::Monotonic
                : AtomicOrdering::SequentiallyConsistent;
@@ -63,6 +63,8 @@ Value *emitAtomic(StandIn &s)
                           s.operands.size() > valueIndex ? s.operands[valueIndex]
                                                          : ConstantInt::get(s.type, 1));
     switch (s.opcode) {
+    case OpMemoryBarrier: // a relaxed one does nothing
+        return ordering(s) == strongest ? s.CreateFence(strongest) : s.operands[0];
     case OpAtomicLoad: {
         LoadInst *access = s.CreateLoad(s.type, s.operands[0]);
         access->setAtomic(ordering(s));

@@ -3,6 +3,8 @@
 //     OpGroupNonUniformSMax Subgroup InclusiveScan %x   ->   sub_group_scan_inclusive_max((int)x)
 #include "compiler/spirv/stand_in.hpp"
 
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
 using namespace llvm;
 
 namespace socl {
@@ -104,10 +106,25 @@ Value *callForEachElement(StandIn &s, const Twine &name, bool isSigned)
     return result;
 }
 
+// In code that was not optimised, the scope becomes a constant only when calls are inlined.
+Value *barrier(StandIn &s)
+{
+    Instruction *inSubGroup = nullptr;
+    Instruction *inGroup = nullptr;
+    Value *isNarrow = s.CreateICmpEQ(s.operands[0], s.getInt32(ScopeSubgroup));
+    SplitBlockAndInsertIfThenElse(isNarrow, s.GetInsertPoint(), &inSubGroup, &inGroup);
+    s.SetInsertPoint(inSubGroup);
+    callBuiltin(s, "sub_group_barrier", s.getVoidTy(), {});
+    s.SetInsertPoint(inGroup);
+    return callBuiltin(s, "barrier", s.getVoidTy(), {});
+}
+
 } // namespace
 
 Value *emitGroup(StandIn &s)
 {
+    if (s.opcode == OpControlBarrier)
+        return s.operands[0]->getType()->isIntegerTy(32) ? barrier(s) : nullptr;
     const StringRef plain = plainName(s);
     StringRef arithmetic = arithmeticName(s);
     const auto *scope =

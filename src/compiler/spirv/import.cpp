@@ -26,12 +26,27 @@ bool verify(const Module &ir, GError **error)
     return false;
 }
 
+// SPIR-V's integers have no sign, so the image's format must tell whether its colours have one.
+void followImageFormat(Function &function)
+{
+    constexpr std::pair<StringLiteral, StringLiteral> names[] = {
+        {"_Z11read_imagei", "_Z11read_imagen"},
+        {"_Z12read_imageui", "_Z11read_imagen"},
+        {"_Z12write_imagei", "_Z12write_imagen"},
+        {"_Z13write_imageui", "_Z12write_imagen"},
+    };
+    for (const auto &[from, to] : names)
+        if (StringRef rest = function.getName(); rest.consume_front(from))
+            function.setName((to + rest).str());
+}
+
 // A plain name such as `step` is that of a function in another unit.
 void markBuiltin(Function &function)
 {
     const StringRef name = function.getName();
     if (!name.starts_with("_Z") && !name.starts_with("__"))
         return;
+    followImageFormat(function);
     function.addFnAttr(builtinAttribute);
     if (!isBuiltin(function))
         function.removeFnAttr(builtinAttribute);

@@ -91,6 +91,8 @@ enum {
     OpBitFieldSExtract = 202,
     OpBitFieldUExtract = 203,
     OpBitReverse = 204,
+    OpControlBarrier = 224,
+    OpMemoryBarrier = 225,
     OpAtomicLoad = 227,
     OpAtomicStore = 228,
     OpAtomicExchange = 229,

@@ -98,7 +98,7 @@ static gboolean is_pointer(const rewriter *r, uint32_t type)
     return socl_opcode(socl_words_definition(r->module, type)) == OpTypePointer;
 }
 
-/* Translator 15 lacks these, or mistakes some of their types. */
+/* Translator 15 lacks these, mistakes some of their types, or insists on constant operands. */
 static gboolean needs_stand_in(const rewriter *r, const uint32_t *at)
 {
     static const uint32_t ranges[][2] = {
@@ -107,7 +107,7 @@ static gboolean needs_stand_in(const rewriter *r, const uint32_t *at)
         {OpSMod, OpSMod},
         {OpIAddCarry, OpSMulExtended},
         {OpBitFieldInsert, OpBitReverse},
-        {OpAtomicLoad, OpAtomicXor},
+        {OpControlBarrier, OpAtomicXor},
         {OpGroupAll, OpGroupSMax},
         {OpAtomicFlagTestAndSet, OpSizeOf},
         {OpGroupNonUniformElect, OpGroupNonUniformLogicalXor},

@@ -263,6 +263,27 @@ void write_f(const image *im, global uchar *data, int4 at, float4 colour)
     store_colour(im, data, at, encode(im, colour));
 }
 
+/* ---- Integers with the sign of the format, for SPIR-V ---- */
+
+INLINE bool has_signed_integers(const image *im)
+{
+    return im->channel_type >= CLK_SIGNED_INT8 && im->channel_type <= CLK_SIGNED_INT32;
+}
+
+int4 read_n(const image *im, global uchar *data, int4 at)
+{
+    const uint4 colour = read_ui(im, data, at);
+    return has_signed_integers(im) ? sign_extend(im, colour) : as_int4(colour);
+}
+
+void write_n(const image *im, global uchar *data, int4 at, int4 colour)
+{
+    if (has_signed_integers(im))
+        write_i(im, data, at, colour);
+    else
+        write_ui(im, data, at, as_uint4(colour));
+}
+
 /* ---- Filtering ---- */
 
 float4 sample_f(const image *im, global uchar *data, int dimensions, uint sampler, float4 at)
