@@ -26,6 +26,7 @@ static const socl_feature usm_extension = {"cl_intel_unified_shared_memory",
                                            CL_MAKE_VERSION(1, 0, 0)};
 
 static const socl_feature spirv_extensions[] = {
+    {"cl_khr_expect_assume", CL_MAKE_VERSION(1, 0, 0)},
     {"cl_khr_il_program", CL_MAKE_VERSION(1, 0, 0)},
     {"cl_khr_spirv_linkonce_odr", CL_MAKE_VERSION(1, 0, 0)},
     {"cl_khr_spirv_no_integer_wrap_decoration", CL_MAKE_VERSION(1, 0, 0)},
