@@ -91,6 +91,44 @@ static uint32_t copy_literal(const uint32_t *at)
     return MIN(to.alignment, from.alignment) << 1 | ((to.mask | from.mask) & MemoryAccessVolatile);
 }
 
+/* ---- Shuffles ---- */
+
+enum { MOST_COMPONENTS = 16 };
+
+/* 0 unless the value is a vector. */
+static uint32_t length_of(const rewriter *r, uint32_t id)
+{
+    const uint32_t *type = socl_words_definition(r->module, socl_words_type_of(r->module, id));
+    return socl_opcode(type) == OpTypeVector && type[3] <= MOST_COMPONENTS ? type[3] : 0;
+}
+
+/* Translator 15 needs operands of one length, so the shorter is first padded. */
+static void rewrite_shuffle(rewriter *r, const uint32_t *at)
+{
+    enum { FIRST = 2, COMPONENTS = 4 }; /* among the operands */
+    const uint32_t count = socl_word_count(at) - 1;
+    const uint32_t lengths[] = {length_of(r, at[3]), length_of(r, at[4])};
+    if (lengths[0] == lengths[1] || count > COMPONENTS + MOST_COMPONENTS) {
+        keep_as(r, at, OpVectorShuffle);
+        return;
+    }
+    uint32_t shuffle[COMPONENTS + MOST_COMPONENTS];
+    memcpy(shuffle, at + 1, count * sizeof *at);
+    const int shorter = lengths[1] < lengths[0];
+    uint32_t padding[COMPONENTS + MOST_COMPONENTS] = {
+        socl_words_type_of(r->module, shuffle[FIRST + !shorter]), r->next_id++,
+        shuffle[FIRST + shorter], shuffle[FIRST + shorter]};
+    for (uint32_t i = 0; i < lengths[shorter]; i++)
+        padding[COMPONENTS + i] = i;
+    emit(r, r->current, OpVectorShuffle, padding, COMPONENTS + lengths[!shorter]);
+
+    shuffle[FIRST + shorter] = padding[1];
+    for (uint32_t i = COMPONENTS; i < count; i++)
+        if (shuffle[i] >= lengths[0] && shuffle[i] != UINT32_MAX) /* which is undefined */
+            shuffle[i] += lengths[!shorter] - lengths[0];
+    emit(r, r->current, OpVectorShuffle, shuffle, count);
+}
+
 /* ---- Stand-ins ---- */
 
 static gboolean is_pointer(const rewriter *r, uint32_t type)
@@ -313,6 +351,8 @@ static void rewrite_instruction(rewriter *r, const uint32_t *at)
         rewrite_execution_mode(r, at);
     else if (opcode == OpLoad || opcode == OpStore)
         rewrite_access(r, at, opcode == OpLoad ? 3 : 2);
+    else if (opcode == OpVectorShuffle)
+        rewrite_shuffle(r, at);
     else if (opcode == OpFunction) /* every call is inlined, whatever its control says */
         EMIT(r, r->current, opcode, at[1], at[2], 0, at[4]);
     else if (opcode == OpLoopMerge)
