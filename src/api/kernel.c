@@ -1,4 +1,4 @@
-#include "api/api.h"
+#include "api/il.h"
 
 #include "core/kernel.h"
 #include "core/sampler.h"
@@ -143,6 +143,8 @@ static cl_int set_arg(cl_kernel kernel, cl_uint index, size_t size, const void *
     const socl_arg_info *info = &kernel->info->args[index];
     if (info->kind == SOCL_ARG_LOCAL) {
         REQUIRE_ARG(!value, CL_INVALID_ARG_VALUE, "is local memory, which takes no value");
+        REQUIRE_ARG(size > 0 || socl_opencl_version() >= CL_MAKE_VERSION(3, 1, 0),
+                    CL_INVALID_ARG_SIZE, "is local memory, which needs a size before OpenCL 3.1");
         socl_kernel_set_local(kernel, index, size);
         return CL_SUCCESS;
     }

@@ -174,7 +174,7 @@ typedef struct {
     uint64_t local_bytes;        /* of the kernel's own local variables */
     uint64_t private_bytes;      /* of one work-item's arrays */
     uint32_t sub_group_size;     /* 0 unless its sub-groups work together */
-    gboolean reveals_addresses;  /* it may store a pointer, or make an integer of one */
+    gboolean reveals_addresses;  /* it may store a pointer, or compare it with one from memory */
 } socl_kernel_traits;
 
 /* The rest of StreamOCL knows only pointers to the start of their memory, local sizes that divide

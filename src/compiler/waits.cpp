@@ -142,8 +142,11 @@ bool expectsWhatItFound(AtomicCmpXchgInst &swap, const Cycle &loop)
     };
     auto isFound = [&](Value *value) {
         value = withoutCasts(value);
-        return isInside(value) && (match(value, m_Load(m_Specific(swap.getPointerOperand()))) ||
-                                   match(value, m_ExtractValue<0>(m_Specific(&swap))));
+        const auto found = m_ExtractValue<0>(m_Specific(&swap));
+        const auto succeeded = m_ExtractValue<1>(m_Specific(&swap));
+        return isInside(value) &&
+               (match(value, m_Load(m_Specific(swap.getPointerOperand()))) || match(value, found) ||
+                match(value, m_Select(succeeded, m_Value(), found)));
     };
     if (isInside(swap.getPointerOperand()))
         return false;

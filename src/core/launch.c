@@ -119,12 +119,12 @@ static streamocl_image describe_image(const socl_image_layout *image, uint64_t a
 
 /* A buffer's addresses mean nothing to another command, so it may move. Other memory stays where a
  * pointer that this kernel stores will find it. */
-static const socl_allocation *allocation_of(const launch *self, const socl_mem *mem)
+static const socl_allocation *allocation_of(const launch *self, socl_mem *mem)
 {
     gboolean keeps_addresses = mem->desc.sharing.is_shared || mem->initialiser;
-    return keeps_addresses && self->call.device_kernel->traits->reveals_addresses
-               ? NULL
-               : socl_mem_allocation(mem);
+    if (keeps_addresses && self->call.device_kernel->traits->reveals_addresses)
+        mem->root->was_revealed = TRUE;
+    return socl_mem_allocation(mem);
 }
 
 static gboolean bind_memory(launch *self, uint32_t index, socl_mem *mem, cl_uint device_index,

@@ -210,7 +210,7 @@ static gboolean is_last_use(const socl_mem *mem)
 {
     const socl_context *context = mem->context;
     return mem->block && !mem->allocation.released && mem->object.handles == 1 &&
-           mem->descendants == 0 && !mem->object.destructors && !mem->is_open && !mem->was_mapped &&
+           mem->descendants == 0 && !mem->object.destructors && socl_mem_allocation(mem) &&
            context->devices.count == 1 && context->held_commands == 0 &&
            !(mem->desc.sharing.is_shared && socl_everything_is_in_use(context));
 }

@@ -73,6 +73,7 @@ struct _cl_mem {
     socl_block *block;          /* NULL if the application's memory is used in place */
     socl_allocation allocation; /* if it is released, the block has been given up */
     atomic_bool was_mapped;     /* the application has had pointers into the block */
+    atomic_bool was_revealed;   /* a kernel may have stored or compared an address in it */
     atomic_bool is_open; /* it can be reached at any time, by the host or by another buffer */
     socl_device_kernel
         *initialiser; /* of a program's variables, which may point to its constants */
@@ -129,5 +130,6 @@ static inline gboolean socl_mem_is_exposed(const socl_mem *mem)
 /* NULL if the application has ever had a pointer to the contents. */
 static inline const socl_allocation *socl_mem_allocation(const socl_mem *mem)
 {
-    return mem->root->is_open || mem->root->was_mapped ? NULL : &mem->root->allocation;
+    const socl_mem *root = mem->root;
+    return root->is_open || root->was_mapped || root->was_revealed ? NULL : &root->allocation;
 }

@@ -136,6 +136,36 @@ static void test_stores_behind_a_pointer_in_memory_stay(void)
     }
 }
 
+static void test_hidden_dependence_is_kept(const void *name)
+{
+    if (!in_child("STREAMOCL_FUSE_AFTER=0", "STREAMOCL_TILE_SIZE=4096"))
+        return;
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_kernel) producer = shared_kernel(cl, "add");
+    g_auto(cl_kernel) consumer = shared_kernel(cl, name);
+    cl_int *ends = allocate(cl, 0);
+    cl_int **where = (cl_int **)allocate(cl, CL_MEM_SVM_FINE_GRAIN_BUFFER);
+    for (int round = 0; round < 5; round++) {
+        cl_int *middle = *where = allocate(cl, 0);
+        cl_int *out = allocate(cl, 0);
+        g_auto(cl_event) gate = new_user_event(cl);
+        assert_cl(
+            clEnqueueBarrierWithWaitList(cl->queue, round % 2, round % 2 ? &gate : NULL, NULL));
+        fill(cl, ends, 10 * round);
+        add(cl, producer, ends, middle, 0);
+        assert_cl(clSetKernelArgSVMPointer(consumer, 0, middle));
+        assert_cl(clSetKernelArgSVMPointer(consumer, 1, out));
+        assert_cl(clSetKernelArgSVMPointer(consumer, 2, (void *)where));
+        test_cl_launch(cl, consumer, (test_range){.global = {LENGTH}});
+        free_in_turn(cl, middle);
+        assert_cl(clSetUserEventStatus(gate, CL_COMPLETE));
+        assert_all(cl, out, (10 * round) + 2);
+        clSVMFree(cl->context, out);
+    }
+    clSVMFree(cl->context, ends);
+    clSVMFree(cl->context, (void *)where);
+}
+
 /* Launches that have been quick would otherwise run on the thread that enqueues them. */
 static void test_a_kernel_may_wait_for_the_host(void)
 {
@@ -144,6 +174,7 @@ static void test_a_kernel_may_wait_for_the_host(void)
     atomic_int *flags =
         (atomic_int *)allocate(cl, CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS);
     flags[0] = 100;
+    flags[1] = 0;
     assert_cl(clSetKernelArgSVMPointer(kernel, 0, flags));
     for (cl_int round = 1; round <= 200; round++) {
         assert_cl(clSetKernelArg(kernel, 1, sizeof round, &round));
@@ -253,6 +284,12 @@ int main(int argc, char **argv)
                          test_chain_fuses);
     g_test_add_func("/shared/stores-behind-a-pointer-in-memory-stay",
                     test_stores_behind_a_pointer_in_memory_stay);
+    g_test_add_data_func("/shared/hidden-dependence/compared-address", "add_if_in_place",
+                         test_hidden_dependence_is_kept);
+    g_test_add_data_func("/shared/hidden-dependence/union", "add_by_union",
+                         test_hidden_dependence_is_kept);
+    g_test_add_data_func("/shared/hidden-dependence/generic-subscript", "add_by_generic_subscript",
+                         test_hidden_dependence_is_kept);
     g_test_add_func("/shared/a-kernel-may-wait-for-the-host", test_a_kernel_may_wait_for_the_host);
     g_test_add_func("/shared/a-buffer-may-use-an-allocation", test_a_buffer_may_use_an_allocation);
     g_test_add_func("/shared/own-free-waits-for-its-turn", test_own_free_waits_for_its_turn);

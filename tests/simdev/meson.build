@@ -71,12 +71,9 @@ endforeach
 simdev_runs = [['sequences', scheduler_tests['sequences'], [], 'stream']]
 simdev_runs += [['ordered', scheduler_tests['ordered'], [], 'stream']]
 simdev_runs += [['maths-accuracy', compiler_programs['maths'], ['-p', '/accuracy'], 'stream']]
-simdev_runs += [[
-  'builtins',
-  compiler_programs['builtins'],
-  ['-p', '/checks/generic', '-p', '/checks/sub-group'],
-  'stream',
-]]
+foreach name : ['generic', 'sub-group']
+  simdev_runs += [[name, compiler_programs['builtins'], ['-p', '/checks/' + name], 'stream']]
+endforeach
 foreach name : ['errors', 'language', 'launches', 'process', 'random', 'streaming', 'stress']
   simdev_runs += [['api-' + name, api_programs[name], [], 'stream']]
 endforeach

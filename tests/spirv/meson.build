@@ -18,7 +18,7 @@ if simulator_dep.found()
   test(
     'spirv-simdev',
     program,
-    args: ['-p', '/chain/buffers', '-p', '/refusal/address-width'],
+    args: ['-r', '/chain/buffers', '-r', '/refusal/address-width'],
     depends: [streamocl_library, simdev_driver],
     env: test_env + {
       'STREAMOCL_DEVICES': 'simdev',

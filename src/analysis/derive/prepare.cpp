@@ -1,6 +1,7 @@
 #include "analysis/derive/prepare.hpp"
 
 #include "compiler/compatibility.hpp"
+#include "compiler/pointers.hpp"
 #include "compiler/stride_loops.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -61,6 +62,14 @@ bool mayStoreUndefined(Instruction &access)
     return isa<UndefValue>(value) || value->getType()->isAggregateType();
 }
 
+// What goes through such a generic pointer may come back as a subscript.
+bool mayBePrivate(Value *pointer)
+{
+    return any_of(origins(pointer), [](const Value *origin) {
+        return isa<AllocaInst>(origin) || isUntraced(*origin);
+    });
+}
+
 // Cuts an access off from the data that it stores, and keeps clean-ups from deleting it.
 void isolate(Instruction &access)
 {
@@ -71,6 +80,8 @@ void isolate(Instruction &access)
         load->setVolatile(true);
     else if (auto *block = dyn_cast<MemIntrinsic>(&access))
         block->setVolatile(ConstantInt::getTrue(access.getContext()));
+    else if (any_of(addressOperands(access), [](Use *address) { return mayBePrivate(*address); }))
+        return;
     else if (isa<StoreInst>(access))
         forget(access.getOperandUse(0));
     else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(access))

@@ -2,6 +2,8 @@
 // all devices, and every order but a literal memory_order_relaxed is sequentially consistent.
 #include "compiler/builtins/call.hpp"
 
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
 using namespace llvm;
 
 namespace socl {
@@ -37,11 +39,16 @@ Value *exchangeIfEqual(Call &c, Value *expected)
     return c.CreateAtomicCmpXchg(c.operand(0), expected, c.bitsOf(c.operand(2)), {}, order, order);
 }
 
+// After a success, another work-item may already be using what `expected` points to.
 Value *compareExchange(Call &c)
 {
     Value *outcome = exchangeIfEqual(c, c.CreateLoad(c.getIntNTy(c.elementBits), c.operand(1)));
-    c.CreateStore(c.CreateExtractValue(outcome, 0), c.operand(1));
-    return c.CreateExtractValue(outcome, 1);
+    Value *found = c.CreateExtractValue(outcome, 0);
+    Value *succeeded = c.CreateExtractValue(outcome, 1);
+    c.SetInsertPoint(SplitBlockAndInsertIfElse(succeeded, &c.site, false));
+    c.CreateStore(found, c.operand(1));
+    c.SetInsertPoint(&c.site);
+    return succeeded;
 }
 
 Value *load(Call &c)

@@ -131,7 +131,7 @@ private:
             return kind == SOCL_ARG_GLOBAL || kind == SOCL_ARG_CONSTANT ? parameter->getArgNo()
                                                                         : SOCL_CHECK_EXEMPT;
         }
-        return isa<GlobalValue>(root) ? SOCL_CHECK_EXEMPT : SOCL_CHECK_UNTRACED;
+        return isa<GlobalValue, AllocaInst>(root) ? SOCL_CHECK_EXEMPT : SOCL_CHECK_UNTRACED;
     }
 
     Value *ask(const Operand &operand, uint32_t line)

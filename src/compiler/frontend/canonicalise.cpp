@@ -160,8 +160,15 @@ void removeUnused(Module &ir, const Function &kernel)
     eraseUnusedGlobals(ir);
 }
 
+bool mayBeUntraced(Value *pointer)
+{
+    return any_of(origins(pointer), [](const Value *origin) { return isUntraced(*origin); });
+}
+
 bool revealsAddress(const Instruction &instruction)
 {
+    if (isa<ICmpInst>(instruction) && instruction.getOperand(0)->getType()->isPointerTy())
+        return mayBeUntraced(instruction.getOperand(0)) || mayBeUntraced(instruction.getOperand(1));
     const auto *store = dyn_cast<StoreInst>(&instruction);
     return isa<PtrToIntInst>(instruction) ||
            (store && !store->getValueOperand()->getType()->isIntOrIntVectorTy() &&
@@ -172,8 +179,7 @@ bool followsUntracedPointer(Instruction &access)
 {
     return any_of(addressOperands(access), [](Use *address) {
         const unsigned space = (*address)->getType()->getPointerAddressSpace();
-        return space != PrivateSpace && space != LocalSpace &&
-               any_of(origins(*address), [](const Value *origin) { return isUntraced(*origin); });
+        return space != PrivateSpace && space != LocalSpace && mayBeUntraced(*address);
     });
 }
 

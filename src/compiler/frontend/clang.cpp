@@ -37,6 +37,7 @@ constexpr const char *systemFolder = "/<streamocl>"; // exists only in memory
 constexpr llvm::StringLiteral fixedArguments =
     "-x cl -D__OPENCL_VERSION__=300 -U__NVPTX__ -U__PTX__ -U__CUDA_ARCH__ "
     "-nostdsysteminc -nobuiltininc -fno-builtin -fno-threadsafe-statics "
+    "-fno-c++-static-destructors "
     "-cl-kernel-arg-info -cl-uniform-work-group-size -ffp-contract=on "
     "-fbracket-depth 2048 -ferror-limit 50 "
     // No pass is run; this level only asks for alias tags and the bodies of inline functions.

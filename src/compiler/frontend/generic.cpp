@@ -34,22 +34,34 @@ std::optional<unsigned> commonSpace(Value *pointer)
     return common.value_or(PrivateSpace);
 }
 
+// Through a union, any other bytes could come back as a pointer too.
+bool holdsOnlyPrivatePointers(const Value *address)
+{
+    return all_of(address->users(), [&](const User *user) {
+        if (const auto *store = dyn_cast<StoreInst>(user)) {
+            const Value *value = store->getValueOperand();
+            return value != address && value->getType() == address->getType();
+        }
+        return isa<LoadInst, MemSetInst>(user) ||
+               (isa<GetElementPtrInst>(user) && holdsOnlyPrivatePointers(user));
+    });
+}
+
 // Whether a pointer of the private space that cannot be traced may point to other memory.
 bool mixesSpaces(Instruction &instruction)
 {
-    if (!instruction.getType()->isPointerTy() || spaceOf(instruction) != PrivateSpace) {
-        auto *store = dyn_cast<StoreInst>(&instruction);
-        if (store && store->getValueOperand()->getType()->isPointerTy())
-            return spaceOf(*store->getValueOperand()) == PrivateSpace &&
-                   any_of(origins(store->getValueOperand()),
-                          [](const Value *origin) { return spaceOf(*origin) != PrivateSpace; });
-        // It may bring pointers with it.
-        auto *copy = dyn_cast<MemTransferInst>(&instruction);
-        return copy && !all_of(origins(copy->getRawSource()), IsaPred<AllocaInst, GlobalValue>);
-    }
-    auto *load = dyn_cast<LoadInst>(&instruction);
-    return load ? !all_of(origins(load->getPointerOperand()), IsaPred<AllocaInst>)
-                : isa<IntToPtrInst>(instruction);
+    auto *store = dyn_cast<StoreInst>(&instruction);
+    Value *pointer = store ? store->getValueOperand() : &instruction;
+    if (!pointer->getType()->isPointerTy() || spaceOf(*pointer) != PrivateSpace)
+        return false;
+    if (store)
+        return any_of(origins(pointer),
+                      [](const Value *origin) { return spaceOf(*origin) != PrivateSpace; });
+    if (auto *load = dyn_cast<LoadInst>(&instruction))
+        return !all_of(origins(load->getPointerOperand()), [](const Value *origin) {
+            return isa<AllocaInst>(origin) && holdsOnlyPrivatePointers(origin);
+        });
+    return isa<IntToPtrInst>(instruction);
 }
 
 // Gives a fill or copy the declaration that suits its operands' types.
@@ -62,13 +74,18 @@ void redeclare(MemIntrinsic &block)
     block.eraseFromParent();
 }
 
-Value *liesWithin(IRBuilder<> &builder, Value *pointer, Value *begin, Value *end)
+struct Extent {
+    Value *begin;
+    Value *end;
+};
+
+Value *liesWithin(IRBuilder<> &builder, Value *pointer, Extent extent, CmpInst::Predicate below)
 {
     Type *size = builder.getIntPtrTy(builder.GetInsertBlock()->getDataLayout());
-    Value *first = builder.CreatePtrToInt(begin, size);
+    Value *first = builder.CreatePtrToInt(extent.begin, size);
     Value *distance = builder.CreateSub(builder.CreatePtrToInt(pointer, size), first);
-    return builder.CreateICmpULT(distance,
-                                 builder.CreateSub(builder.CreatePtrToInt(end, size), first));
+    return builder.CreateICmp(below, distance,
+                              builder.CreateSub(builder.CreatePtrToInt(extent.end, size), first));
 }
 
 // All calls are inlined, so the kernel can tell each private and local object by its addresses.
@@ -77,13 +94,9 @@ Value *findSpaceAtRunTime(GrowingKernel &kernel, CallInst &query)
     Function &function = kernel.function();
     const DataLayout &layout = function.getDataLayout();
     IRBuilder<> builder(&query);
-    Value *space = builder.getInt32(GlobalSpace);
-    auto consider = [&](Value *begin, Value *end) {
-        space = builder.CreateSelect(liesWithin(builder, query.getArgOperand(0), begin, end),
-                                     builder.getInt32(spaceOf(*begin)), space);
-    };
+    SmallVector<Extent> extents;
     auto considerObject = [&](Value *object, uint64_t bytes) {
-        consider(object, builder.CreateConstGEP1_64(builder.getInt8Ty(), object, bytes));
+        extents.push_back({object, builder.CreateConstGEP1_64(builder.getInt8Ty(), object, bytes)});
     };
     for (GlobalVariable &variable : function.getParent()->globals())
         if (variable.getAddressSpace() == LocalSpace)
@@ -93,12 +106,20 @@ Value *findSpaceAtRunTime(GrowingKernel &kernel, CallInst &query)
         if (argument.hasByValAttr())
             considerObject(&argument, info.size);
         else if (info.kind == SOCL_ARG_LOCAL)
-            consider(&argument, kernel.request(SOCL_ROLE_LOCAL_END, 0, "(end of local memory)"));
+            extents.push_back(
+                {&argument, kernel.request(SOCL_ROLE_LOCAL_END, 0, "(end of local memory)")});
     }
     const SmallVector<Instruction *> start(make_pointer_range(function.getEntryBlock()));
     for (Instruction *instruction : start)
         if (auto *array = dyn_cast<AllocaInst>(instruction))
             considerObject(array, array->getAllocationSize(layout).value_or(TypeSize::getZero()));
+
+    // A pointer just past an object counts for it, unless another object starts there.
+    Value *space = builder.getInt32(GlobalSpace);
+    for (const CmpInst::Predicate below : {CmpInst::ICMP_ULE, CmpInst::ICMP_ULT})
+        for (const Extent &extent : extents)
+            space = builder.CreateSelect(liesWithin(builder, query.getArgOperand(0), extent, below),
+                                         builder.getInt32(spaceOf(*extent.begin)), space);
     return space;
 }
 

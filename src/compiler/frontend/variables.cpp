@@ -27,7 +27,13 @@ bool isOwnData(const GlobalVariable &variable)
            !variable.hasAppendingLinkage();
 }
 
-// A constant that points to a variable has no fixed contents, so it becomes a variable too.
+bool holdsPointer(const Type *type)
+{
+    return type->isPointerTy() || any_of(type->subtypes(), holdsPointer);
+}
+
+// A constant that points to a variable has no fixed contents, so it becomes a variable too. So does
+// one that a variable could point to, since each kernel's own copy would have another address.
 SetVector<GlobalVariable *> findVariables(Module &ir)
 {
     SetVector<GlobalVariable *> variables;
@@ -35,6 +41,12 @@ SetVector<GlobalVariable *> findVariables(Module &ir)
     for (GlobalVariable &variable : ir.globals())
         if (isOwnData(variable) && !variable.isConstant())
             reached.insert(&variable);
+    if (any_of(reached, [](Constant *variable) {
+            return holdsPointer(cast<GlobalVariable>(variable)->getValueType());
+        }))
+        for (GlobalVariable &constant : ir.globals())
+            if (isOwnData(constant) && !constant.hasGlobalUnnamedAddr())
+                reached.insert(&constant);
     for (size_t i = 0; i < reached.size(); i++) {
         if (auto *variable = dyn_cast<GlobalVariable>(reached[i]); variable && isOwnData(*variable))
             variables.insert(variable);

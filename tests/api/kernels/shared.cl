@@ -14,6 +14,33 @@ kernel void add_by_structure(operands given)
     given.out[get_global_id(0)] = given.in[get_global_id(0)] + given.amount;
 }
 
+// These three add 1 too, if `where` holds `in`, and all of that has one value.
+kernel void add_if_in_place(global const int *in, global int *out, global int *global *where)
+{
+    out[get_global_id(0)] = in[get_global_id(0)] + (in == where[0]);
+}
+
+kernel void add_by_union(global int *in, global int *out, global int *global *where)
+{
+    union {
+        global int *named;
+        int *any;
+    } pointers[2] = {{out}, {in}};
+    size_t opposite = get_global_size(0) - 1 - get_global_id(0);
+    out[get_global_id(0)] = pointers[where != NULL].any[opposite] + 1;
+}
+
+kernel void add_by_generic_subscript(global int *in, global int *out, global int *global *where)
+{
+    int own[2] = {0, 0};
+    int *subscript = where ? own : (int *)out;
+    subscript[0] = get_global_size(0) - 1 - get_global_id(0);
+    int index = 0;
+    for (int i = 0; i < 2; i++)
+        index += own[i];
+    out[get_global_id(0)] = in[index] + 1;
+}
+
 typedef struct node {
     global struct node *next;
     long value;

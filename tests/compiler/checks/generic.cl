@@ -7,6 +7,9 @@ global struct {
     constant char *text;
 } links = {&table[2], "text"};
 
+constant int primes[3] = {2, 3, 5};
+constant int *global chosen_prime = &primes[1];
+
 void add(int *to, int amount)
 {
     *to += amount;
@@ -61,4 +64,59 @@ TEST(floats_are_updated_atomically)
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     CHECK(atomic_load(&sum) == GROUP / 2 && atomic_load(&least) == 1 - GROUP);
     CHECK(atomic_load(total) == -2 * GROUP);
+}
+
+TEST(a_constant_has_one_address)
+{
+    CHECK(chosen_prime == &primes[HIDE(int, 1)]);
+}
+
+TEST(a_pointer_past_the_end_knows_its_space)
+{
+    local int shared[GROUP];
+    int own[2];
+    int *ends[2] = {own + 2, (global int *)r->memory};
+    CHECK(to_private(ends[HIDE(int, 0)]) == own + 2);
+    ends[0] = shared + GROUP;
+    CHECK(to_local(ends[HIDE(int, 0)]) == shared + GROUP);
+}
+
+TEST(a_store_through_a_generic_pointer_is_seen_by_name)
+{
+    global int *record = (global int *)r->memory + 2 * get_global_id(0);
+    local int shared[2 * GROUP];
+    local int *mine = shared + 2 * get_local_id(0);
+    int *either = r->zero ? (int *)record : (int *)mine;
+    mine[0] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    either[0] = 3;
+    either[1] = mine[0] + 1;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    CHECK(mine[1] == 4);
+}
+
+TEST(each_holder_of_a_lock_keeps_what_it_saw)
+{
+    local atomic_int lock;
+    local int count;
+    local int seen[GROUP];
+    atomic_init(&lock, 0);
+    count = 0;
+    seen[get_local_id(0)] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    while (atomic_exchange(&lock, 1))
+        ;
+    const int ticket = count++;
+    atomic_store(&lock, 0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_inc(&seen[ticket]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    CHECK(seen[get_local_id(0)] == 1);
+}
+
+TEST(a_successful_exchange_leaves_what_was_expected_alone)
+{
+    global int *cell = (global int *)r->memory + get_global_id(0);
+    CHECK(atomic_compare_exchange_strong((global atomic_int *)cell, cell + r->zero, 5));
+    CHECK(*cell == 5);
 }

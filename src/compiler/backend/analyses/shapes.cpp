@@ -82,6 +82,16 @@ std::optional<Shape> declaredShape(const Instruction &instruction)
     return Shape{static_cast<Shape::Kind>(field(0)), field(1)};
 }
 
+bool mayWaitForOthers(const Instruction &instruction, const Flow &flow)
+{
+    if (!flow.loops().getLoopFor(instruction.getParent()))
+        return false;
+    if (const auto *load = dyn_cast<LoadInst>(&instruction))
+        return (load->isVolatile() && load->getPointerAddressSpace() != 0) || load->isAtomic();
+    return isa<FenceInst>(instruction) ||
+           (isa<AtomicCmpXchgInst, AtomicRMWInst>(instruction) && !instruction.use_empty());
+}
+
 Shapes::Shapes(const Flow &flow, Lanes lanes) : flow(flow), lanes(lanes)
 {
     const Function &function = *flow.order().front()->getParent();
@@ -228,7 +238,8 @@ Shape Shapes::infer(const Instruction &instruction) const
                 shape = either(shape, of(incoming));
         return shape.kind == Shape::Unknown ? Shape::uniform() : shape;
     }
-    if (const std::optional<Shape> declared = declaredShape(instruction); declared && lanes.count)
+    if (const std::optional<Shape> declared = declaredShape(instruction);
+        declared && (lanes.count || !declared->hasStride()))
         return *declared;
     if (const auto operation = subGroupOperationOf(instruction); operation && lanes.areSubGroup) {
         const bool agrees = operation == SubGroupOperation::Ballot ||

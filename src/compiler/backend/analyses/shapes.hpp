@@ -33,6 +33,11 @@ struct Shape {
 void declareShape(llvm::Instruction &instruction, Shape shape);
 std::optional<Shape> declaredShape(const llvm::Instruction &instruction);
 
+// A loop that watches memory may be waiting for a neighbour, as a spin lock does. In one vector
+// the neighbour would be waiting for the loop to end. A fence makes every read in the loop such
+// a watch.
+bool mayWaitForOthers(const llvm::Instruction &instruction, const Flow &flow);
+
 // The work-items that are compared: `count` neighbours along `axis`, or all of a group.
 struct Lanes {
     unsigned axis = 0;

@@ -69,6 +69,7 @@ public:
 
 private:
     void startRegionAt(Instruction &first);
+    void markLockedLoads(const Flow &flow);
     void analyse();
     void isolateLoopControl(const Flow &flow, const Shapes &group);
     SmallVector<unsigned, 2> liveInto(Instruction &value) const;
@@ -108,6 +109,24 @@ void Splitter::startRegionAt(Instruction &first)
     starts.push_back(start);
 }
 
+// Work-items that take a lock in turn find different values at one address, up to the next barrier.
+void Splitter::markLockedLoads(const Flow &flow)
+{
+    SetVector<BasicBlock *> locked;
+    for (Instruction &instruction : instructions(item))
+        if (mayWaitForOthers(instruction, flow))
+            locked.insert(instruction.getParent());
+    for (size_t i = 0; i < locked.size(); i++) {
+        for (Instruction &instruction : *locked[i])
+            if (auto *load = dyn_cast<LoadInst>(&instruction);
+                load && is_contained({GlobalSpace, LocalSpace}, load->getPointerAddressSpace()))
+                declareShape(*load, Shape::varying());
+        for (BasicBlock *next : successors(locked[i]))
+            if (!afterBarrier.contains(next))
+                locked.insert(next);
+    }
+}
+
 void Splitter::analyse()
 {
     const bool reducible = normaliseFlow(item);
@@ -120,6 +139,7 @@ void Splitter::analyse()
         return;
 
     const Flow flow(item);
+    markLockedLoads(flow);
     const Shapes group(flow, Lanes::wholeGroup());
     const Shapes row(flow, {compilation.variant.axis, typicalLanes});
     mayDiverge =

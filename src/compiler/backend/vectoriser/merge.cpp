@@ -5,6 +5,8 @@
 #include "compiler/backend/analyses/shapes.hpp"
 #include "compiler/backend/vectoriser/address.hpp"
 #include "compiler/backend/vectoriser/widen.hpp"
+#include "compiler/kernel_ir.hpp"
+#include "compiler/pointers.hpp"
 
 #include <llvm/IR/IRBuilder.h>
 
@@ -33,7 +35,15 @@ bool areDistinctObjects(const Value *a, const Value *b)
         return isa<AllocaInst>(base) ||
                (isa<Argument>(base) && cast<Argument>(base)->hasNoAliasAttr());
     };
-    return a->getType() != b->getType() || (a != b && isExclusive(a) && isExclusive(b));
+    // A generic pointer has the global space's type, wherever it points.
+    auto keepsToItsSpace = [](const Value *base) {
+        return base->getType()->getPointerAddressSpace() != GlobalSpace ||
+               all_of(origins(const_cast<Value *>(base)), [&](const Value *origin) {
+                   return origin->getType() == base->getType() && !isUntraced(*origin);
+               });
+    };
+    return (a->getType() != b->getType() && keepsToItsSpace(a) && keepsToItsSpace(b)) ||
+           (a != b && isExclusive(a) && isExclusive(b));
 }
 
 bool mayOverlap(const Record &record, const Address &address, int64_t bytes)
