@@ -15,17 +15,19 @@ test(
   timeout: 300,
 )
 if simulator_dep.found()
-  test(
-    'spirv-simdev',
-    program,
-    args: ['-r', '/chain/buffers', '-r', '/refusal/address-width'],
-    depends: [streamocl_library, simdev_driver],
-    env: test_env + {
-      'STREAMOCL_DEVICES': 'simdev',
-      'STREAMOCL_DRIVER_PATH': fs.parent(simdev_driver.full_path()),
-    },
-    protocol: 'tap',
-    suite: 'spirv',
-    timeout: 300,
-  )
+  foreach name : ['chain/buffers', 'refusal/address-width']
+    test(
+      'simdev-' + fs.name(name),
+      program,
+      args: ['-p', '/' + name],
+      depends: [streamocl_library, simdev_driver],
+      env: test_env + {
+        'STREAMOCL_DEVICES': 'simdev',
+        'STREAMOCL_DRIVER_PATH': fs.parent(simdev_driver.full_path()),
+      },
+      protocol: 'tap',
+      suite: 'spirv',
+      timeout: 300,
+    )
+  endforeach
 endif
