@@ -10,7 +10,7 @@
 static const workload_group groups[] = {
     {"chain", chain_workloads},     {"library", library_workloads},
     {"neutral", neutral_workloads}, {"overhead", overhead_workloads},
-    {"kernel", kernel_workloads},
+    {"kernel", kernel_workloads},   {"awkward", awkward_workloads},
 };
 
 /* How often a workload runs, in this order. */

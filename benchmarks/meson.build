@@ -1,6 +1,7 @@
 measure_program = executable(
   'measure',
   'measure.c',
+  'workloads/awkward.c',
   'workloads/chain.c',
   'workloads/kernel.c',
   'workloads/library.c',

@@ -57,6 +57,7 @@ typedef struct {
     const workload *workloads; /* ends with a NULL name */
 } workload_group;
 
+extern const workload awkward_workloads[];
 extern const workload chain_workloads[];
 extern const workload library_workloads[];
 extern const workload neutral_workloads[];

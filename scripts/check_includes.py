@@ -42,7 +42,8 @@ MAY_USE = {
 # one string are halves of one thing, and may include each other.
 CORE_ORDER = (
     "opencl", "process", "background", "callbacks", "object", "format", "profile", "driver", "pool",
-    "device", "device_kernel", "kernel_call", "fusion", "context", "sampler", "program",
+    "device", "trial", "device_kernel", "kernel_call", "autotune", "fusion", "context", "sampler",
+    "program",
     "memory mapping", "shared_memory", "kernel", "operands", "fusion_stats", "kernel_stats",
     "queue event", "wait", "command", "migration", "transfer", "launch", "recording", "replay",
     "command_buffer", "variables", "partition", "stats", "platform",

@@ -279,6 +279,94 @@ static void bytes_compute(problem *p)
     }
 }
 
+/* ---- shuffles and networks: vector types of eight ---- */
+
+static void shuffles_prepare(problem *p)
+{
+    add_arrays(p, 1, FLOATS, (size_t)8 * p->size);
+    add_arrays(p, 1, WORDS, (size_t)8 * p->size);
+    add_arrays(p, 1, FLOATS, (size_t)8 * p->size);
+}
+
+static void shuffles_enqueue(problem *p)
+{
+    host_launch(p->cl, "permute", LINE(p->size, 0), ARRAY(p, 0), ARRAY(p, 1), ARRAY(p, 2));
+}
+
+static void shuffles_compute(problem *p)
+{
+    for (size_t i = 0; i < p->arrays[2].count; i++)
+        p->arrays[2].floats[i] = p->arrays[0].floats[(i / 8 * 8) + (p->arrays[1].words[i] % 8)];
+}
+
+static void networks_prepare(problem *p)
+{
+    add_arrays(p, 1, FLOATS, (size_t)8 * p->size);
+    add_arrays(p, 1, FLOATS, (size_t)2 * p->size);
+}
+
+static void networks_enqueue(problem *p)
+{
+    host_launch(p->cl, "two_least", LINE(p->size, 0), ARRAY(p, 0), ARRAY(p, 1));
+}
+
+static void networks_compute(problem *p)
+{
+    for (size_t i = 0; i < p->arrays[0].count; i++) {
+        float *least = &p->arrays[1].floats[i / 8 * 2], value = p->arrays[0].floats[i];
+        least[1] = i % 8 ? fminf(least[1], fmaxf(least[0], value)) : INFINITY;
+        least[0] = i % 8 ? fminf(least[0], value) : value;
+    }
+}
+
+/* ---- filtering: an image with a linear filter ---- */
+
+enum { ANGLES = 16 };
+
+static void filtering_prepare(problem *p)
+{
+    add_arrays(p, 1, FLOATS, (size_t)p->size * (ANGLES + 1));
+    add_arrays(p, 1, FLOATS, (size_t)p->size * p->size);
+}
+
+static void filtering_enqueue(problem *p)
+{
+    const cl_image_desc shape = {
+        .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = p->size, .image_height = ANGLES + 1};
+    cl_int status;
+    cl_mem image =
+        clCreateImage(p->cl->context, CL_MEM_COPY_HOST_PTR, &(cl_image_format){CL_R, CL_FLOAT},
+                      &shape, p->arrays[0].data, &status);
+    host_check(status);
+    host_launch(p->cl, "project", GRID(p->size, p->size, 16, 16), BUFFER(image), ARRAY(p, 1),
+                INT(p->size), INT(ANGLES));
+    host_check(clReleaseMemObject(image));
+}
+
+static void filtering_compute(problem *p)
+{
+    size_t n = p->size;
+    for (size_t i = 0; i < n * n; i++) {
+        float sum = 0;
+        for (size_t a = 0; a < ANGLES; a++) {
+            size_t sixteenths = (i % n * a) + (i / n * (ANGLES - a));
+            float x = fmaxf(((float)sixteenths / 16) - 0.5F, 0), beyond = x - floorf(x);
+            const float *left = &p->arrays[0].floats[(a * n) + (size_t)x];
+            sum += ((1 - beyond) * (0.75F * left[0] + 0.25F * left[n])) +
+                   (beyond * (0.75F * left[1] + 0.25F * left[n + 1]));
+        }
+        p->arrays[1].floats[i] = sum;
+    }
+}
+
+/* ---- strides: a transpose without local memory, whose side is a power of two ---- */
+
+static void strides_enqueue(problem *p)
+{
+    host_launch(p->cl, "transpose_directly", GRID(p->size, p->size, 16, 16), ARRAY(p, 0),
+                ARRAY(p, 1), INT(p->size));
+}
+
 const workload kernel_workloads[] = {
     {"convolution", 3000, 1, 200, convolution_prepare, convolution_enqueue, convolution_compute},
     {"scan", 12000000, 1, 100000, scan_prepare, scan_enqueue, scan_compute},
@@ -290,5 +378,9 @@ const workload kernel_workloads[] = {
     {"sort", 4096000, 1, 102400, sort_prepare, sort_enqueue, sort_compute},
     {"doubles", 1024000, 1, 10000, doubles_prepare, doubles_enqueue, doubles_compute},
     {"bytes", 12288000, 1, 100000, bytes_prepare, bytes_enqueue, bytes_compute},
+    {"shuffles", 1024000, 1, 10000, shuffles_prepare, shuffles_enqueue, shuffles_compute},
+    {"networks", 2048000, 1, 10000, networks_prepare, networks_enqueue, networks_compute},
+    {"filtering", 1024, 1, 100, filtering_prepare, filtering_enqueue, filtering_compute},
+    {"strides", 4096, 1, 256, transpose_prepare, strides_enqueue, transpose_compute},
     {0},
 };

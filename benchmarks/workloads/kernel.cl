@@ -155,3 +155,41 @@ kernel void composite(global const uchar4 *over, global const uchar4 *under, glo
     ushort4 mixed = top * top.w + bottom * (ushort)(255 - top.w);
     out[i] = add_sat(convert_uchar4(mixed >> (ushort)8), (uchar4)(16));
 }
+
+/* Moves each record's eight fields as its own keys say. */
+kernel void permute(global const float8 *in, global const uint8 *keys, global float8 *out)
+{
+    size_t i = get_global_id(0);
+    out[i] = shuffle(in[i], keys[i]);
+}
+
+/* The two least of each record's eight fields, by a network on vector types. */
+kernel void two_least(global const float8 *in, global float2 *out)
+{
+    float8 all = in[get_global_id(0)];
+    float4 least = fmin(all.lo, all.hi), next = fmax(all.lo, all.hi);
+    float2 lesser = fmin(least.lo, least.hi);
+    float2 second = fmin(fmax(least.lo, least.hi), fmin(next.lo, next.hi));
+    out[get_global_id(0)] = (float2)(fmin(lesser.x, lesser.y),
+                                     fmin(fmax(lesser.x, lesser.y), fmin(second.x, second.y)));
+}
+
+/* Sums a picture along slanted lines, as tomography does. */
+kernel void project(read_only image2d_t in, global float *out, int n, int angles)
+{
+    const sampler_t linear = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
+    int x = get_global_id(0), y = get_global_id(1);
+    if (x >= n || y >= n)
+        return;
+    float sum = 0;
+    for (int a = 0; a < angles; a++)
+        sum += read_imagef(in, linear, (float2)((x * a + y * (angles - a)) / 16.0f, a + 0.75f)).x;
+    out[y * n + x] = sum;
+}
+
+kernel void transpose_directly(global const float *in, global float *out, int n)
+{
+    int x = get_global_id(0), y = get_global_id(1);
+    if (x < n && y < n)
+        out[y * n + x] = in[x * n + y];
+}

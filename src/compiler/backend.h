@@ -25,6 +25,14 @@ enum {
     SOCL_VARIANT_CROSSWISE = 1 << 8,
     /* The kernel only runs grid-stride loops, and no work-item has a second iteration. */
     SOCL_VARIANT_SINGLE_TRIP = 1 << 9,
+    /* Where the cost model is in doubt between scalar and vector code, the one that it rates lower.
+     */
+    SOCL_VARIANT_SECOND_CHOICE = 1 << 10,
+    /* Wide vectors would leave clusters without work-items. */
+    SOCL_VARIANT_FEW_ITEMS = 1 << 11,
+    /* No other argument reaches the buffer that the kernel only counts in, so a job may count by
+       itself. */
+    SOCL_VARIANT_PRIVATE_COUNTERS = 1 << 12,
 };
 
 enum { SOCL_NARROW_LIMIT = 0x7ff00000, SOCL_VARIANT_CONSTANTS = 16 };
@@ -50,6 +58,7 @@ typedef struct {
     gboolean overlapping;    /* two arguments may reach the same byte */
     gboolean single_trip;    /* as in the variant's flag */
     gboolean hot;            /* it has been seen to repay a compilation */
+    uint32_t clusters;       /* of the device; 0 if that should not matter */
 } socl_launch_traits;
 
 /* Chooses the variants of one kernel, and remembers enough to keep their number small. */
@@ -93,6 +102,7 @@ typedef struct {
     uint64_t scratch_bytes_per_item;
     gboolean whole_groups; /* tiles must consist of whole work-groups */
     uint32_t lanes;        /* tiles run best when their width is a multiple of this */
+    gboolean is_in_doubt;  /* SOCL_VARIANT_SECOND_CHOICE gives other code, which may be faster */
 } socl_code;
 
 /* Generates code, or finds it in the disk cache. Thread-safe. A work-item's results do not depend

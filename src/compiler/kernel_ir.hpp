@@ -41,6 +41,9 @@ enum AddressSpace : unsigned {
 
 inline constexpr llvm::StringLiteral kernelSymbol = "__socl_kernel";
 
+// Marks an atomic function of OpenCL C 1.x. The language lets it order nothing, though ours does.
+inline constexpr llvm::StringLiteral unorderedMetadata = "socl.unordered";
+
 namespace primitive {
 // size_t (i32 dimension), pure. The dimension is a constant from 0 to 2.
 inline constexpr llvm::StringLiteral globalId = "__socl_global_id"; // includes the offset

@@ -57,6 +57,7 @@ static void clear_device_kernel(void *data)
         device_kernel->variants = loaded->next;
         if (loaded->code)
             device->driver->unload_kernel(device->handle, loaded->kernel);
+        g_clear_pointer(&loaded->trial, socl_trial_free);
         socl_code_free(loaded->code);
     }
     for (int form = 0; form < SOCL_FORM_COUNT; form++)
@@ -168,15 +169,14 @@ static void compile_requested(void *data)
 }
 
 const socl_loaded_code *socl_device_kernel_code_if_ready(socl_device_kernel *device_kernel,
-                                                         const socl_variant *variant)
+                                                         const socl_variant *variant,
+                                                         unsigned earning_requests)
 {
-    /* A compilation takes a processor from the launches, and each of those gains only a little. */
-    enum { EARNING_REQUESTS = 8 };
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&device_kernel->lock);
     socl_loaded_code *loaded = find_variant(device_kernel, variant);
     if (loaded->code)
         return loaded;
-    if (++loaded->requests != EARNING_REQUESTS)
+    if (++loaded->requests != earning_requests)
         return NULL;
     request *job = g_new(request, 1);
     *job = (request){socl_device_kernel_ref(device_kernel), &loaded->variant};

@@ -5,8 +5,13 @@
 
 #include "compiler/backend.h"
 #include "core/device.h"
+#include "core/trial.h"
 
 enum { SOCL_DIGEST_BYTES = 32 };
+
+/* For code that gains only a little in each launch, since a compilation takes a processor from
+ * them. */
+enum { SOCL_EARNING_REQUESTS = 8 };
 
 /* One variant's code, loaded into the device. */
 typedef struct socl_loaded_code {
@@ -15,6 +20,7 @@ typedef struct socl_loaded_code {
     streamocl_kernel *kernel;
     socl_fusion_cost fusion_cost;
     uint64_t requests;
+    socl_trial *trial; /* against its second choice; see autotune.c */
     struct socl_loaded_code *next;
 } socl_loaded_code;
 
@@ -52,8 +58,8 @@ const socl_loaded_code *socl_device_kernel_code(socl_device_kernel *device_kerne
                                                 const socl_launch_traits *traits, GError **error);
 
 /* The same in steps, for code that the launch can do without. So the third never falls back on
- * quick code. The fourth never waits: it has a variant that is asked for often compiled in the
- * background. */
+ * quick code. The fourth never waits: it has a variant compiled in the background, once that has
+ * been asked for `earning_requests` times. */
 socl_variant socl_device_kernel_choose(socl_device_kernel *device_kernel,
                                        const streamocl_range *range, const void *arguments,
                                        const socl_launch_traits *traits);
@@ -62,7 +68,8 @@ gboolean socl_device_kernel_bypass_caches(socl_device_kernel *device_kernel, uin
 const socl_loaded_code *socl_device_kernel_compile(socl_device_kernel *device_kernel,
                                                    const socl_variant *variant, GError **error);
 const socl_loaded_code *socl_device_kernel_code_if_ready(socl_device_kernel *device_kernel,
-                                                         const socl_variant *variant);
+                                                         const socl_variant *variant,
+                                                         unsigned earning_requests);
 
 /* The most work-items that a work-group may have. */
 size_t socl_device_kernel_max_group_size(const socl_device_kernel *device_kernel);

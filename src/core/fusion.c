@@ -271,12 +271,13 @@ static const socl_loaded_code *find_code(const fuser *self, const socl_kernel_ca
         socl_device_kernel_choose(kernel, &call->range, call->arguments, &call->traits);
     if (self->waits)
         return socl_device_kernel_compile(kernel, &variant, NULL);
-    const socl_loaded_code *loaded = socl_device_kernel_code_if_ready(kernel, &variant);
+    const socl_loaded_code *loaded =
+        socl_device_kernel_code_if_ready(kernel, &variant, SOCL_EARNING_REQUESTS);
     if (loaded || variant.constant_count == 0)
         return loaded;
     variant.constant_count = 0;
     memset(variant.constants, 0, sizeof variant.constants);
-    return socl_device_kernel_code_if_ready(kernel, &variant);
+    return socl_device_kernel_code_if_ready(kernel, &variant, SOCL_EARNING_REQUESTS);
 }
 
 static socl_code_state fuse(void *data, const socl_fusion *fusion, gboolean wanted,

@@ -105,7 +105,7 @@ void socl_kernel_call_bypass_caches(socl_kernel_work *work, uint32_t args)
     if (!socl_device_kernel_bypass_caches(call->device_kernel, args, &variant))
         return;
     const socl_loaded_code *loaded =
-        socl_device_kernel_code_if_ready(call->device_kernel, &variant);
+        socl_device_kernel_code_if_ready(call->device_kernel, &variant, SOCL_EARNING_REQUESTS);
     if (loaded && loaded->code->scratch_bytes == old->scratch_bytes &&
         loaded->code->scratch_bytes_per_item == old->scratch_bytes_per_item)
         socl_kernel_call_set_up(call, loaded, NULL);

@@ -1,6 +1,6 @@
 #include "core/launch.h"
 
-#include "core/kernel_call.h"
+#include "core/autotune.h"
 #include "core/kernel_stats.h"
 #include "core/migration.h"
 #include "core/operands.h"
@@ -18,6 +18,7 @@ enum { MAX_PRINTING_LAUNCHES = 8 };
 typedef struct {
     socl_command command;
     socl_kernel_call call;
+    socl_autotune autotune;
     socl_block *printf_buffer;
     socl_migration *migration; /* NULL if the device reaches all arguments in place */
     socl_checker *checker;
@@ -28,6 +29,14 @@ static _Atomic uint64_t launch_count;
 
 static socl_prepare_fn prepare;
 
+static void launch_done(void *data, const socl_outcome *outcome)
+{
+    launch *self = data;
+    gboolean ran_own_code = !outcome->error && !outcome->fused_as;
+    socl_autotune_end(&self->autotune, &self->call, ran_own_code ? outcome->busy_ns : 0);
+    socl_command_done(data, outcome);
+}
+
 static socl_ticket submit_launch(socl_command *command, socl_scheduler *scheduler)
 {
     launch *self = (launch *)command;
@@ -36,7 +45,7 @@ static socl_ticket submit_launch(socl_command *command, socl_scheduler *schedule
     if (self->migration)
         return socl_migration_submit(self->migration, scheduler, &self->call.work, cost, later,
                                      command);
-    return socl_scheduler_submit_kernel(scheduler, &self->call.work, cost, later, socl_command_done,
+    return socl_scheduler_submit_kernel(scheduler, &self->call.work, cost, later, launch_done,
                                         command);
 }
 
@@ -79,6 +88,7 @@ static GString *finish_launch(socl_command *command)
         socl_kernel_stats_note_code(command->record, self->call.loaded->code);
     outdate_replicas(command);
     g_clear_pointer(&self->migration, socl_migration_free);
+    socl_autotune_end(&self->autotune, &self->call, 0);
     socl_kernel_call_clear(&self->call);
     g_free(command->record);
     return output;
@@ -93,6 +103,7 @@ static launch *launch_new(const socl_kernel *kernel, const socl_operands *operan
     socl_mem **mems = (socl_mem **)&self->bindings[mem_count];
     char *arguments = (char *)(uintptr_t)socl_align((uintptr_t)&mems[mem_count]);
     self->command = (socl_command){.submit = submit_launch, .finish = finish_launch, .mems = mems};
+    self->autotune.first_choice = NULL;
     self->printf_buffer = NULL;
     self->migration = NULL;
     self->checker = NULL;
@@ -215,7 +226,7 @@ static gboolean prepare(void *data, GError **error)
     socl_kernel_call *call = &self->call;
     const socl_loaded_code *loaded = socl_device_kernel_code(call->device_kernel, &call->range,
                                                              call->arguments, &call->traits, error);
-    return loaded && socl_kernel_call_set_up(call, loaded, error);
+    return loaded && socl_autotune_set_up(&self->autotune, call, loaded, error);
 }
 
 /* A launch is normally prepared when it leaves the retained graph. But a program must learn from
@@ -250,6 +261,7 @@ static gboolean bind_arguments(launch *self, const socl_operands *operands, cl_u
         return FALSE;
 
     self->call.traits = socl_survey_bindings(self->bindings, self->call.work.binding_count);
+    self->call.traits.clusters = device_kernel->device->info.clusters;
     /* Reports and exact drawings speak of the work-items that the program asked for. */
     const socl_settings *settings = socl_settings_get();
     if (settings->check)

@@ -1,4 +1,5 @@
 core_sources = files(
+  'autotune.c',
   'background.c',
   'callbacks.c',
   'command.c',
@@ -33,6 +34,7 @@ core_sources = files(
   'shared_memory.c',
   'stats.c',
   'transfer.c',
+  'trial.c',
   'variables.c',
   'wait.c',
 )

@@ -4,6 +4,7 @@
 #include <CL/cl_ext.h>
 #include <CL/cl_icd.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef cl_int suggest_fn(cl_command_queue, cl_kernel, cl_uint, const size_t *, const size_t *,
                           size_t *);
@@ -62,6 +63,39 @@ static void test_local_argument_may_be_empty(void)
     assert_filled(cl, data, 7);
 }
 
+/* Launches in bursts, until the log says what is wanted. */
+static void count_steps_until(const char *wanted)
+{
+    enum { ITEMS = 1 << 14, BURST = 3, STEPS_FROM_27 = 111 };
+    g_autofree char *path = NULL;
+    const int file = g_file_open_tmp(NULL, &path, NULL);
+    g_assert_cmpint(dup2(file, STDERR_FILENO), ==, STDERR_FILENO);
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_kernel) kernel = kernel_named(cl, "count_steps");
+    g_auto(cl_mem) steps = test_cl_buffer(cl, sizeof(cl_int[ITEMS]), NULL);
+    test_cl_set_args(kernel, ARG(steps));
+    gboolean is_logged = FALSE;
+    for (int launches = BURST; !is_logged; launches += BURST) {
+        g_assert_cmpint(launches, <, 30000);
+        for (int i = 0; i < BURST; i++)
+            test_cl_launch(cl, kernel, (test_range){.global = {ITEMS}});
+        g_autofree cl_int *counts = test_cl_read(cl, steps);
+        g_assert_cmpint(counts[26], ==, (gint64)launches * STEPS_FROM_27);
+        g_autofree char *log = NULL;
+        g_assert_true(g_file_get_contents(path, &log, NULL, NULL));
+        is_logged = strstr(log, wanted) != NULL;
+    }
+    unlink(path);
+}
+
+static void test_a_doubtful_kernel_gets_a_trial(void)
+{
+    if (!on_cpu() || g_getenv("STREAMOCL_CHECK"))
+        g_test_skip("there is only scalar code");
+    else if (in_child("STREAMOCL_LOG=info"))
+        count_steps_until("choice of code has won a trial");
+}
+
 static void test_device_and_driver_have_uuids(void)
 {
     static const cl_uchar nil[CL_UUID_SIZE_KHR];
@@ -94,6 +128,8 @@ int main(int argc, char **argv)
     g_test_add_func("/launches/suggestion-is-what-a-launch-gets",
                     test_suggestion_is_what_a_launch_gets);
     g_test_add_func("/launches/local-argument-may-be-empty", test_local_argument_may_be_empty);
+    g_test_add_func("/launches/a-doubtful-kernel-gets-a-trial",
+                    test_a_doubtful_kernel_gets_a_trial);
     g_test_add_func("/launches/device-and-driver-have-uuids", test_device_and_driver_have_uuids);
     g_test_add_func("/launches/programs-of-two-contexts-do-not-mix",
                     test_programs_of_two_contexts_do_not_mix);

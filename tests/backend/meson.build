@@ -10,8 +10,8 @@ backend_rig = declare_dependency(
 )
 
 foreach name : [
-  'avx512', 'fallback', 'generated', 'host', 'non_temporal', 'pairs', 'patterns', 'remarks',
-  'rows', 'unrolling', 'variants', 'waits',
+  'avx512', 'counters', 'fallback', 'generated', 'host', 'non_temporal', 'pairs', 'patterns',
+  'remarks', 'rows', 'unrolling', 'variants', 'waits',
 ]
   test(
     name,
@@ -27,3 +27,16 @@ foreach name : [
     timeout: 300,
   )
 endforeach
+
+test(
+  'trial',
+  executable(
+    'test_trial',
+    'test_trial.c',
+    '../../src/core/trial.c',
+    include_directories: internal_include,
+    dependencies: [glib, libm],
+  ),
+  protocol: 'tap',
+  suite: 'backend',
+)

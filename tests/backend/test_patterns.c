@@ -121,8 +121,9 @@ static void test_packed_maths_may_stay_scalar(void)
                                          &(socl_variant){.flags = SOCL_VARIANT_QUICK}, shape, 0);
     g_autoptr(GBytes) actual =
         rig_run(program, "scalar_in_the_end", &(socl_variant){.flags = RIG_USUAL_FLAGS}, shape, 0);
-    g_assert_cmpstr(rig_remark(program), ==,
-                    "not vectorised: gathers, scatters or atomics would make it slower");
+    g_assert_cmpstr(
+        rig_remark(program), ==,
+        "not vectorised: gathers, scatters, atomics or idle lanes would make it slower");
     rig_assert_equal(actual, expected, "scalar");
 }
 

@@ -17,6 +17,9 @@ static const example examples[] = {
     {"spin_lock", NULL, "not vectorised: *may wait for other work-items"},
     {"fenced_poll", NULL, "not vectorised: *may wait for other work-items"},
     {"scattered_atomics", NULL, "not vectorised: *slower"},
+    {"own_chunk", NULL, "not vectorised: its own loops are vectorised instead"},
+    {"uneven_segments", NULL, "not vectorised: *slower"},
+    {"one_leader", NULL, "not vectorised: *slower"},
 };
 
 static void test_example(const void *data)
@@ -37,6 +40,33 @@ static void test_example(const void *data)
         if (!g_pattern_match_simple(e->remark, rig_remark(program)))
             g_test_fail_printf("%s: %s", *isa, rig_remark(program));
     }
+}
+
+static void test_second_choice_is_the_other_code(const void *kernel)
+{
+    const rig_shape shape = {.global = {203, 3}};
+    g_autoptr(rig_program) program = rig_build_file("native", "remarks.cl", NULL);
+    socl_variant variant = {.flags = RIG_USUAL_FLAGS};
+    g_autoptr(socl_code) code = rig_generate(program, kernel, &variant);
+    g_assert_true(code->is_in_doubt);
+    g_autoptr(GBytes) first = rig_run(program, kernel, &variant, shape, 1);
+    variant.flags |= SOCL_VARIANT_SECOND_CHOICE;
+    g_autoptr(GBytes) second = rig_run(program, kernel, &variant, shape, 2);
+    g_assert_cmpint(g_str_has_prefix(rig_remark(program), "not"), !=,
+                    g_str_has_prefix(code->remark, "not"));
+    rig_assert_equal(second, first, kernel);
+}
+
+static void test_groups_of_one_share_vectors(void)
+{
+    const rig_shape shape = {.global = {203}, .offset = {5}};
+    g_autoptr(rig_program) program = rig_build_file("native", "remarks.cl", NULL);
+    g_autoptr(GBytes) scalar =
+        rig_run(program, "by_group", &(socl_variant){.flags = SOCL_VARIANT_QUICK}, shape, 0);
+    const socl_variant variant = rig_variant(shape, RIG_USUAL_FLAGS);
+    g_autoptr(GBytes) actual = rig_run(program, "by_group", &variant, shape, 1);
+    rig_assert_equal(actual, scalar, "by_group");
+    g_assert_true(g_str_has_prefix(rig_remark(program), "vectorised"));
 }
 
 #if defined(__aarch64__)
@@ -89,6 +119,13 @@ int main(int argc, char **argv)
 #if defined(__aarch64__)
     g_test_add_func("/remarks/vector-code-is-neon", test_vector_code_is_neon);
 #endif
+    g_test_add_data_func("/second-choice/of-scalar-code", "uneven_segments",
+                         test_second_choice_is_the_other_code);
+    g_test_add_data_func("/second-choice/of-vectors", "divergent_loop",
+                         test_second_choice_is_the_other_code);
+    g_test_add_data_func("/second-choice/of-a-shuffle", "variable_shuffle",
+                         test_second_choice_is_the_other_code);
+    g_test_add_func("/remarks/groups-of-one-share-vectors", test_groups_of_one_share_vectors);
     g_test_add_func("/remarks/all-but-locks-are-chained", test_all_but_locks_are_chained);
     return g_test_run();
 }

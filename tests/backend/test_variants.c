@@ -41,6 +41,24 @@ static void test_large_launches_are_never_quick(void)
     g_assert_cmpuint(choose(specialiser, large, 0).flags, ==, RIG_USUAL_FLAGS);
 }
 
+static void test_few_work_items_leave_no_cluster_idle(void)
+{
+    static const struct {
+        uint32_t items, flags;
+    } launches[] = {{32, SOCL_VARIANT_SCALAR}, {256, SOCL_VARIANT_FEW_ITEMS}, {4096, 0}};
+    g_autoptr(rig_program) loops = rig_build_file("native", "remarks.cl", NULL);
+    const socl_kernel_ir *ir = rig_kernel(loops, "divergent_loop");
+    g_autoptr(socl_specialiser) specialiser = socl_specialiser_new(ir);
+    g_autofree char *arguments = g_malloc0(socl_kernel_ir_info(ir)->argument_bytes);
+    for (size_t l = 0; l < G_N_ELEMENTS(launches); l++) {
+        const streamocl_range range = rig_range((rig_shape){.global = {launches[l].items}});
+        socl_variant variant;
+        socl_specialiser_choose(specialiser, &range, arguments,
+                                &(socl_launch_traits){.clusters = 16}, &variant);
+        g_assert_cmpuint(variant.flags, ==, RIG_USUAL_FLAGS | launches[l].flags);
+    }
+}
+
 static void test_a_stable_divisor_becomes_a_constant(void)
 {
     g_autoptr(socl_specialiser) specialiser = specialiser_for("divide");
@@ -179,6 +197,8 @@ int main(int argc, char **argv)
                     test_small_launches_start_quick_and_improve);
     g_test_add_func("/variants/large-launches-are-never-quick",
                     test_large_launches_are_never_quick);
+    g_test_add_func("/variants/few-work-items-leave-no-cluster-idle",
+                    test_few_work_items_leave_no_cluster_idle);
     g_test_add_func("/variants/a-stable-divisor-becomes-a-constant",
                     test_a_stable_divisor_becomes_a_constant);
     g_test_add_func("/variants/a-long-is-a-constant-only-if-all-of-it-matches",

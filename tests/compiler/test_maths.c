@@ -36,9 +36,9 @@ static const format formats[] = {
     {"double", sizeof(double), DBL_MANT_DIG, DBL_MIN_EXP, DBL_MAX_EXP},
 };
 
-static const double special_values[] = {0,       1,       2,        3,       0.5,      88.9,
-                                        710.1,   FLT_MAX, DBL_MAX,  FLT_MIN, 0x1p-149, 0x1p-1074,
-                                        0x1p100, NAN,     INFINITY, G_PI};
+static const double special_values[] = {
+    0,       1,        2,         3,       0.5, 88.9,     710.1, FLT_MAX,       DBL_MAX,
+    FLT_MIN, 0x1p-149, 0x1p-1074, 0x1p100, NAN, INFINITY, G_PI,  0x1.3c1734p-13};
 enum { SPECIALS = 2 * G_N_ELEMENTS(special_values) };
 
 static long double load(const format *type, const void *array, size_t i)
@@ -115,6 +115,8 @@ static void check_accuracy(const test_cl *cl, const function *f, const format *t
         const long double a = load(type, x, i);
         const long double exact = f->binary ? f->binary(a, load(type, y, i)) : f->unary(a);
         const double error = error_in_ulps(type, load(type, results, i), exact);
+        if (f->unary == sinl || f->unary == cosl)
+            g_assert_false(fabsl(load(type, results, i)) > 1);
         if (error > greatest) {
             greatest = error;
             worst = i;

@@ -82,6 +82,8 @@ struct Compilation {
     uint64_t stackBytes = 0; // of private arrays
     Arena fixed{};           // at FixedScratch
     Arena perItem{}; // an offset here stands for an array, at ItemScratch + offset * group size
+    const socl_arg_info *counters = nullptr; // the buffer of which each job has a private copy
+    bool isInDoubt = false;                  // as in socl_code
 
     bool assumes(uint32_t flag) const { return (variant.flags & flag) != 0; }
     bool wholeGroups() const { return needsWholeGroups(traits); }

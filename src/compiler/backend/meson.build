@@ -10,6 +10,7 @@ backend_sources = files(
   'debug/variables.cpp',
   'groups/atomics.cpp',
   'groups/barriers.cpp',
+  'groups/counters.cpp',
   'groups/privates.cpp',
   'groups/scratch.cpp',
   'inspector.cpp',

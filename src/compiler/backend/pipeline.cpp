@@ -80,6 +80,7 @@ void transform(Module &module, Compilation &compilation, Description &descriptio
     inspect.after("positions");
     returnFromDeadEnds(item);
     description.prepareItem(item, compilation);
+    markCounters(item, compilation);
     placeLocalVariables(item, compilation);
     inspect.after("scratch");
 
@@ -106,6 +107,7 @@ void transform(Module &module, Compilation &compilation, Description &descriptio
     description.finish(entry);
     inspect.after("nest");
     relaxLocalAtomics(entry);
+    privatiseCounters(entry, compilation);
     if (!quick) {
         optimiser.finish(entry);
         carryMasksInRegisters(entry, compilation.machine);
@@ -122,6 +124,7 @@ void transform(Module &module, Compilation &compilation, Description &descriptio
     code.remark = summarise(remarks);
     code.scratchBytes = fixedScratchBytes(compilation);
     code.scratchBytesPerItem = compilation.perItem.bytes;
+    code.isInDoubt = compilation.isInDoubt;
     code.wholeGroups = compilation.wholeGroups();
 }
 

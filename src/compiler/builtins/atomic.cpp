@@ -1,6 +1,7 @@
 // Atomic functions, in the styles of OpenCL C 1.x and of C11, and fences. Every scope is that of
 // all devices, and every order but a literal memory_order_relaxed is sequentially consistent.
 #include "compiler/builtins/call.hpp"
+#include "compiler/kernel_ir.hpp"
 
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -27,10 +28,12 @@ Value *modify(Call &c)
     const bool isArithmetic = ifReal != ifSigned && c.type->isFloatingPointTy();
     Value *value = c.site.arg_size() == 1 ? ConstantInt::get(c.type, 1) : c.operand(1);
     const Operation forIntegers = c.isSigned ? ifSigned : ifUnsigned;
-    return c.CreateBitCast(c.CreateAtomicRMW(isArithmetic ? ifReal : forIntegers, c.operand(0),
-                                             isArithmetic ? value : c.bitsOf(value), {},
-                                             ordering(c, 2)),
-                           c.type);
+    AtomicRMWInst *update =
+        c.CreateAtomicRMW(isArithmetic ? ifReal : forIntegers, c.operand(0),
+                          isArithmetic ? value : c.bitsOf(value), {}, ordering(c, 2));
+    if (!c.name.contains("fetch_") && !c.name.contains("exchange"))
+        update->setMetadata(unorderedMetadata, MDNode::get(c.getContext(), {}));
+    return c.CreateBitCast(update, c.type);
 }
 
 Value *exchangeIfEqual(Call &c, Value *expected)

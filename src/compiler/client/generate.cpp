@@ -46,7 +46,8 @@ socl_code *loadOrCompile(const socl_kernel_ir &ir, const socl_variant &variant, 
              made->scratchBytes,
              made->scratchBytesPerItem,
              made->wholeGroups,
-             made->lanes};
+             made->lanes,
+             made->isInDoubt};
     return code;
 }
 

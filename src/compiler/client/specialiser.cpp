@@ -11,6 +11,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
 
+#include <cmath>
 #include <cstring>
 
 namespace {
@@ -28,6 +29,7 @@ constexpr size_t valueLimit = 3;
 
 constexpr uint64_t fullVector = 16;
 constexpr uint64_t narrowestVector = 4;
+constexpr uint64_t widestVector = 64;
 constexpr double pageBytes = 4096;
 
 using LocalSize = std::array<uint32_t, 3>;
@@ -244,9 +246,10 @@ socl_variant socl_specialiser::choose(const streamocl_range &range, const void *
     if (!format.empty() && admit(formats, format, formatLimit))
         assume(format, variant);
 
-    double work = survey.instructions;
+    double items = 1;
     for (const uint64_t extent : range.global_size)
-        work *= static_cast<double>(extent);
+        items *= static_cast<double>(extent);
+    const double work = items * survey.instructions;
     // A device without vectors is so much slower than the compiler that haste never pays.
     const bool hasVectors = ir.target.vector_bits != 0;
     if (hasVectors && (!ir.canonical.optimise || (!launch.hot && staysQuick(work)))) {
@@ -274,10 +277,16 @@ socl_variant socl_specialiser::choose(const streamocl_range &range, const void *
         variant.axis = chooseAxisForChains(range, lanes);
     if (hasVectors && !survey.hasLoops && !traits.has_barriers)
         variant.flags |= judgeDistances(range, variant.axis);
-    // A launch of one work-item for each core does its work in loops of its own.
+    // A launch of a few work-items for each core does its work in loops of their own.
+    const double share = hasVectors && launch.clusters > 1 ? items / launch.clusters : HUGE_VAL;
     if (!settings.vectorize ||
-        (survey.hasLoops && range.global_size[variant.axis] < narrowestVector))
+        (survey.hasLoops &&
+         (range.global_size[variant.axis] < narrowestVector || share < narrowestVector)))
         variant.flags |= SOCL_VARIANT_SCALAR;
+    else if (survey.hasLoops && share < widestVector && !socl::needsWholeGroups(traits))
+        variant.flags |= SOCL_VARIANT_FEW_ITEMS;
+    if (survey.counts && hasVectors && !launch.overlapping && !settings.check && format.empty())
+        variant.flags |= SOCL_VARIANT_PRIVATE_COUNTERS;
 
     LocalSize size;
     llvm::copy(range.local_size, size.begin());

@@ -29,6 +29,7 @@ struct Code {
     uint64_t scratchBytesPerItem;
     bool wholeGroups;
     uint32_t lanes;
+    bool isInDoubt;
     std::map<std::string, std::string> sources; // under -g: the text of each file that it names
 };
 
@@ -85,7 +86,7 @@ inline constexpr Service<CompiledOperation, socl_target, streamocl_operation> op
 
 SOCL_ARCHIVE_MEMBERS(CanonicalKernel, bitcode, traits, printfTable, optimise)
 SOCL_ARCHIVE_MEMBERS(Code, object, remark, scratchBytes, scratchBytesPerItem, wholeGroups, lanes,
-                     sources)
+                     isInDoubt, sources)
 SOCL_ARCHIVE_MEMBERS(CompiledOperation, object, offer)
 SOCL_ARCHIVE_MEMBERS(Dependencies, files, readsClock)
 SOCL_ARCHIVE_MEMBERS(FusedKernel, canonical, info, sources, rowSteps)
@@ -94,7 +95,8 @@ SOCL_ARCHIVE_MEMBERS(Options, language, clangArguments, recorded, createLibrary)
 SOCL_ARCHIVE_MEMBERS(PrintfTable, sites, strings)
 SOCL_ARCHIVE_MEMBERS(Program, bitcode, kernels)
 SOCL_ARCHIVE_MEMBERS(Survey, hasLoops, storesRepeatedly, instructions, size, operations,
-                     narrowestAccess, scattered, storesAlong, transposes, influences, debuggable)
+                     narrowestAccess, scattered, storesAlong, transposes, influences, counts,
+                     debuggable)
 SOCL_ARCHIVE_MEMBERS(socl_arg_info, kind, offset, size, name, type, access, qualifiers, imageType,
                      role, source)
 SOCL_ARCHIVE_MEMBERS(socl_header, name, text)

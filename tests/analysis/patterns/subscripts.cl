@@ -183,6 +183,7 @@ kernel void through_an_integer(global float *a, global float *b)
 // launch through_an_integer 100 4
 //   a: write whole [0,100)x[0,1)x[0,1)
 //   b: write whole [0,100)x[0,1)x[0,1)
+//   (any memory): write whole [0,100)x[0,1)x[0,1)
 
 kernel void counted_bits(global float *out, global float *table, uint n)
 {

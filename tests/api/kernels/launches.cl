@@ -20,3 +20,12 @@ kernel void churn(global uint *data)
         x = x * x + 1;
     data[get_global_id(0)] = x;
 }
+
+/* Adds the number of Collatz steps from the global id. */
+kernel void count_steps(global int *steps)
+{
+    int count = 0;
+    for (ulong x = get_global_id(0) + 1; x != 1; count++)
+        x = x % 2 ? 3 * x + 1 : x / 2;
+    steps[get_global_id(0)] += count;
+}

@@ -62,3 +62,39 @@ KERNEL(scattered_atomics)
 {
     atomic_inc(&out[in[ITEM] % 64]);
 }
+
+KERNEL(own_chunk)
+{
+    const int length = n % 7 + 50;
+    uint sum = 0;
+    for (int i = 0; i < length; i++)
+        sum += in[ITEM * length + i];
+    out[ITEM] = sum;
+}
+
+KERNEL(uneven_segments)
+{
+    float sum = 0;
+    for (uint i = in[ITEM] % 32, end = in [ITEM + 1] % 128; i < end; i++)
+        sum += as_float(in[i] >> 2);
+    out[ITEM] = as_uint(sum);
+}
+
+KERNEL(one_leader)
+{
+    if (get_global_id(0) == 0)
+        for (int i = 0; i < n; i++)
+            out[Y] = out[Y] * 3 + in[i];
+}
+
+KERNEL(variable_shuffle)
+{
+    const uint8 all = shuffle(vload8(ITEM, in), vload8(ITEM + 1, in));
+    const uint3 three = all.s012;
+    out[ITEM] = all.s7 + three[in[ITEM] % 3] + (all.s3 * all.s4 ^ all.s5 * all.s6);
+}
+
+KERNEL(by_group)
+{
+    out[get_group_id(0)] = in[get_group_id(0)] * get_global_id(0) + get_local_id(0);
+}

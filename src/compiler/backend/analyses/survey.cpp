@@ -1,6 +1,7 @@
 #include "compiler/backend/analyses/survey.hpp"
 
 #include "compiler/backend/analyses/shapes.hpp"
+#include "compiler/backend/groups/passes.hpp"
 #include "compiler/backend/scalar/passes.hpp"
 #include "compiler/frontend/options.hpp"
 #include "compiler/kernel_ir.hpp"
@@ -173,6 +174,7 @@ Survey Surveyor::run()
         }
     }
     survey.size = item.getInstructionCount();
+    survey.counts = findCounters(item) != nullptr;
     survey.storesRepeatedly = stores > 1;
     const Shapes first(flow, {0, typicalLanes});
     survey.scattered[0] = countScattered(first);

@@ -32,6 +32,7 @@ struct Survey {
     // One access is contiguous only along dimension 0, and another only along dimension 1.
     bool transposes = false;
     std::vector<Influence> influences;
+    bool counts = false;     // in a histogram that a job could privatise
     bool debuggable = false; // compiled with -g, for a device on which a debugger sees it
 };
 

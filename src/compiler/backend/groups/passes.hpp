@@ -9,6 +9,11 @@ namespace socl {
 void placeLocalVariables(llvm::Function &item, Compilation &compilation);
 void placePrivateArrays(llvm::Function &body, Compilation &compilation);
 
+// counters.cpp. The first gives the argument that could be privatised, or null.
+llvm::Argument *findCounters(llvm::Function &item);
+void markCounters(llvm::Function &item, Compilation &compilation);
+void privatiseCounters(llvm::Function &entry, const Compilation &compilation);
+
 // atomics.cpp
 void relaxLocalAtomics(llvm::Function &function);
 

@@ -66,6 +66,8 @@ private:
     Candidate prepare(Function &original, unsigned lanes);
     Candidate prepareWithinRegisters(Function &original, unsigned lanes);
     unsigned interleaving(const Candidate &candidate) const;
+    bool vectorisesAlongLoops(Function &body);
+    const char *weigh(const Candidate &usual, const Interior &interior);
     Body makeBody(const Candidate &candidate, unsigned lanes, bool partial);
     RowCode makeScalarCode(const Interior &interior);
     RowCode makeVectorCode(const Interior &interior, const Candidate &usual);
@@ -161,7 +163,8 @@ unsigned Planner::interleaving(const Candidate &candidate) const
     if (cost.callsLibrary)
         factor = cost.hasDivergentLoop ? 1 : 2;
     // Each lane would be one more stream through the cache.
-    if (cost.gathersInLoop && !cost.hasDivergentLoop)
+    if ((cost.walksOwnRows && !cost.hasDivergentLoop) ||
+        compilation.assumes(SOCL_VARIANT_FEW_ITEMS))
         factor = 1;
     const unsigned row = rowLength();
     while (factor > 1 && (factor * lanes > (row ? std::min(row, mostLanes) : mostLanes) ||
@@ -270,6 +273,41 @@ RowCode Planner::makeSubGroupCode(std::string &remark)
     return {makeBody(prepare(region, lanes), lanes, row == 0 || row % lanes != 0), {}, nullptr};
 }
 
+bool Planner::vectorisesAlongLoops(Function &body)
+{
+    Function &copy = duplicate(body);
+    widenSubscripts(copy);
+    optimiser.vectoriseInnerLoops(copy);
+    const bool hasChanged = !usesVectorTypes(body) && usesVectorTypes(copy);
+    copy.eraseFromParent();
+    return hasChanged;
+}
+
+// Null if vectors are expected to be faster.
+const char *Planner::weigh(const Candidate &usual, const Interior &interior)
+{
+    if (compilation.assumes(SOCL_VARIANT_ALWAYS_VECTORISE))
+        return nullptr;
+    // Scalar code skips the work-items outside the live range, but vectors overhang it.
+    const unsigned row = rowLength();
+    const double idleness =
+        interior.wanders && row != 0
+            ? 1 + (static_cast<double>(usual.lanes) / std::max(row, usual.lanes))
+            : 1;
+    const char *reason = nullptr;
+    if (usual.cost.walksOwnRows && vectorisesAlongLoops(interior.body ? *interior.body : region))
+        reason = "its own loops are vectorised instead";
+    else if (usual.cost.vector * idleness >= usual.cost.scalar)
+        reason = "gathers, scatters, atomics or idle lanes would make it slower";
+
+    if (!usual.cost.isGuess && !compilation.assumes(SOCL_VARIANT_FEW_ITEMS))
+        return reason;
+    compilation.isInDoubt = !compilation.assumes(SOCL_VARIANT_SECOND_CHOICE);
+    if (compilation.isInDoubt)
+        return reason;
+    return reason ? nullptr : "scalar code is timed against vectors";
+}
+
 RowCode Planner::run(std::string &remark)
 {
     const unsigned row = rowLength();
@@ -291,12 +329,8 @@ RowCode Planner::run(std::string &remark)
     if (!reason) {
         const Candidate usual =
             prepareWithinRegisters(interior.body ? *interior.body : region, lanes);
-        // Scalar code skips the work-items outside the live range, but vectors overhang it.
-        const double idleness = interior.wanders && row != 0
-                                    ? 1 + (static_cast<double>(lanes) / std::max(row, lanes))
-                                    : 1;
-        if (usual.cost.vector * idleness < usual.cost.scalar ||
-            compilation.assumes(SOCL_VARIANT_ALWAYS_VECTORISE)) {
+        reason = weigh(usual, interior);
+        if (!reason) {
             const RowCode code = makeVectorCode(interior, usual);
             remark = formatv("vectorised, {0} work-items at a time{1}{2}",
                              std::max(code.general.lanes, code.interior.lanes),
@@ -304,7 +338,6 @@ RowCode Planner::run(std::string &remark)
                              code.pairs ? ", two rows side by side" : "");
             return code;
         }
-        reason = "gathers, scatters or atomics would make it slower";
     }
     remark = formatv("not vectorised: {0}", reason);
     return makeScalarCode(interior);

@@ -2,6 +2,7 @@
 // longer sees where groups end, and its rows can span the tile.
 //
 //     get_group_id(0) * get_local_size(0) + get_local_id(0)   ->   get_global_id(0) - offset
+//     get_group_id(0), in groups that are one work-item wide  ->   the same
 #include "compiler/backend/scalar/positions.hpp"
 
 #include <llvm/IR/IRBuilder.h>
@@ -45,6 +46,13 @@ bool isGroupOrigin(Value *term, const Function &item, const socl_variant &varian
 
 void recogniseGlobalIds(Function &item, const socl_variant &variant)
 {
+    if (variant.local_size[variant.axis] == 1) {
+        IRBuilder<> builder(&item.getEntryBlock().front());
+        param(item, GroupId, variant.axis)
+            ->replaceAllUsesWith(builder.CreateNUWSub(param(item, GlobalId, variant.axis),
+                                                      param(item, GlobalOffset, variant.axis)));
+        return;
+    }
     SmallVector<WeakTrackingVH> replaced;
     for (Instruction &sum : instructions(item)) {
         SmallVector<Value *, 4> terms;

@@ -41,15 +41,29 @@ bool isCounted(const Value *value, const Loop &loop, ScalarEvolution &evolution,
            });
 }
 
-bool walksSmallArray(const Instruction &instruction, const Loop &loop, ScalarEvolution &evolution)
+// Whether the loop walks a small array, and reaches it in no other way, which would keep it in
+// memory.
+bool walksSmallArray(const Loop &loop, ScalarEvolution &evolution)
 {
-    const Value *pointer = getLoadStorePointerOperand(&instruction);
-    const auto *array = pointer ? dyn_cast<AllocaInst>(getUnderlyingObject(pointer)) : nullptr;
-    bool moves = false;
-    return array &&
-           array->getAllocationSize(array->getDataLayout()).value_or(TypeSize::getFixed(0)) <=
-               largestArray &&
-           isCounted(pointer, loop, evolution, moves, deepestSubscript) && moves;
+    SmallPtrSet<const AllocaInst *, 4> walked;
+    SmallPtrSet<const AllocaInst *, 4> indexed;
+    for (const BasicBlock *block : loop.blocks()) {
+        for (const Instruction &instruction : *block) {
+            const Value *pointer = getLoadStorePointerOperand(&instruction);
+            const auto *array =
+                pointer ? dyn_cast<AllocaInst>(getUnderlyingObject(pointer)) : nullptr;
+            bool moves = false;
+            if (array && !isCounted(pointer, loop, evolution, moves, deepestSubscript))
+                indexed.insert(array);
+            else if (array && moves)
+                walked.insert(array);
+        }
+    }
+    return any_of(walked, [&](const AllocaInst *array) {
+        return !indexed.contains(array) &&
+               array->getAllocationSize(array->getDataLayout()).value_or(TypeSize::getFixed(0)) <=
+                   largestArray;
+    });
 }
 
 // Returns the size that the loop will have.
@@ -58,14 +72,11 @@ uint64_t mark(Loop &loop, const LoopInfo &loops, ScalarEvolution &evolution)
     uint64_t size = 0;
     for (Loop *inner : loop)
         size += mark(*inner, loops, evolution);
-    bool gains = false;
-    for (const BasicBlock *block : loop.blocks()) {
+    for (const BasicBlock *block : loop.blocks())
         size += loops.getLoopFor(block) == &loop ? block->size() : 0;
-        gains |= any_of(*block,
-                        [&](const Instruction &i) { return walksSmallArray(i, loop, evolution); });
-    }
     const uint64_t unrolled = size * evolution.getSmallConstantTripCount(&loop);
-    if (!gains || unrolled == 0 || unrolled > largestLoop || hasUnrollHint(loop))
+    if (unrolled == 0 || unrolled > largestLoop || hasUnrollHint(loop) ||
+        !walksSmallArray(loop, evolution))
         return size;
     addStringMetadataToLoop(&loop, "llvm.loop.unroll.count",
                             evolution.getSmallConstantTripCount(&loop));

@@ -22,9 +22,44 @@ constexpr double scatterPerLane = 4;
 constexpr double laneLoopPerLane = 5;
 constexpr double unpredictableBranch = 8;
 constexpr double loopBranch = 1.5;
-constexpr double busyShareInDivergentLoop = 0.75; // of the lanes
+// The share of the lanes that is busy in a divergent loop. One that gathers goes by the data's
+// lengths.
+constexpr double busyShareInDivergentLoop = 0.75;
+constexpr double busyShareInGatheringLoop = 0.5;
+constexpr double busyShareBehindMatch = 0.25; // in a loop behind a test of data for equality
 // A loop of one work-item that steps over its neighbours' data uses each cache line but once.
 constexpr double stridedInLoop = 6;
+
+// The test, if the block runs only where two integers are equal.
+const ICmpInst *matchBefore(const BasicBlock &block)
+{
+    const BasicBlock *from = block.getSinglePredecessor();
+    const auto *branch = from ? dyn_cast<BranchInst>(from->getTerminator()) : nullptr;
+    const auto *test =
+        branch && branch->isConditional() ? dyn_cast<ICmpInst>(branch->getCondition()) : nullptr;
+    return test && test->isEquality() &&
+                   test->isTrueWhenEqual() == (branch->getSuccessor(0) == &block)
+               ? test
+               : nullptr;
+}
+
+// Scalar code jumps straight to one case of a switch, though here it has become a chain of tests.
+// For a test or a case of such a chain, this gives the share of the work-items that run it.
+double shareOfSwitch(const BasicBlock &block)
+{
+    constexpr ptrdiff_t leastCases = 4;
+    auto isTest = [](const Value *value) {
+        const auto *test = dyn_cast_or_null<ICmpInst>(value);
+        return test && test->isEquality() && isa<ConstantInt>(test->getOperand(1));
+    };
+    const User *test = matchBefore(block);
+    if (!test && block.size() == 2)
+        test = &block.front();
+    const ptrdiff_t cases = isTest(test) && isa<Instruction>(test->getOperand(0))
+                                ? count_if(test->getOperand(0)->users(), isTest)
+                                : 0;
+    return cases < leastCases ? 1 : 1.0 / static_cast<double>(cases);
+}
 
 class Model {
 public:
@@ -39,6 +74,8 @@ private:
     double registersFor(Type *type, unsigned count) const;
     Shape addressShape(const Instruction &access) const;
     bool dependsOnData(const Value *value, unsigned depth) const;
+    bool isGather(Instruction &instruction) const;
+    double busyShare(const Loop &loop) const;
     double scalarCost(Instruction &instruction) const;
     double accessCost(Instruction &access) const;
     double vectorCost(Instruction &instruction) const;
@@ -82,6 +119,43 @@ bool Model::dependsOnData(const Value *value, unsigned depth) const
         return false;
     return isa<LoadInst, PHINode>(instruction) || depth == 0 ||
            any_of(instruction->operands(), [&](Value *v) { return dependsOnData(v, depth - 1); });
+}
+
+bool Model::isGather(Instruction &instruction) const
+{
+    return isa<LoadInst>(instruction) &&
+           classifyAccess(instruction, addressShape(instruction), machine) == AccessKind::Scattered;
+}
+
+// Whether the value comes from what the loop loads, as in a linked list or a look-up table.
+bool followsLoads(const Value *value, const Loop &loop, SmallPtrSetImpl<const Value *> &seen)
+{
+    const auto *instruction = dyn_cast<Instruction>(value);
+    return instruction && loop.contains(instruction) && seen.insert(value).second &&
+           (isa<LoadInst>(instruction) ||
+            any_of(instruction->operand_values(),
+                   [&](const Value *v) { return followsLoads(v, loop, seen); }));
+}
+
+double Model::busyShare(const Loop &loop) const
+{
+    double share = 1;
+    if (shapes.diverges(&loop)) {
+        const bool gathers = any_of(loop.blocks(), [&](BasicBlock *block) {
+            return any_of(*block, [&](Instruction &i) { return isGather(i); });
+        });
+        share = gathers ? busyShareInGatheringLoop : busyShareInDivergentLoop;
+    }
+    for (const BasicBlock *block = loop.getHeader(); block; block = flow.parent(block)) {
+        const ICmpInst *match = matchBefore(*block);
+        if (!match || shapes.of(match).isUniform())
+            continue;
+        const Shape left = shapes.of(match->getOperand(0));
+        const Shape right = shapes.of(match->getOperand(1));
+        const bool picksOne = left.hasStride() && right.hasStride() && left.stride != right.stride;
+        share = std::min(share, picksOne ? 1.0 / lanes : busyShareBehindMatch);
+    }
+    return share;
 }
 
 double Model::scalarCost(Instruction &instruction) const
@@ -163,7 +237,8 @@ double Model::vectorCost(Instruction &instruction) const
     if (instruction.isIntDivRem() && instruction.getType()->getScalarSizeInBits() > 32)
         return (division + 2) * lanes * componentCount(instruction.getType());
     if (isa<ExtractElementInst>(instruction))
-        return registersFor(instruction.getOperand(0)->getType(), lanes);
+        return registersFor(instruction.getOperand(0)->getType(), lanes) *
+               (isa<Constant>(instruction.getOperand(1)) ? 1 : 3);
     if (isa<InsertElementInst>(instruction))
         return instruction.hasOneUse() && isa<InsertElementInst>(instruction.user_back())
                    ? registers
@@ -205,18 +280,30 @@ Estimate Model::run()
 {
     Estimate result;
     bool spansInLoop = false;
+    DenseMap<const Loop *, double> shares{{nullptr, 1}};
+    for (const Loop *loop : flow.loops().getLoopsInPreorder())
+        shares[loop] = std::min(busyShare(*loop), shares.lookup(loop->getParentLoop()));
     for (BasicBlock *block : flow.order()) {
         const double weight = std::pow(tripsPerLoop, flow.loops().getLoopDepth(block));
         const Loop *loop = flow.loops().getLoopFor(block);
-        const double busy = lanes * (loop && shapes.diverges(loop) ? busyShareInDivergentLoop : 1);
+        const double busy = lanes * shares.lookup(loop);
+        const double taken = shapes.leader(block) == block ? shareOfSwitch(*block) : 1;
+        const auto *branch = dyn_cast<BranchInst>(block->getTerminator());
+        result.isGuess |= busy < lanes || (branch && branch->isConditional() &&
+                                           dependsOnData(branch->getCondition(), 4));
         for (Instruction &instruction : *block) {
+            result.isGuess |=
+                isGather(instruction) || isa<ExtractElementInst, ShuffleVectorInst>(instruction);
             if (loop && isa<LoadInst>(instruction)) {
-                const AccessKind kind =
-                    classifyAccess(instruction, addressShape(instruction), machine);
-                result.gathersInLoop |= kind == AccessKind::Scattered;
-                spansInLoop |= kind == AccessKind::Span;
+                SmallPtrSet<const Value *, 16> seen;
+                result.walksOwnRows |=
+                    isGather(instruction) &&
+                    (isa<AllocaInst>(getUnderlyingObject(instruction.getOperand(0))) ||
+                     !followsLoads(instruction.getOperand(0), *loop, seen));
+                spansInLoop |= classifyAccess(instruction, addressShape(instruction), machine) ==
+                               AccessKind::Span;
             }
-            result.scalar += weight * scalarCost(instruction);
+            result.scalar += weight * taken * scalarCost(instruction);
             result.vector += weight * vectorCost(instruction) / busy;
             if (!shapes.of(&instruction).hasStride())
                 result.instructions +=
@@ -236,7 +323,7 @@ Estimate Model::run()
             result.registers = std::max(result.registers, pressure(loop->getBlocks()) + extra);
         }
     }
-    result.gathersInLoop &= !spansInLoop;
+    result.walksOwnRows &= !spansInLoop;
     if (!result.hasLoop)
         result.registers = pressure(flow.order());
     return result;

@@ -13,7 +13,10 @@ struct Estimate {
     bool hasLoop = false;
     bool hasDivergentLoop = false;
     bool callsLibrary = false;
-    bool gathersInLoop = false; // and no contiguous access
+    bool walksOwnRows =
+        false; // a loop gathers from a stream for each lane, and has no contiguous access
+    // The costs rest on guesses: how far lanes diverge, where gathers hit, or what shuffles become.
+    bool isGuess = false;
 };
 
 // `region` must be normalised.

@@ -125,6 +125,25 @@ std::optional<unsigned> insertedAt(const Value *value)
 
 } // namespace
 
+// Each bit of a variable index halves the components that are left to choose from.
+Value *Widener::widenExtraction(ExtractElementInst &extraction)
+{
+    Value *source = extraction.getVectorOperand();
+    const unsigned count = componentCount(source->getType());
+    if (const auto index = constantIndex(extraction.getIndexOperand(), source->getType()))
+        return component(vector(source), *index, count);
+    SmallVector<Value *, 16> left;
+    for (unsigned i = 0; i < bit_ceil(count); i++)
+        left.push_back(component(vector(source), std::min(i, count - 1), count));
+    Value *index = vector(extraction.getIndexOperand());
+    for (unsigned bit = left.size() / 2; bit != 0; bit /= 2) {
+        Value *isSet = builder.CreateIsNotNull(builder.CreateAnd(index, bit));
+        for (unsigned i = 0; i < bit; i++)
+            left[i] = builder.CreateSelect(isSet, left[i + bit], left[i]);
+    }
+    return left[0];
+}
+
 // Takes the whole chain of insertions that ends here at once; the earlier links die.
 Value *Widener::widenInsertion(InsertElementInst &insertion)
 {
@@ -217,9 +236,7 @@ Value *Widener::widenOperation(Instruction &instruction)
         return builder.CreateSelect(condition, vector(operand(1)), vector(operand(2)));
     }
     case Instruction::ExtractElement:
-        if (const auto index = constantIndex(operand(1), operand(0)->getType()))
-            return component(vector(operand(0)), *index, componentCount(operand(0)->getType()));
-        return laneByLane(instruction);
+        return widenExtraction(cast<ExtractElementInst>(instruction));
     case Instruction::InsertElement:
         return insertedAt(&instruction) ? widenInsertion(cast<InsertElementInst>(instruction))
                                         : laneByLane(instruction);

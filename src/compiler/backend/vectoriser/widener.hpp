@@ -61,6 +61,7 @@ private:
     llvm::Value *blend(llvm::Value *condition, llvm::Value *ifTrue, llvm::Value *ifFalse);
     llvm::Value *component(llvm::Value *flat, unsigned index, unsigned count);
     llvm::Value *interleave(llvm::ArrayRef<llvm::Value *> components);
+    llvm::Value *widenExtraction(llvm::ExtractElementInst &extraction);
     llvm::Value *widenInsertion(llvm::InsertElementInst &insertion);
     llvm::Value *widenShuffle(llvm::ShuffleVectorInst &shuffle);
     llvm::Value *widenDivision(llvm::BinaryOperator &division);

@@ -1,38 +1,9 @@
 /* Part of fused_maths.cl: exponentials, and the functions that follow from them. */
 
 #if BITS == 32
-/* (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2 */
-static constant float exp_terms_f32[] = {0x1p-1, 0x1.5554bp-3, 0x1.5554d8p-5, 0x1.1227a6p-7,
-                                         0x1.6d5fc2p-10};
-/* 2^r for |r| <= 1 / 2 */
-static constant float exp2_terms_f32[] = {
-    1, 0x1.62e43p-1, 0x1.ebfbdcp-3, 0x1.c6af7cp-5, 0x1.3b2dep-7, 0x1.5f0838p-10, 0x1.416b7cp-13};
 /* What M_LN2 lacks. */
 static constant float ln2_low_f32 = -0x1.05c61p-29;
 #else
-static constant double exp_terms_f64[] = {0x1p-1,
-                                          0x1.5555555555559p-3,
-                                          0x1.5555555555557p-5,
-                                          0x1.111111110f643p-7,
-                                          0x1.6c16c16c15854p-10,
-                                          0x1.a01a01b00ec73p-13,
-                                          0x1.a01a01aa9b726p-16,
-                                          0x1.71ddf7ec7af1ep-19,
-                                          0x1.27e4d29e5e772p-22,
-                                          0x1.af5f704d73138p-26,
-                                          0x1.1f815d936f6c9p-29};
-static constant double exp2_terms_f64[] = {1,
-                                           0x1.62e42fefa39efp-1,
-                                           0x1.ebfbdff82c5ap-3,
-                                           0x1.c6b08d704a154p-5,
-                                           0x1.3b2ab6fba090ep-7,
-                                           0x1.5d87fe7892f93p-10,
-                                           0x1.4309130d987b5p-13,
-                                           0x1.ffcbfcaa008edp-17,
-                                           0x1.62bfca381207fp-20,
-                                           0x1.b524871c7d0d4p-24,
-                                           0x1.e61775915efffp-28,
-                                           0x1.ea6c09336143cp-32};
 static constant double ln2_low_f64 = 0x1.abc9e3b39803fp-56;
 #endif
 
@@ -120,15 +91,21 @@ real TYPED(tanh)(real x)
 }
 
 #if BITS == 32
-/* log(erfc(a)) / a for a <= 4 */
-static constant float erf_terms[] = {-0x1.20dd76p+0, -0x1.45f21ep-1, -0x1.a54ef6p-4,
-                                     0x1.3f6b0ap-6,  -0x1.0aae8p-11, -0x1.0541ecp-10,
-                                     0x1.25607ep-12, -0x1.ae6bb2p-16};
-
 float erf_f32(float x)
 {
     const float a = fabs(x);
-    const float moderate = moderate_expm1_f32(a * POLYNOMIAL(erf_terms, a));
+    const float moderate = moderate_expm1_f32(a * POLYNOMIAL(erf_terms_f32, a));
     return copysign(a > 4 ? 1 : moderate, x);
+}
+
+/* The square is taken as a sum, since e^x magnifies its error a hundredfold. */
+float erfc_f32(float x)
+{
+    const float a = limit_f32(fabs(x), 0, 10.1f);
+    const float t = 2 / (a + 2);
+    const float scaled = t * POLYNOMIAL(erfc_terms_f32, t);
+    const float square = a * a;
+    const float tail = fma(scaled, fma(-a, a, square), scaled) * exp_f32(-square);
+    return x < 0 ? 2 - tail : tail;
 }
 #endif

@@ -3,23 +3,10 @@
  *     log(1 + r) = 2 s + 2 s^3 / 3 + 2 s^5 / 5 + ... */
 
 #if BITS == 32
-/* (log(1 + r) - r) / r^2 */
-static constant float log_terms_f32[] = {-0x1.fffffap-2, 0x1.5556f2p-2,  -0x1.0004acp-2,
-                                         0x1.98d314p-3,  -0x1.535adap-3, 0x1.3180ccp-3,
-                                         -0x1.251208p-3, 0x1.65faf4p-4};
-/* The series for log2, from its s^3 term on, in s^2. */
-static constant float pow_terms_f32[] = {0x1.ec70d2p-1, 0x1.274c9ep-1, 0x1.b93f5ap-2};
 /* What 2 * M_LOG2E lacks. */
 static constant float linear_low_f32 = 0x1.4ae0cp-25;
 #else
-/* The series from its s^3 term on, in s^2. */
-static constant double log_terms_f64[] = {
-    0x1.5555555555592p-1, 0x1.999999997fee4p-2, 0x1.24924941e6579p-2, 0x1.c71c520eea18fp-3,
-    0x1.74663e4411f28p-3, 0x1.39a1c10c00ffcp-3, 0x1.2f0579bf00abbp-3};
-/* The series for log2, from its s^5 term on, in s^2, and its s^3 term as a sum. */
-static constant double pow_terms_f64[] = {
-    0x1.2776c50ef9d24p-1, 0x1.a61762a75981dp-2, 0x1.484b14219bfb2p-2, 0x1.0c9a63d560c88p-2,
-    0x1.c69f8cb31e6ap-3,  0x1.87b0b12d8b2fep-3, 0x1.85e9ca35a35d4p-3};
+/* The s^3 term of the series for log2, as a sum. */
 static constant double cubic = 0x1.ec709dc3a03fdp-1, cubic_low = 0x1.d27f05548af0cp-55;
 static constant double linear_low_f64 = 0x1.777d0ffda0d24p-55;
 #endif

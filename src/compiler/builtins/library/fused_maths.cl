@@ -1,8 +1,9 @@
 /* The functions that kernels call most, for processors with a fused multiply-add.
  *
  * SLEEF's are within 1 ulp, where OpenCL asks for 3 to 16, and a call spills every SIMD register.
- * These are inlined instead. Their polynomials are minimax fits, from the constant term up. */
+ * These are inlined instead. */
 #ifndef BITS
+#include "polynomials.cl"
 #define BITS 32
 #include "fused_maths.cl"
 #undef BITS
@@ -34,7 +35,5 @@ INLINE real TYPED(limit)(real x, real low, real high)
 
 #include "fused_exponential.cl"
 #include "fused_logarithm.cl"
-#if BITS == 32
 #include "fused_trigonometry.cl"
-#endif
 #endif

@@ -1,51 +1,59 @@
-/* Part of fused_maths.cl: trigonometric functions of floats. */
-
-__attribute__((const)) float Sleef_sinf_u35(float), Sleef_cosf_u35(float);
+/* Part of fused_maths.cl: trigonometric functions. */
 
 /* pi / 2 as a sum, which suffices for arguments up to the limit. */
-static constant float quarter_turn[] = {0x1.921fb6p+0, -0x1.777a5cp-25, -0x1.ee59dap-50};
-#define REDUCTION_LIMIT 0x1p15f
+#if BITS == 32
+static constant float quarter_turn_f32[] = {0x1.921fb6p+0, -0x1.777a5cp-25, -0x1.ee59dap-50};
+static constant float reduction_limit_f32 = 0x1p15;
+#define SLEEF(name) Sleef_##name##f_u35
+#else
+static constant double quarter_turn_f64[] = {0x1.921fb54442d18p+0, 0x1.1a62633145c07p-54,
+                                             -0x1.f1976b7ed8fbcp-110};
+static constant double reduction_limit_f64 = 0x1p30;
+#define SLEEF(name) Sleef_##name##_u35
+#endif
 
-/* (sin(r) - r) / r^3 for |r| <= pi / 2, and (atan(r) - r) / r^3 for |r| <= 1, both in r^2. */
-static constant float sin_terms[] = {-0x1.55554ap-3, 0x1.110e86p-7, -0x1.9f612cp-13,
-                                     0x1.5ce4fap-19};
-static constant float atan_terms[] = {-0x1.5554e6p-2, 0x1.997aeap-3, -0x1.231bcap-3, 0x1.b56bc4p-4,
-                                      -0x1.36862ap-4, 0x1.64d822p-5, -0x1.0fbae2p-6, 0x1.860274p-9};
+__attribute__((const)) real SLEEF(sin)(real), SLEEF(cos)(real);
 
 /* The sine of what is left of `r`, at most a quarter turn, negated if `flip` is odd. */
-INLINE float reduced_sine(float r, float quarter_turns, uint flip)
+INLINE real TYPED(reduced_sine)(real r, real quarter_turns, word flip)
 {
 #pragma unroll
     for (int i = 0; i < 3; i++)
-        r = fma(quarter_turns, -quarter_turn[i], r);
-    const float sine = fma(POLYNOMIAL(sin_terms, r * r) * (r * r), r, r);
-    return as_float(as_uint(sine) ^ flip << 31);
+        r = fma(quarter_turns, -TYPED(quarter_turn)[i], r);
+    const real sine = fma(POLYNOMIAL(TYPED(sin_terms), r * r) * (r * r), r, r);
+    /* One ulp beyond 1 would be within the bound, but has no arc sine. */
+    return as_real(as_word(TYPED(limit)(sine, -1, 1)) ^ flip << (BITS - 1));
 }
 
-float sin_f32(float x)
+real TYPED(sin)(real x)
 {
-    const float a = fabs(x);
-    if (__builtin_expect(a > REDUCTION_LIMIT, false))
-        return Sleef_sinf_u35(x);
-    const float rounded = fma(a, M_1_PI_F, ROUNDER);
-    return reduced_sine(a, 2 * (rounded - ROUNDER), as_uint(rounded) ^ as_uint(x) >> 31);
+    const real a = fabs(x);
+    if (__builtin_expect(a > TYPED(reduction_limit), false))
+        return SLEEF(sin)(x);
+    const real rounded = fma(a, R(M_1_PI), ROUNDER);
+    return TYPED(reduced_sine)(a, 2 * (rounded - ROUNDER),
+                               as_word(rounded) ^ as_word(x) >> (BITS - 1));
 }
 
-float cos_f32(float x)
+real TYPED(cos)(real x)
 {
-    const float a = fabs(x);
-    if (__builtin_expect(a > REDUCTION_LIMIT, false))
-        return Sleef_cosf_u35(x);
-    const float rounded = fma(a, M_1_PI_F, 0.5f) + ROUNDER;
-    return reduced_sine(a, fma(2.0f, rounded - ROUNDER, -1.0f), as_uint(rounded));
+    const real a = fabs(x);
+    if (__builtin_expect(a > TYPED(reduction_limit), false))
+        return SLEEF(cos)(x);
+    const real rounded = fma(a, R(M_1_PI), R(0.5)) + ROUNDER;
+    return TYPED(reduced_sine)(a, fma(R(2), rounded - ROUNDER, R(-1)), as_word(rounded));
 }
 
+#undef SLEEF
+
+#if BITS == 32
 float atan_f32(float x)
 {
     const float a = fabs(x);
     const float inverse = -1 / a;
     const float r = a > 1 ? inverse : a;
-    const float tail = POLYNOMIAL(atan_terms, r * r) * (r * r);
-    const float near = r + fma(tail, r, a > 1 ? quarter_turn[1] : 0);
-    return copysign(a > 1 ? quarter_turn[0] + near : near, x);
+    const float tail = POLYNOMIAL(atan_terms_f32, r * r) * (r * r);
+    const float near = r + fma(tail, r, a > 1 ? quarter_turn_f32[1] : 0);
+    return copysign(a > 1 ? quarter_turn_f32[0] + near : near, x);
 }
+#endif
