@@ -101,6 +101,18 @@ static void test_groups(void)
     }
 }
 
+static void test_products_of_a_group(void)
+{
+    enum { ITEMS = 10, FACTORIAL = 3628800 };
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_program) program = build(cl, "products");
+    g_autofree cl_int2 *results = run(cl, program, ITEMS, ITEMS * sizeof(cl_int2), NULL);
+    for (int i = 0, product = 1; i < ITEMS; product *= ++i) {
+        g_assert_cmpint(results[i].s[0], ==, product);
+        g_assert_cmpint(results[i].s[1], ==, FACTORIAL);
+    }
+}
+
 static void test_images(void)
 {
     cl_float pixels[] = {2, 4};
@@ -378,6 +390,7 @@ int main(int argc, char **argv)
     rewrite_eagerly();
     g_test_add_func("/module/instructions", test_instructions);
     g_test_add_func("/module/groups", test_groups);
+    g_test_add_func("/module/group-products", test_products_of_a_group);
     g_test_add_func("/module/images", test_images);
     g_test_add_func("/module/integer-colours", test_colours_have_the_sign_of_their_format);
     g_test_add_func("/program/specialisation", test_specialisation);

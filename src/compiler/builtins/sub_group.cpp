@@ -389,6 +389,28 @@ AtomicRMWInst::BinOp updateFor(Combiner combiner, bool isReal)
     }
 }
 
+// Returns what the variable held. No atomic instruction multiplies, so this compares and exchanges.
+Value *multiplyAtomically(Call &c, GlobalVariable *variable, Value *factor)
+{
+    constexpr AtomicOrdering relaxed = AtomicOrdering::Monotonic;
+    Type *bits = c.getIntNTy(c.type->getScalarSizeInBits());
+    BasicBlock *before = c.GetInsertBlock();
+    BasicBlock *loop = before->splitBasicBlock(c.GetInsertPoint());
+    BasicBlock *after = loop->splitBasicBlock(loop->begin());
+    loop->getTerminator()->eraseFromParent();
+
+    c.SetInsertPoint(loop);
+    PHINode *guess = c.CreatePHI(bits, 2);
+    Value *old = c.CreateBitCast(guess, c.type);
+    Value *product = c.bitsOf(combine(c, Combiner::Mul, old, factor));
+    Value *outcome = c.CreateAtomicCmpXchg(variable, guess, product, {}, relaxed, relaxed);
+    guess->addIncoming(Constant::getNullValue(bits), before);
+    guess->addIncoming(c.CreateExtractValue(outcome, 0), loop);
+    c.CreateCondBr(c.CreateExtractValue(outcome, 1), after, loop);
+    c.SetInsertPoint(after->getTerminator());
+    return old;
+}
+
 // One thread runs a group's sub-groups in order. Each adds its total to a local variable, and finds
 // there the total of those before it.
 Value *collectInGroup(Call &c, const Collective &collective)
@@ -398,7 +420,9 @@ Value *collectInGroup(Call &c, const Collective &collective)
         shareFrom(c, ConstantInt::get(sizeType(c), 0), identityFor(collective, c.type));
     Value *total =
         collect(c, {Operation::Reduce, collective.combiner, collective.isLogical}, value, width(c));
-    Value *before = onlyIf(c, c.CreateIsNull(lane(c)), [&] {
+    Value *before = onlyIf(c, c.CreateIsNull(lane(c)), [&]() -> Value * {
+        if (collective.combiner == Combiner::Mul)
+            return multiplyAtomically(c, variable, total);
         return c.CreateAtomicRMW(updateFor(collective.combiner, c.type->isFloatingPointTy()),
                                  variable, total, {}, AtomicOrdering::Monotonic);
     });
@@ -473,7 +497,7 @@ Expander findSubGroup(StringRef name)
     const std::optional<Collective> collective = parseCollective(withoutScope(name), false);
     if (collective && name.starts_with("sub_group_"))
         return collectInSubGroup;
-    if (collective && name.starts_with("work_group_") && collective->combiner != Combiner::Mul)
+    if (collective && name.starts_with("work_group_"))
         return [](Call &c) { return collectInGroup(c, collectiveOf(c)); };
     return findIn(builtins, name);
 }
