@@ -75,16 +75,22 @@ static void assert_build_fails(const test_cl *cl, cl_program program, const char
 
 /* ---- What modules compute ---- */
 
+static void assert_results(const char *name, const cl_int *start, const cl_int *expected,
+                           size_t count)
+{
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_program) program = build(cl, name);
+    g_autofree cl_int *results = run(cl, program, 1, count * sizeof *start, start);
+    for (size_t i = 0; i < count; i++)
+        g_assert_cmpint(results[i], ==, expected[i]);
+}
+
 static void test_instructions(void)
 {
     const cl_int start[16] = {7, -3, 0x01ff02fe};
     const cl_int expected[16] = {-2, 1, -21, -1, -2, 0x01ff07fe, (cl_int)0xe0000000, 10, -758, -1,
                                  -2, 1, 7,   -3, 8,  9};
-    g_autoptr(test_cl) cl = test_cl_open(0);
-    g_auto(cl_program) program = build(cl, "instructions");
-    g_autofree cl_int *results = run(cl, program, 1, sizeof start, start);
-    for (size_t i = 0; i < G_N_ELEMENTS(expected); i++)
-        g_assert_cmpint(results[i], ==, expected[i]);
+    assert_results("instructions", start, expected, G_N_ELEMENTS(expected));
 }
 
 static void test_groups(void)
@@ -111,6 +117,45 @@ static void test_products_of_a_group(void)
         g_assert_cmpint(results[i].s[0], ==, product);
         g_assert_cmpint(results[i].s[1], ==, FACTORIAL);
     }
+}
+
+static void test_operands_that_llvm_lacks(void)
+{
+    const cl_int start[8] = {7, -3};
+    const cl_int expected[8] = {7, 14, -2, 31, 14, 7, 1, -3};
+    assert_results("operands", start, expected, G_N_ELEMENTS(expected));
+}
+
+static void test_only_entry_points_name_kernels(void)
+{
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_program) program = build(cl, "names");
+    g_assert_cmpuint(ASK(size_t, clGetProgramInfo, program, CL_PROGRAM_NUM_KERNELS), ==, 2);
+    g_assert_cmpint(run_for_int(cl, program, 1), ==, 42);
+}
+
+static void test_initialisers(void)
+{
+    enum { ITEMS = 1024, GROUP = 16 };
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_program) program = build(cl, "initialisers");
+    g_auto(cl_kernel) kernel = test_cl_kernel(program, "run");
+    g_auto(cl_mem) data = test_cl_buffer(cl, ITEMS * sizeof(cl_int), NULL);
+    test_cl_set_args(kernel, ARG(data));
+    test_cl_launch(cl, kernel, (test_range){.global = {ITEMS}, .local = {GROUP}});
+    g_autofree cl_int *results = test_cl_read(cl, data);
+    for (int i = 0; i < ITEMS; i++)
+        g_assert_cmpint(results[i], ==, GROUP + 10);
+}
+
+static void test_extremes_of_floats(void)
+{
+    const cl_float start[] = {-1, -2};
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_program) program = build(cl, "extremes");
+    g_autofree cl_float *sorted = run(cl, program, 1, sizeof start, start);
+    g_assert_cmpfloat(sorted[0], ==, -2);
+    g_assert_cmpfloat(sorted[1], ==, -1);
 }
 
 static void test_images(void)
@@ -329,6 +374,13 @@ static void test_absent_capability(void)
     assert_build_fails(cl, program, "does not support the SPIR-V capability Pipes");
 }
 
+static void test_pointer_to_a_bit(void)
+{
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_autoptr(GBytes) module = assemble_for("bit_pointer", 64);
+    assert_fails(CL_INVALID_VALUE, create_from, cl, module);
+}
+
 static void test_address_width(void)
 {
     g_autoptr(test_cl) cl = test_cl_open(0);
@@ -391,6 +443,10 @@ int main(int argc, char **argv)
     g_test_add_func("/module/instructions", test_instructions);
     g_test_add_func("/module/groups", test_groups);
     g_test_add_func("/module/group-products", test_products_of_a_group);
+    g_test_add_func("/module/operands", test_operands_that_llvm_lacks);
+    g_test_add_func("/module/names", test_only_entry_points_name_kernels);
+    g_test_add_func("/module/initialisers", test_initialisers);
+    g_test_add_func("/module/extremes", test_extremes_of_floats);
     g_test_add_func("/module/images", test_images);
     g_test_add_func("/module/integer-colours", test_colours_have_the_sign_of_their_format);
     g_test_add_func("/program/specialisation", test_specialisation);
@@ -403,6 +459,7 @@ int main(int argc, char **argv)
     g_test_add_func("/refusal/malformed", test_malformed);
     g_test_add_func("/refusal/random-damage", test_random_damage);
     g_test_add_func("/refusal/absent-capability", test_absent_capability);
+    g_test_add_func("/refusal/pointer-to-a-bit", test_pointer_to_a_bit);
     g_test_add_func("/refusal/address-width", test_address_width);
     g_test_add_func("/translator/present", test_with_translator);
     g_test_add_func("/translator/absent", test_without_translator);

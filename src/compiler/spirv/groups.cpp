@@ -132,6 +132,9 @@ Value *emitGroup(StandIn &s)
     if (!scope || !(scope->equalsInt(ScopeWorkgroup) || scope->equalsInt(ScopeSubgroup)))
         return nullptr;
     const StringRef group = scope->equalsInt(ScopeWorkgroup) ? "work_group_" : "sub_group_";
+    if (s.opcode >= OpGroupNonUniformBallotBitCount && s.opcode <= OpGroupNonUniformBallotFindMSB)
+        return s.CreateZExtOrTrunc(call(s, group + plain, s.getInt32Ty(), s.operands[1], false),
+                                   s.type);
     if (!plain.empty())
         return call(s, group + plain, s.type, s.operands.size() > 1 ? s.operands[1] : nullptr,
                     false);

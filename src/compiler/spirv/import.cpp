@@ -9,6 +9,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 using namespace llvm;
 
@@ -26,10 +27,13 @@ bool verify(const Module &ir, GError **error)
     return false;
 }
 
-// SPIR-V's integers have no sign, so the image's format must tell whether its colours have one.
-void followImageFormat(Function &function)
+void renameBuiltin(Function &function)
 {
     constexpr std::pair<StringLiteral, StringLiteral> names[] = {
+        // The translator leaves these their names in SPIR-V.
+        {"_Z11fmax_common", "_Z3max"},
+        {"_Z11fmin_common", "_Z3min"},
+        // SPIR-V's integers have no sign, so an image's format tells whether its colours have one.
         {"_Z11read_imagei", "_Z11read_imagen"},
         {"_Z12read_imageui", "_Z11read_imagen"},
         {"_Z12write_imagei", "_Z12write_imagen"},
@@ -46,7 +50,7 @@ void markBuiltin(Function &function)
     const StringRef name = function.getName();
     if (!name.starts_with("_Z") && !name.starts_with("__"))
         return;
-    followImageFormat(function);
+    renameBuiltin(function);
     function.addFnAttr(builtinAttribute);
     if (!isBuiltin(function))
         function.removeFnAttr(builtinAttribute);
@@ -93,12 +97,45 @@ void adaptInstruction(Instruction &instruction)
     }
 }
 
+// LLVM packs a vector of booleans into bits, which have no addresses.
+bool addressesBit(const Instruction &instruction)
+{
+    const auto *address = dyn_cast<GetElementPtrInst>(&instruction);
+    if (!address || address->getNumIndices() < 2)
+        return false;
+    const SmallVector<Value *> path(drop_end(address->indices()));
+    const Type *outer = GetElementPtrInst::getIndexedType(address->getSourceElementType(), path);
+    return outer->isVectorTy() && outer->isIntOrIntVectorTy(1);
+}
+
 void adaptVariable(GlobalVariable &variable)
 {
     if (variable.getAddressSpace() == ConstantSpace)
         variable.setConstant(true);
     if (!variable.getAlign() && variable.getValueType()->isSized())
         variable.setAlignment(variable.getDataLayout().getABITypeAlign(variable.getValueType()));
+}
+
+// A function may be the entry point of several kernels. The translator keeps the last name.
+void copySharedKernels(Module &ir, const socl_words &module)
+{
+    DenseMap<uint32_t, SmallVector<StringRef, 1>> names;
+    SmallVector<uint32_t> shared;
+    SOCL_FOR_EACH_INSTRUCTION (at, &module) {
+        if (socl_opcode(at) != OpEntryPoint)
+            continue;
+        names[at[2]].push_back(reinterpret_cast<const char *>(&at[3]));
+        if (names[at[2]].size() == 2)
+            shared.push_back(at[2]);
+    }
+    for (const uint32_t id : shared) {
+        Function *kernel = ir.getFunction(names[id].back());
+        for (const StringRef name : names[id]) {
+            ValueToValueMapTy copies;
+            if (kernel && !kernel->isDeclaration() && !ir.getNamedValue(name))
+                CloneFunction(kernel, copies)->setName(name);
+        }
+    }
 }
 
 bool adapt(Module &ir, GError **error)
@@ -115,6 +152,11 @@ bool adapt(Module &ir, GError **error)
             markBuiltin(function);
         for (Instruction &instruction : make_early_inc_range(instructions(function)))
             adaptInstruction(instruction);
+        if (any_of(instructions(function), addressesBit)) {
+            g_set_error(error, SOCL_ERROR, SOCL_ERROR_BINARY,
+                        "a pointer into a vector of booleans is not supported");
+            return false;
+        }
         if (!isKernel(function))
             continue;
         if (!describesArguments(function) || !function.getReturnType()->isVoidTy()) {
@@ -150,6 +192,8 @@ std::optional<std::string> importSpirv(const Translator &translator, StringRef w
     if (!spir || !verify(*spir, error))
         return std::nullopt;
     const std::unique_ptr<Module> ir = renumberAddressSpaces(*spir);
+    copySharedKernels(*ir, *module);
+    initialiseLocalVariables(*ir);
     if (!replaceStandIns(*ir, error) || !adapt(*ir, error) || !verify(*ir, error))
         return std::nullopt;
     for (Function &function : *ir)

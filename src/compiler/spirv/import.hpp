@@ -24,6 +24,9 @@ std::unique_ptr<llvm::Module> renumberAddressSpaces(const llvm::Module &spir);
 // stand_ins.cpp. See rewrite.h.
 bool replaceStandIns(llvm::Module &ir, GError **error);
 
+// local_variables.cpp
+void initialiseLocalVariables(llvm::Module &ir);
+
 // loop_tests.cpp
 void restoreLoopTests(llvm::Function &function);
 

@@ -111,6 +111,14 @@ Value *extendedArithmetic(StandIn &s, Value *x, Value *y)
         {s.CreateMul(x, y), callBuiltin(s, "mul_hi", type, {x, y}, s.opcode == OpSMulExtended)});
 }
 
+// The distance may be of another width.
+Value *shift(StandIn &s, Instruction::BinaryOps direction)
+{
+    if (!s.type->isIntOrIntVectorTy() || s.operands[0]->getType() != s.type)
+        return nullptr;
+    return s.CreateBinOp(direction, s.operands[0], s.CreateZExtOrTrunc(s.operands[1], s.type));
+}
+
 // A scalar is four packed bytes.
 Value *dotProduct(StandIn &s)
 {
@@ -160,6 +168,14 @@ Value *emitInstruction(StandIn &s)
         return castPointerBits(s);
     case OpSMod:
         return modulo(s, s.operands[0], s.operands[1]);
+    case OpShiftRightLogical:
+        return shift(s, Instruction::LShr);
+    case OpShiftRightArithmetic:
+        return shift(s, Instruction::AShr);
+    case OpShiftLeftLogical:
+        return shift(s, Instruction::Shl);
+    case OpBitCount:
+        return s.CreateZExtOrTrunc(s.CreateUnaryIntrinsic(Intrinsic::ctpop, s.operands[0]), s.type);
     case OpBitFieldInsert:
         return callBuiltin(s, "bitfield_insert", s.type, s.operands);
     case OpBitFieldSExtract:

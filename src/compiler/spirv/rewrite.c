@@ -1,43 +1,11 @@
 #include "compiler/spirv/rewrite.h"
 
-#include "compiler/spirv/fold.h"
 #include "compiler/spirv/grammar.h"
+#include "compiler/spirv/rewriter.h"
 
 #include <string.h>
 
-/* Each is appended to, and they are joined in this order. */
-typedef enum { PREAMBLE, GLOBALS, IMPORTS, FUNCTIONS, SECTION_COUNT } section;
-
-enum { IS_BUILT_IN = 1 << 0, IS_NAMED = 1 << 1 };
-
-typedef struct {
-    const socl_words *module;
-    socl_scalar *constants;
-    uint8_t *marks; /* for each id */
-    uint32_t next_id;
-    uint32_t void_type;
-    GArray *sections[SECTION_COUNT];
-    section current; /* that of the instruction at hand */
-} rewriter;
-
 /* ---- Writing ---- */
-
-static void emit(rewriter *r, section where, uint32_t opcode, const uint32_t *operands,
-                 size_t count)
-{
-    const uint32_t first = (uint32_t)(count + 1) << 16 | opcode;
-    g_array_append_val(r->sections[where], first);
-    g_array_append_vals(r->sections[where], operands, (guint)count);
-}
-
-#define EMIT(r, where, opcode, ...)                                                                \
-    emit(r, where, opcode, (const uint32_t[]){__VA_ARGS__},                                        \
-         G_N_ELEMENTS(((const uint32_t[]){__VA_ARGS__})))
-
-static void keep_as(rewriter *r, const uint32_t *at, uint32_t opcode)
-{
-    emit(r, r->current, opcode, at + 1, socl_word_count(at) - 1);
-}
 
 static void keep_if(rewriter *r, const uint32_t *at, gboolean condition)
 {
@@ -91,44 +59,6 @@ static uint32_t copy_literal(const uint32_t *at)
     return MIN(to.alignment, from.alignment) << 1 | ((to.mask | from.mask) & MemoryAccessVolatile);
 }
 
-/* ---- Shuffles ---- */
-
-enum { MOST_COMPONENTS = 16 };
-
-/* 0 unless the value is a vector. */
-static uint32_t length_of(const rewriter *r, uint32_t id)
-{
-    const uint32_t *type = socl_words_definition(r->module, socl_words_type_of(r->module, id));
-    return socl_opcode(type) == OpTypeVector && type[3] <= MOST_COMPONENTS ? type[3] : 0;
-}
-
-/* Translator 15 needs operands of one length, so the shorter is first padded. */
-static void rewrite_shuffle(rewriter *r, const uint32_t *at)
-{
-    enum { FIRST = 2, COMPONENTS = 4 }; /* among the operands */
-    const uint32_t count = socl_word_count(at) - 1;
-    const uint32_t lengths[] = {length_of(r, at[3]), length_of(r, at[4])};
-    if (lengths[0] == lengths[1] || count > COMPONENTS + MOST_COMPONENTS) {
-        keep_as(r, at, OpVectorShuffle);
-        return;
-    }
-    uint32_t shuffle[COMPONENTS + MOST_COMPONENTS];
-    memcpy(shuffle, at + 1, count * sizeof *at);
-    const int shorter = lengths[1] < lengths[0];
-    uint32_t padding[COMPONENTS + MOST_COMPONENTS] = {
-        socl_words_type_of(r->module, shuffle[FIRST + !shorter]), r->next_id++,
-        shuffle[FIRST + shorter], shuffle[FIRST + shorter]};
-    for (uint32_t i = 0; i < lengths[shorter]; i++)
-        padding[COMPONENTS + i] = i;
-    emit(r, r->current, OpVectorShuffle, padding, COMPONENTS + lengths[!shorter]);
-
-    shuffle[FIRST + shorter] = padding[1];
-    for (uint32_t i = COMPONENTS; i < count; i++)
-        if (shuffle[i] >= lengths[0] && shuffle[i] != UINT32_MAX) /* which is undefined */
-            shuffle[i] += lengths[!shorter] - lengths[0];
-    emit(r, r->current, OpVectorShuffle, shuffle, count);
-}
-
 /* ---- Stand-ins ---- */
 
 static gboolean is_pointer(const rewriter *r, uint32_t type)
@@ -144,7 +74,7 @@ static gboolean needs_stand_in(const rewriter *r, const uint32_t *at)
         {OpCompositeConstruct, OpCompositeConstruct},
         {OpSMod, OpSMod},
         {OpIAddCarry, OpSMulExtended},
-        {OpBitFieldInsert, OpBitReverse},
+        {OpBitFieldInsert, OpBitCount},
         {OpControlBarrier, OpAtomicXor},
         {OpGroupAll, OpGroupSMax},
         {OpAtomicFlagTestAndSet, OpSizeOf},
@@ -160,6 +90,8 @@ static gboolean needs_stand_in(const rewriter *r, const uint32_t *at)
     for (size_t i = 0; i < G_N_ELEMENTS(ranges); i++)
         if (opcode >= ranges[i][0] && opcode <= ranges[i][1])
             return TRUE;
+    if (opcode >= OpShiftRightLogical && opcode <= OpShiftLeftLogical)
+        return socl_words_type_of(r->module, at[4]) != at[1];
     return opcode == OpBitcast &&
            is_pointer(r, at[1]) != is_pointer(r, socl_words_type_of(r->module, at[3]));
 }
@@ -230,7 +162,7 @@ static void rewrite_decoration(rewriter *r, const uint32_t *at)
         keep_if(r, at, socl_word(at, 3) < FunctionParameterAttributeNoReadWrite);
         break;
     case DecorationLinkageAttributes:
-        keep_if(r, at, !(r->marks[at[1]] & IS_BUILT_IN));
+        keep_if(r, at, !r->is_built_in[at[1]]);
         break;
     case DecorationCPacked:
     case DecorationRestrict:
@@ -305,8 +237,11 @@ static gboolean is_dropped(const rewriter *r, const uint32_t *at)
         return is_debug_set(at);
     case OpExtInst:
         return is_debug_set(socl_words_definition(r->module, at[3]));
-    case OpName: /* the translator would prefer it to the name that counts */
-        return r->marks[at[1]] != 0;
+    case OpName: { /* the translator would take it for a symbol, such as a kernel's or a builtin's
+                    */
+        const uint32_t named = socl_opcode(socl_words_definition(r->module, at[1]));
+        return named == OpFunction || named == OpVariable;
+    }
     case OpNop:
     case OpSourceContinued:
     case OpSource:
@@ -340,6 +275,8 @@ static void rewrite_instruction(rewriter *r, const uint32_t *at)
         r->current = FUNCTIONS;
     else if (r->current == PREAMBLE && opcode >= OpTypeVoid && opcode <= OpTypeForwardPointer)
         r->current = GLOBALS;
+    else if (opcode == OpLabel)
+        r->block = at[1];
 
     if (needs_stand_in(r, at))
         call_stand_in(r, at);
@@ -351,8 +288,6 @@ static void rewrite_instruction(rewriter *r, const uint32_t *at)
         rewrite_execution_mode(r, at);
     else if (opcode == OpLoad || opcode == OpStore)
         rewrite_access(r, at, opcode == OpLoad ? 3 : 2);
-    else if (opcode == OpVectorShuffle)
-        rewrite_shuffle(r, at);
     else if (opcode == OpFunction) /* every call is inlined, whatever its control says */
         EMIT(r, r->current, opcode, at[1], at[2], 0, at[4]);
     else if (opcode == OpLoopMerge)
@@ -360,36 +295,37 @@ static void rewrite_instruction(rewriter *r, const uint32_t *at)
              at[3] & (LoopControlUnroll | LoopControlDontUnroll));
     else if (opcode == OpExpectKHR)
         EMIT(r, r->current, OpCopyObject, at[1], at[2], at[3]);
-    else
+    else if (!socl_legalise(r, at))
         keep_if(r, at, !is_dropped(r, at));
 }
 
-static uint8_t *mark_ids(const socl_words *module)
+static uint8_t *find_built_ins(const socl_words *module)
 {
-    uint8_t *marks = g_new0(uint8_t, module->bound);
-    SOCL_FOR_EACH_INSTRUCTION (at, module) {
-        if (socl_opcode(at) == OpEntryPoint)
-            marks[at[2]] |= IS_NAMED;
-        else if (socl_opcode(at) == OpDecorate && at[2] == DecorationLinkageAttributes)
-            marks[at[1]] |= IS_NAMED;
-        else if (socl_opcode(at) == OpDecorate && at[2] == DecorationBuiltIn)
-            marks[at[1]] |= IS_BUILT_IN;
-    }
-    return marks;
+    uint8_t *is_built_in = g_new0(uint8_t, module->bound);
+    SOCL_FOR_EACH_INSTRUCTION (at, module)
+        if (socl_opcode(at) == OpDecorate && at[2] == DecorationBuiltIn)
+            is_built_in[at[1]] = TRUE;
+    return is_built_in;
 }
 
 GBytes *socl_spirv_rewrite(const socl_words *module)
 {
     g_autofree socl_scalar *constants = socl_fold_constants(module);
-    g_autofree uint8_t *marks = mark_ids(module);
-    rewriter r = {
-        .module = module, .constants = constants, .marks = marks, .next_id = module->bound};
+    g_autofree uint8_t *is_built_in = find_built_ins(module);
+    g_autoptr(GHashTable) edges = socl_count_edges(module);
+    rewriter r = {.module = module,
+                  .constants = constants,
+                  .is_built_in = is_built_in,
+                  .edges = edges,
+                  .next_id = module->bound};
     for (int i = 0; i < SECTION_COUNT; i++)
         r.sections[i] = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     GArray *all = g_array_append_vals(r.sections[PREAMBLE], module->words, SOCL_SPIRV_HEADER_WORDS);
-    /* The translator does not mind a second one. */
+    /* The translator does not mind a second one of these. */
     r.void_type = r.next_id++;
     EMIT(&r, GLOBALS, OpTypeVoid, r.void_type);
+    r.index_type = r.next_id++;
+    EMIT(&r, GLOBALS, OpTypeInt, r.index_type, 32, 0);
 
     SOCL_FOR_EACH_INSTRUCTION (at, module)
         rewrite_instruction(&r, at);
