@@ -1,10 +1,13 @@
 #include "compiler/spirv/fold.h"
 
+#include <math.h>
+
 static uint32_t width_of(const uint32_t *type)
 {
     if (socl_opcode(type) == OpTypeBool)
         return 1;
-    return socl_opcode(type) == OpTypeInt && type[2] <= 64 ? type[2] : 0;
+    const gboolean is_number = socl_opcode(type) == OpTypeInt || socl_opcode(type) == OpTypeFloat;
+    return is_number && type[2] <= 64 ? type[2] : 0;
 }
 
 static int64_t with_sign(socl_scalar x)
@@ -26,6 +29,45 @@ static uint64_t divide(uint32_t opcode, socl_scalar x, socl_scalar y)
     if (opcode == OpSMod && rest != 0 && (rest < 0) != (divisor < 0))
         return (uint64_t)(rest + divisor);
     return (uint64_t)(opcode == OpSDiv ? with_sign(x) / divisor : rest);
+}
+
+typedef union {
+    uint64_t bits;
+    float narrow;
+    double wide;
+} real;
+
+static double real_of(socl_scalar x)
+{
+    return x.width == 32 ? (real){x.bits}.narrow : (real){x.bits}.wide;
+}
+
+/* A double is so much wider that rounding twice does no harm to a float. */
+static gboolean operate_on_reals(uint32_t opcode, const socl_scalar operands[3], uint64_t *result)
+{
+    const double a = real_of(operands[0]);
+    const double b = real_of(operands[1]);
+    const double rest = fmod(a, b);
+    const struct {
+        uint32_t opcode;
+        double value;
+    } outcomes[] = {
+        {OpFNegate, -a},
+        {OpFAdd, a + b},
+        {OpFSub, a - b},
+        {OpFMul, a * b},
+        {OpFDiv, a / b},
+        {OpFRem, rest},
+        {OpFMod, rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(outcomes) && operands[0].width >= 32; i++) {
+        if (outcomes[i].opcode == opcode) {
+            *result = operands[0].width == 32 ? (real){.narrow = (float)outcomes[i].value}.bits
+                                              : (real){.wide = outcomes[i].value}.bits;
+            return TRUE;
+        }
+    }
+    return FALSE;
 }
 
 /* FALSE if the operation is not one on scalar integers. */
@@ -94,7 +136,7 @@ static gboolean evaluate(const socl_words *module, const socl_scalar *known, con
             return FALSE;
         operands[i] = known[at[i + 4]];
     }
-    return operate(at[3], operands, result);
+    return operate(at[3], operands, result) || operate_on_reals(at[3], operands, result);
 }
 
 socl_scalar *socl_fold_constants(const socl_words *module)

@@ -1,4 +1,4 @@
-/* The values of a module's scalar integer and boolean constants. */
+/* The values of a module's scalar constants. */
 #pragma once
 
 #include "compiler/spirv/words.h"

@@ -202,9 +202,7 @@ static void rewrite_constant(rewriter *r, const uint32_t *at)
 {
     const uint32_t opcode = socl_opcode(at);
     const uint32_t *type = socl_words_definition(r->module, at[1]);
-    socl_scalar value = r->constants[at[2]];
-    if (opcode == OpConstantNull && socl_opcode(type) == OpTypeFloat)
-        value.width = type[2];
+    const socl_scalar value = r->constants[at[2]];
     const uint32_t operands[] = {at[1], at[2], (uint32_t)value.bits, (uint32_t)(value.bits >> 32)};
 
     if (socl_opcode(type) == OpTypeBool && value.width != 0)
