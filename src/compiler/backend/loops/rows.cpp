@@ -168,7 +168,8 @@ unsigned Planner::interleaving(const Candidate &candidate) const
         factor = 1;
     const unsigned row = rowLength();
     while (factor > 1 && (factor * lanes > (row ? std::min(row, mostLanes) : mostLanes) ||
-                          factor * cost.registers > compilation.machine.vectorRegisters ||
+                          (factor * cost.registers > compilation.machine.vectorRegisters &&
+                           !(cost.isLatencyBound && factor == 2)) ||
                           factor * cost.instructions > largestInterleavedBody ||
                           privateBytes() * factor * lanes > largestInterleavedPrivateData))
         factor /= 2;
@@ -186,7 +187,8 @@ Body Planner::makeBody(const Candidate &candidate, unsigned lanes, bool partial)
 Planner::Candidate Planner::prepareWithinRegisters(Function &original, unsigned lanes)
 {
     Candidate best = prepare(original, lanes);
-    while (best.lanes > 2 && best.cost.registers > compilation.machine.vectorRegisters) {
+    while (best.lanes > 2 && !best.cost.isLatencyBound &&
+           best.cost.registers > compilation.machine.vectorRegisters) {
         const Estimate narrower = estimate(*best.function, best.lanes / 2, compilation);
         if (narrower.vector > best.cost.vector * toleratedNarrowingCost)
             break;

@@ -6,6 +6,7 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/ProfDataUtils.h>
 
 #include <cmath>
 
@@ -29,6 +30,21 @@ constexpr double busyShareInGatheringLoop = 0.5;
 constexpr double busyShareBehindMatch = 0.25; // in a loop behind a test of data for equality
 // A loop of one work-item that steps over its neighbours' data uses each cache line but once.
 constexpr double stridedInLoop = 6;
+constexpr unsigned realLatency = 4;         // cycles
+constexpr unsigned longestHiddenChain = 80; // cycles
+
+// As is a maths function's call for huge arguments.
+bool isCold(const BasicBlock &block)
+{
+    constexpr uint64_t sureOdds = 100;
+    const BasicBlock *from = block.getSinglePredecessor();
+    uint64_t odds[2] = {};
+    if (!from || !isa<BranchInst>(from->getTerminator()) ||
+        !extractBranchWeights(*from->getTerminator(), odds[0], odds[1]))
+        return false;
+    const bool side = from->getTerminator()->getSuccessor(1) == &block;
+    return odds[side] * sureOdds < odds[!side];
+}
 
 // The test, if the block runs only where two integers are equal.
 const ICmpInst *matchBefore(const BasicBlock &block)
@@ -79,6 +95,7 @@ private:
     double scalarCost(Instruction &instruction) const;
     double accessCost(Instruction &access) const;
     double vectorCost(Instruction &instruction) const;
+    unsigned longestChain() const;
     unsigned pressure(ArrayRef<BasicBlock *> blocks) const;
 
     const Flow flow;
@@ -276,6 +293,27 @@ unsigned Model::pressure(ArrayRef<BasicBlock *> blocks) const
     return most;
 }
 
+// In cycles, for one iteration of each loop.
+unsigned Model::longestChain() const
+{
+    DenseMap<const Value *, unsigned> ready;
+    unsigned longest = 0;
+    for (const BasicBlock *block : flow.order()) {
+        for (const Instruction &instruction : *block) {
+            if (shapes.of(&instruction).hasStride())
+                continue;
+            unsigned cycle = 0;
+            for (const Value *operand : instruction.operand_values())
+                cycle = std::max(cycle, ready.lookup(operand));
+            const bool computesReal = isa<BinaryOperator, CallInst>(instruction) &&
+                                      instruction.getType()->isFPOrFPVectorTy();
+            ready[&instruction] = cycle += computesReal ? realLatency : 1;
+            longest = std::max(longest, cycle);
+        }
+    }
+    return longest;
+}
+
 Estimate Model::run()
 {
     Estimate result;
@@ -284,6 +322,8 @@ Estimate Model::run()
     for (const Loop *loop : flow.loops().getLoopsInPreorder())
         shares[loop] = std::min(busyShare(*loop), shares.lookup(loop->getParentLoop()));
     for (BasicBlock *block : flow.order()) {
+        if (isCold(*block))
+            continue;
         const double weight = std::pow(tripsPerLoop, flow.loops().getLoopDepth(block));
         const Loop *loop = flow.loops().getLoopFor(block);
         const double busy = lanes * shares.lookup(loop);
@@ -323,6 +363,8 @@ Estimate Model::run()
             result.registers = std::max(result.registers, pressure(loop->getBlocks()) + extra);
         }
     }
+    result.isLatencyBound = !result.callsLibrary &&
+                            longestChain() >= std::max(longestHiddenChain, result.instructions / 2);
     result.walksOwnRows &= !spansInLoop;
     if (!result.hasLoop)
         result.registers = pressure(flow.order());

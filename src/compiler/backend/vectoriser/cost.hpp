@@ -10,6 +10,9 @@ struct Estimate {
     double vector = 0;         // likewise
     unsigned instructions = 0; // that would be widened
     unsigned registers = 0;    // vector registers that are alive at once, in the innermost loops
+    // One chain of dependent instructions is too long for the processor to look past, and would
+    // leave it idle. A second vector fills the gaps, even if its values have to be spilled.
+    bool isLatencyBound = false;
     bool hasLoop = false;
     bool hasDivergentLoop = false;
     bool callsLibrary = false;

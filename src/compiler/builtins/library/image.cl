@@ -135,10 +135,10 @@ INLINE global uchar *row_of(const image *im, global uchar *data, int4 at)
 }
 
 /* Outside the image a pixel is all zeros, which unpacks to the border colour of every order. */
-INLINE uint4 load_pixel(const image *im, global uchar *data, int4 at)
+INLINE uint4 load_pixel(const image *im, global uchar *data, int4 at, bool is_clamped)
 {
     uint4 pixel = 0;
-    if (!is_inside(im, at))
+    if (!(is_clamped | is_inside(im, at)))
         return pixel;
     global uchar *row = row_of(im, data, at);
     if (im->pixel_size == 4)
@@ -192,14 +192,19 @@ INLINE int index_of(float position)
     return clamp(floor(position), -2.0f, 0x1p30f);
 }
 
+INLINE bool clamps(uint sampler)
+{
+    const uint mode = sampler & ADDRESS_MASK;
+    return (mode == CLK_ADDRESS_CLAMP_TO_EDGE) | (mode == CLK_ADDRESS_MIRRORED_REPEAT);
+}
+
 /* Brings an index into the image, unless the sampler asks for the border. */
 INLINE int address(int index, int extent, uint sampler)
 {
     const uint mode = sampler & ADDRESS_MASK;
     const int wrapped = index < 0 ? index + extent : index >= extent ? index - extent : index;
     const int clamped = clamp(index, 0, extent - 1);
-    const bool clamps = (mode == CLK_ADDRESS_CLAMP_TO_EDGE) | (mode == CLK_ADDRESS_MIRRORED_REPEAT);
-    return mode == CLK_ADDRESS_REPEAT ? wrapped : clamps ? clamped : index;
+    return mode == CLK_ADDRESS_REPEAT ? wrapped : clamps(sampler) ? clamped : index;
 }
 
 int4 locate_i(const image *im, int dimensions, uint sampler, int4 at)
@@ -210,27 +215,19 @@ int4 locate_i(const image *im, int dimensions, uint sampler, int4 at)
                   dimensions > 2 ? z : layer, 0);
 }
 
-INLINE float4 position_of(const image *im, int dimensions, uint sampler, float4 at)
-{
-    return (float4)(unnormalise(at.x, im->width, sampler), unnormalise(at.y, im->height, sampler),
-                    dimensions > 2 ? unnormalise(at.z, im->depth, sampler) : rint(at.z), 0);
-}
-
-INLINE int4 corner_of(float4 position)
-{
-    return (int4)(index_of(position.x), index_of(position.y), index_of(position.z), 0);
-}
-
 int4 locate_f(const image *im, int dimensions, uint sampler, float4 at)
 {
-    return locate_i(im, dimensions, sampler, corner_of(position_of(im, dimensions, sampler, at)));
+    const float z = dimensions > 2 ? unnormalise(at.z, im->depth, sampler) : rint(at.z);
+    return locate_i(im, dimensions, sampler,
+                    (int4)(index_of(unnormalise(at.x, im->width, sampler)),
+                           index_of(unnormalise(at.y, im->height, sampler)), index_of(z), 0));
 }
 
 /* ---- Reading and writing a located pixel ---- */
 
 uint4 read_ui(const image *im, global uchar *data, int4 at)
 {
-    uint4 colour = unpack(im, load_pixel(im, data, at));
+    uint4 colour = unpack(im, load_pixel(im, data, at, false));
     colour.w |= channel_of(im, 3) == ABSENT;
     return colour;
 }
@@ -240,11 +237,16 @@ int4 read_i(const image *im, global uchar *data, int4 at)
     return sign_extend(im, read_ui(im, data, at));
 }
 
-float4 read_f(const image *im, global uchar *data, int4 at)
+INLINE float4 colour_at(const image *im, global uchar *data, int4 at, bool is_clamped)
 {
-    float4 colour = decode(im, unpack(im, load_pixel(im, data, at)));
+    float4 colour = decode(im, unpack(im, load_pixel(im, data, at, is_clamped)));
     colour.w = channel_of(im, 3) == ABSENT ? 1 : colour.w;
     return colour;
+}
+
+float4 read_f(const image *im, global uchar *data, int4 at)
+{
+    return colour_at(im, data, at, false);
 }
 
 void write_ui(const image *im, global uchar *data, int4 at, uint4 colour)
@@ -286,22 +288,32 @@ void write_n(const image *im, global uchar *data, int4 at, int4 colour)
 
 /* ---- Filtering ---- */
 
+INLINE float share_of(float position, bool is_upper)
+{
+    const float beyond = position - floor(position);
+    return is_upper ? beyond : 1 - beyond;
+}
+
 float4 sample_f(const image *im, global uchar *data, int dimensions, uint sampler, float4 at)
 {
     if (!(sampler & CLK_FILTER_LINEAR))
-        return read_f(im, data, locate_f(im, dimensions, sampler, at));
+        return colour_at(im, data, locate_f(im, dimensions, sampler, at), clamps(sampler));
 
-    const float4 centre = (float4)(0.5f, 0.5f, dimensions > 2 ? 0.5f : 0, 0);
-    const float4 position = position_of(im, dimensions, sampler, at) - centre;
-    const int4 corner = corner_of(position);
-    const float4 beyond = position - floor(position);
+    /* The axes are kept apart, since often only one of them differs between work-items. */
+    const float x = unnormalise(at.x, im->width, sampler) - 0.5f;
+    const float y = unnormalise(at.y, im->height, sampler) - 0.5f;
+    const float z = dimensions > 2 ? unnormalise(at.z, im->depth, sampler) - 0.5f : rint(at.z);
     float4 sum = 0;
-    for (int tap = 0; tap < 1 << dimensions; tap++) {
-        const int4 step = (int4)(tap & 1, tap >> 1 & 1, tap >> 2, 0);
-        const float4 share = select(1 - beyond, beyond, -step);
-        const float weight =
-            share.x * (dimensions > 1 ? share.y : 1) * (dimensions > 2 ? share.z : 1);
-        sum = mad(read_f(im, data, locate_i(im, dimensions, sampler, corner + step)), weight, sum);
+#pragma unroll
+    for (int tap = 0; tap < 8; tap++) {
+        if (tap >> dimensions)
+            continue;
+        const int4 corner = (int4)(index_of(x) + (tap & 1), index_of(y) + (tap >> 1 & 1),
+                                   index_of(z) + (tap >> 2), 0);
+        const float weight = share_of(x, tap & 1) * (dimensions > 1 ? share_of(y, tap & 2) : 1) *
+                             (dimensions > 2 ? share_of(z, tap & 4) : 1);
+        const int4 pixel = locate_i(im, dimensions, sampler, corner);
+        sum = mad(colour_at(im, data, pixel, clamps(sampler)), weight, sum);
     }
     return sum;
 }
