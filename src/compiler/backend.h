@@ -93,6 +93,9 @@ SOCL_EXPORT void socl_choose_local_size(const socl_kernel_ir *ir,
                                         const streamocl_device_info *device,
                                         streamocl_range *range);
 
+/* How much faster the code of SOCL_VARIANT_SECOND_CHOICE may be. Only loops leave grave doubts. */
+typedef enum { SOCL_DOUBT_NONE, SOCL_DOUBT_SLIGHT, SOCL_DOUBT_GRAVE } socl_doubt;
+
 typedef struct {
     GBytes *object; /* for streamocl_driver::load_kernel */
     char *remark;   /* how the kernel was vectorised, or why it was not */
@@ -102,7 +105,7 @@ typedef struct {
     uint64_t scratch_bytes_per_item;
     gboolean whole_groups; /* tiles must consist of whole work-groups */
     uint32_t lanes;        /* tiles run best when their width is a multiple of this */
-    gboolean is_in_doubt;  /* SOCL_VARIANT_SECOND_CHOICE gives other code, which may be faster */
+    socl_doubt doubt;
 } socl_code;
 
 /* Generates code, or finds it in the disk cache. Thread-safe. A work-item's results do not depend

@@ -4,6 +4,9 @@
 #include "util/cache.h"
 #include "util/log.h"
 
+/* How long a kernel runs before its first trial. The gain must be likely to repay a compilation. */
+enum { GRAVE_DOUBT_NS = 20000000, SLIGHT_DOUBT_NS = 500000000, REMEMBERED_NS = 2000000000 };
+
 /* ---- The disk cache ---- */
 
 typedef struct {
@@ -52,16 +55,20 @@ static void remember_winner(const socl_device_kernel *device_kernel, const socl_
 static socl_trial *trial_of(const socl_device_kernel *device_kernel, const socl_loaded_code *loaded)
 {
     socl_trial **trial = (socl_trial **)&loaded->trial;
-    if (g_once_init_enter(trial))
+    if (g_once_init_enter(trial)) {
+        int winner = remembered_winner(device_kernel, &loaded->variant);
+        uint64_t doubt_ns =
+            loaded->code->doubt == SOCL_DOUBT_GRAVE ? GRAVE_DOUBT_NS : SLIGHT_DOUBT_NS;
         g_once_init_leave(trial,
-                          socl_trial_new(remembered_winner(device_kernel, &loaded->variant)));
+                          socl_trial_new(winner == 1, winner < 0 ? doubt_ns : REMEMBERED_NS));
+    }
     return *trial;
 }
 
 gboolean socl_autotune_set_up(socl_autotune *part, socl_kernel_call *call,
                               const socl_loaded_code *first_choice, GError **error)
 {
-    if (!first_choice->code->is_in_doubt)
+    if (first_choice->code->doubt == SOCL_DOUBT_NONE)
         return socl_kernel_call_set_up(call, first_choice, error);
     socl_device_kernel *device_kernel = call->device_kernel;
     socl_trial *trial = trial_of(device_kernel, first_choice);

@@ -4,12 +4,8 @@
 #include <string.h>
 
 enum {
-    /* A kernel must have run for as long as a compilation takes, and so often that one slow launch
-     * does not spoil the program's time. */
-    FIRST_TRIAL_NS = 20000000,
-    LEAST_LAUNCHES = 4,
-    REMEMBERED_NS = 2000000000, /* for so long, an earlier process's winner is trusted */
-    LOSER_SHARE = 100,          /* the loser gets at most 1 / this of the time */
+    LEAST_LAUNCHES = 4, /* before any trial, so that a slow rival does not spoil a short program */
+    LOSER_SHARE = 100,  /* the loser gets at most 1 / this of the time */
     MOST_PENDING = 2,
     FULL_TRIAL = 8, /* launches of each side */
 };
@@ -35,12 +31,12 @@ struct socl_trial {
     } sides[2];
 };
 
-socl_trial *socl_trial_new(int known_winner)
+socl_trial *socl_trial_new(unsigned winner, uint64_t due_ns)
 {
     socl_trial *trial = g_new0(socl_trial, 1);
     g_mutex_init(&trial->lock);
-    trial->winner = known_winner == 1;
-    trial->due_ns = known_winner < 0 ? FIRST_TRIAL_NS : REMEMBERED_NS;
+    trial->winner = winner;
+    trial->due_ns = due_ns;
     return trial;
 }
 

@@ -14,8 +14,8 @@ typedef struct {
     gboolean counts; /* towards the trial in hand */
 } socl_turn;
 
-/* `known_winner` is that of an earlier process, or -1. */
-socl_trial *socl_trial_new(int known_winner);
+/* `winner` runs until the first trial, which is due once the launches have taken `due_ns`. */
+socl_trial *socl_trial_new(unsigned winner, uint64_t due_ns);
 void socl_trial_free(socl_trial *trial);
 
 /* Whether the other side's code is wanted. */

@@ -48,7 +48,7 @@ static void test_second_choice_is_the_other_code(const void *kernel)
     g_autoptr(rig_program) program = rig_build_file("native", "remarks.cl", NULL);
     socl_variant variant = {.flags = RIG_USUAL_FLAGS};
     g_autoptr(socl_code) code = rig_generate(program, kernel, &variant);
-    g_assert_true(code->is_in_doubt);
+    g_assert_cmpint(code->doubt, !=, SOCL_DOUBT_NONE);
     g_autoptr(GBytes) first = rig_run(program, kernel, &variant, shape, 1);
     variant.flags |= SOCL_VARIANT_SECOND_CHOICE;
     g_autoptr(GBytes) second = rig_run(program, kernel, &variant, shape, 2);

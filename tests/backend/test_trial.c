@@ -23,19 +23,19 @@ static int run(socl_trial *trial, int launches, const uint64_t ns[2], uint64_t s
 
 static void test_a_short_kernel_has_no_trial(void)
 {
-    g_autoptr(socl_trial) trial = socl_trial_new(-1);
+    g_autoptr(socl_trial) trial = socl_trial_new(0, 20ULL * MS);
     g_assert_cmpint(run(trial, 100, (uint64_t[]){MS / 10, 1}, 1), ==, 0);
 }
 
 static void test_the_faster_side_wins(void)
 {
-    g_autoptr(socl_trial) trial = socl_trial_new(-1);
+    g_autoptr(socl_trial) trial = socl_trial_new(0, 20ULL * MS);
     g_assert_cmpint(run(trial, 400, (uint64_t[]){6ULL * MS, 5ULL * MS}, 1), >, 380);
 }
 
 static void test_a_slow_rival_costs_little(void)
 {
-    g_autoptr(socl_trial) trial = socl_trial_new(-1);
+    g_autoptr(socl_trial) trial = socl_trial_new(0, 20ULL * MS);
     const int tries = run(trial, 10000, (uint64_t[]){MS, 20ULL * MS}, 1);
     g_assert_cmpint(tries, >, 1);
     g_assert_cmpint(tries * 20, <, 10000 / 50);
@@ -44,7 +44,7 @@ static void test_a_slow_rival_costs_little(void)
 static void test_alternating_work_favours_neither(void)
 {
     for (int phase = 0; phase < 2; phase++) {
-        g_autoptr(socl_trial) trial = socl_trial_new(-1);
+        g_autoptr(socl_trial) trial = socl_trial_new(0, 20ULL * MS);
         run(trial, phase, (uint64_t[]){1, 1}, 1);
         g_assert_cmpint(run(trial, 400, (uint64_t[]){6ULL * MS, 5ULL * MS}, 10), >, 380);
     }
@@ -52,7 +52,7 @@ static void test_alternating_work_favours_neither(void)
 
 static void test_a_remembered_winner_runs_until_the_data_change(void)
 {
-    g_autoptr(socl_trial) trial = socl_trial_new(1);
+    g_autoptr(socl_trial) trial = socl_trial_new(1, 2000ULL * MS);
     g_assert_cmpint(run(trial, 100, (uint64_t[]){MS, 10ULL * MS}, 1), ==, 100);
     run(trial, 200, (uint64_t[]){MS, 10ULL * MS}, 1);
     g_assert_cmpint(run(trial, 100, (uint64_t[]){MS, 10ULL * MS}, 1), ==, 0);
@@ -60,7 +60,7 @@ static void test_a_remembered_winner_runs_until_the_data_change(void)
 
 static void test_a_deep_queue_has_few_turns(void)
 {
-    g_autoptr(socl_trial) trial = socl_trial_new(-1);
+    g_autoptr(socl_trial) trial = socl_trial_new(0, 20ULL * MS);
     run(trial, 4, (uint64_t[]){10ULL * MS, 0}, 1);
     unsigned seconds = 0;
     for (int launch = 0; launch < 64; launch++)

@@ -83,7 +83,7 @@ struct Compilation {
     Arena fixed{};           // at FixedScratch
     Arena perItem{}; // an offset here stands for an array, at ItemScratch + offset * group size
     const socl_arg_info *counters = nullptr; // the buffer of which each job has a private copy
-    bool isInDoubt = false;                  // as in socl_code
+    socl_doubt doubt = SOCL_DOUBT_NONE;
 
     bool assumes(uint32_t flag) const { return (variant.flags & flag) != 0; }
     bool wholeGroups() const { return needsWholeGroups(traits); }

@@ -124,7 +124,7 @@ void transform(Module &module, Compilation &compilation, Description &descriptio
     code.remark = summarise(remarks);
     code.scratchBytes = fixedScratchBytes(compilation);
     code.scratchBytesPerItem = compilation.perItem.bytes;
-    code.isInDoubt = compilation.isInDoubt;
+    code.doubt = compilation.doubt;
     code.wholeGroups = compilation.wholeGroups();
 }
 

@@ -47,7 +47,7 @@ socl_code *loadOrCompile(const socl_kernel_ir &ir, const socl_variant &variant, 
              made->scratchBytesPerItem,
              made->wholeGroups,
              made->lanes,
-             made->isInDoubt};
+             made->doubt};
     return code;
 }
 

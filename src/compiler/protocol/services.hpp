@@ -29,7 +29,7 @@ struct Code {
     uint64_t scratchBytesPerItem;
     bool wholeGroups;
     uint32_t lanes;
-    bool isInDoubt;
+    socl_doubt doubt;
     std::map<std::string, std::string> sources; // under -g: the text of each file that it names
 };
 
@@ -86,7 +86,7 @@ inline constexpr Service<CompiledOperation, socl_target, streamocl_operation> op
 
 SOCL_ARCHIVE_MEMBERS(CanonicalKernel, bitcode, traits, printfTable, optimise)
 SOCL_ARCHIVE_MEMBERS(Code, object, remark, scratchBytes, scratchBytesPerItem, wholeGroups, lanes,
-                     isInDoubt, sources)
+                     doubt, sources)
 SOCL_ARCHIVE_MEMBERS(CompiledOperation, object, offer)
 SOCL_ARCHIVE_MEMBERS(Dependencies, files, readsClock)
 SOCL_ARCHIVE_MEMBERS(FusedKernel, canonical, info, sources, rowSteps)

@@ -304,10 +304,11 @@ const char *Planner::weigh(const Candidate &usual, const Interior &interior)
 
     if (!usual.cost.isGuess && !compilation.assumes(SOCL_VARIANT_FEW_ITEMS))
         return reason;
-    compilation.isInDoubt = !compilation.assumes(SOCL_VARIANT_SECOND_CHOICE);
-    if (compilation.isInDoubt)
-        return reason;
-    return reason ? nullptr : "scalar code is timed against vectors";
+    if (compilation.assumes(SOCL_VARIANT_SECOND_CHOICE))
+        return reason ? nullptr : "scalar code is on trial, or has won one";
+    compilation.doubt =
+        std::max(compilation.doubt, usual.cost.hasLoop ? SOCL_DOUBT_GRAVE : SOCL_DOUBT_SLIGHT);
+    return reason;
 }
 
 RowCode Planner::run(std::string &remark)
