@@ -43,10 +43,10 @@ MAY_USE = {
 CORE_ORDER = (
     "opencl", "process", "background", "callbacks", "object", "format", "profile", "driver", "pool",
     "device", "trial", "device_kernel", "kernel_call", "autotune", "fusion", "context", "sampler",
-    "program",
-    "memory mapping", "shared_memory", "kernel", "operands", "fusion_stats", "kernel_stats",
-    "queue event", "wait", "command", "migration", "transfer", "launch", "recording", "replay",
-    "command_buffer", "variables", "partition", "stats", "platform",
+    "program", "memory mapping", "shared_memory", "kernel", "operands", "queue event",
+    "fusion_stats", "traffic_stats", "limit_stats", "kernel_stats", "wait", "command", "migration",
+    "transfer", "launch", "recording", "replay", "command_buffer", "variables", "partition",
+    "stats", "platform",
 )
 CORE_RANK = {module: rank for rank, names in enumerate(CORE_ORDER) for module in names.split()}
 

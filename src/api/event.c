@@ -52,10 +52,11 @@ cl_int clWaitForEvents(cl_uint num_events, const cl_event *event_list)
     for (cl_uint i = num_events; i-- > 0;) {
         socl_event *event = event_list[i];
         socl_wait_for_event(event);
+        socl_kernel_stats_after_wait(
+            (socl_ended_wait){"clWaitForEvents", event->queue, .sequence = event->sequence});
         failed |= event->status < 0;
         socl_unref(event);
     }
-    socl_kernel_stats_after_wait("clWaitForEvents");
     REQUIRE(!failed, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event has failed");
     return CL_SUCCESS;
 }

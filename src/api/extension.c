@@ -16,6 +16,7 @@ cl_int clSetCommandQueueModeSTREAMOCL(cl_command_queue command_queue, cl_queue_m
     REQUIRE_VALID(QUEUE, command_queue);
     REQUIRE(mode <= CL_QUEUE_MODE_LAZY_STREAMOCL, CL_INVALID_VALUE, "%u is not a mode", mode);
     socl_mode old = atomic_exchange(&command_queue->mode, (socl_mode)mode);
+    command_queue->has_own_mode = TRUE;
     if (old_mode)
         *old_mode = old;
     return CL_SUCCESS;

@@ -331,22 +331,24 @@ static void add_waits(socl_event *event, const socl_request *request)
 
 static void wait_as_blocking(socl_event *event)
 {
+    const char *call = "blocking read";
     switch (event->type) {
     case CL_COMMAND_WRITE_BUFFER:
     case CL_COMMAND_WRITE_BUFFER_RECT:
     case CL_COMMAND_WRITE_IMAGE:
         socl_wait_for_effects(event);
-        socl_kernel_stats_after_wait("blocking write");
+        call = "blocking write";
         break;
     case CL_COMMAND_MAP_BUFFER:
     case CL_COMMAND_MAP_IMAGE:
         socl_wait_for_results(event);
-        socl_kernel_stats_after_wait("blocking map");
+        call = "blocking map";
         break;
     default:
         socl_wait_for_results(event);
-        socl_kernel_stats_after_wait("blocking read");
     }
+    socl_kernel_stats_after_wait(
+        (socl_ended_wait){call, event->queue, .sequence = event->sequence});
 }
 
 gboolean socl_enqueue(const socl_request *request, socl_command *command)
@@ -366,14 +368,16 @@ gboolean socl_enqueue(const socl_request *request, socl_command *command)
         event->command = command;
         event->visibility = command->visibility;
     }
-    /* Only in lazy mode may a query about the event wait for it. */
-    if (request->event && queue->mode != SOCL_MODE_LAZY)
-        event->visibility = SOCL_VISIBLE_UNTIL_COMPLETE;
 
     progress changes = {.context = context};
     g_mutex_lock(&context->lock);
     event->sequence = queue->enqueued + 1;
     add_waits(event, request);
+    if (event->visibility != SOCL_HIDDEN && !request->blocking)
+        PUBLISH(queue->stops_lazy_finish, TRUE);
+    /* Only in lazy mode may a query about the event wait for it. */
+    if (request->event && queue->mode != SOCL_MODE_LAZY)
+        event->visibility = SOCL_VISIBLE_UNTIL_COMPLETE;
     PUBLISH(queue->enqueued, event->sequence);
     PUBLISH(context->held_commands, context->held_commands + 1);
     socl_backlog_add(&queue->pending, &event->pending_link, event);

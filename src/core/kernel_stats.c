@@ -1,6 +1,7 @@
 #include "core/kernel_stats.h"
 
 #include "core/fusion_stats.h"
+#include "lldg/region.h"
 
 #include <string.h>
 
@@ -15,20 +16,6 @@ typedef struct {
     const char *reason;
 } fallback;
 
-/* Why launches did not run right behind a producer. All but `cause` may be NULL. */
-typedef struct {
-    const char *cause;
-    const char *call;
-    const char *argument;
-    const char *producer;
-    const char *producer_argument;
-} limit;
-
-typedef struct {
-    limit why;
-    uint64_t launches;
-} limit_count;
-
 /* Of one device kernel, which it outlives. */
 typedef struct socl_kernel_figures {
     const char *kernel;
@@ -41,32 +28,17 @@ typedef struct socl_kernel_figures {
     uint64_t faulty;
     uint64_t failed;
     uint64_t busy_ns;
-    GArray *limits;    /* of limit_count */
+    socl_traffic traffic;
+    socl_limit_stats *limits;
     GArray *fallbacks; /* of fallback */
     socl_fusion_stats *fusion;
 } kernel_figures;
 
-/* The launch that last wrote a memory object, until a launch reads it. */
-typedef struct {
-    uint64_t serial; /* of the object */
-    uint64_t launch;
-    const char *kernel; /* NULL if there is none */
-    const char *argument;
-    const char *call; /* the first wait that ended after the launch */
-} producer;
-
-typedef struct {
-    uint32_t arg;
-    const char *argument;
-    const socl_mem *written; /* a key only; NULL if the launch just reads */
-    producer before;
-} use;
-
 struct socl_launch_record {
     kernel_figures *figures;
-    uint64_t launch;
-    uint32_t use_count;
-    use uses[];
+    const socl_kernel_work *work;
+    const streamocl_device_info *device;
+    socl_inputs *inputs;
 };
 
 /* What the compiler calls the text that the application passes. */
@@ -77,8 +49,6 @@ atomic_bool socl_kernel_stats_started;
 static struct {
     GMutex lock;
     GPtrArray *kernels;
-    GHashTable *producers; /* root socl_mem -> producer. Objects' addresses are reused */
-    GHashTable *finished;  /* the producers that have finished since the last wait */
 } stats;
 
 void socl_kernel_stats_start(void)
@@ -87,8 +57,6 @@ void socl_kernel_stats_start(void)
     if (socl_kernel_stats_started)
         return;
     stats.kernels = g_ptr_array_new();
-    stats.producers = g_hash_table_new(NULL, NULL);
-    stats.finished = g_hash_table_new(NULL, NULL);
     socl_kernel_stats_started = TRUE;
 }
 
@@ -141,7 +109,7 @@ static kernel_figures *add_figures(const socl_device_kernel *device_kernel, cons
         source ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, source, -1) : NULL;
     opened->source_digest = g_intern_string(digest);
     opened->relations = socl_relations_origin(device_kernel->relations);
-    opened->limits = g_array_new(FALSE, FALSE, sizeof(limit_count));
+    opened->limits = socl_limit_stats_new(opened->kernel);
     opened->fallbacks = list_fallbacks(device_kernel, source);
     opened->fusion = socl_fusion_stats_new();
     g_ptr_array_add(stats.kernels, opened);
@@ -150,19 +118,7 @@ static kernel_figures *add_figures(const socl_device_kernel *device_kernel, cons
 
 /* ---- Launches ---- */
 
-static producer *producer_of(const socl_mem *root)
-{
-    producer *found = g_hash_table_lookup(stats.producers, root);
-    if (!found) {
-        found = g_new0(producer, 1);
-        g_hash_table_insert(stats.producers, (void *)root, found);
-    }
-    if (found->serial != root->object.serial)
-        *found = (producer){.serial = root->object.serial};
-    return found;
-}
-
-socl_launch_record *socl_kernel_stats_begin(const socl_kernel *kernel,
+socl_launch_record *socl_kernel_stats_begin(const socl_queue *queue, const socl_kernel *kernel,
                                             socl_device_kernel *device_kernel,
                                             const socl_kernel_work *work, socl_mem *const *mems)
 {
@@ -170,123 +126,53 @@ socl_launch_record *socl_kernel_stats_begin(const socl_kernel *kernel,
     if (!device_kernel->figures)
         device_kernel->figures = add_figures(device_kernel, kernel->program->source);
 
-    socl_launch_record *record = g_malloc0(sizeof *record + (work->binding_count * sizeof(use)));
-    *record = (socl_launch_record){device_kernel->figures, work->number, work->binding_count};
-    for (uint32_t b = 0; b < work->binding_count; b++) {
-        use *used = &record->uses[b];
-        used->arg = work->bindings[b].arg;
-        used->argument = g_intern_string(work->bindings[b].name);
-        if (work->bindings[b].mode & SOCL_READ) {
-            producer *last = producer_of(mems[b]->root);
-            used->before = *last;
-            last->kernel = NULL;
-        }
-    }
-    for (uint32_t b = 0; b < work->binding_count; b++) {
-        if (!(work->bindings[b].mode & SOCL_WRITE))
-            continue;
-        const socl_mem *root = record->uses[b].written = mems[b]->root;
-        producer *last = producer_of(root);
-        *last = (producer){root->object.serial, work->number, device_kernel->figures->kernel,
-                           record->uses[b].argument, NULL};
-        g_hash_table_remove(stats.finished, last);
-    }
+    socl_launch_record *record = g_new(socl_launch_record, 1);
+    *record = (socl_launch_record){
+        device_kernel->figures, work, &queue->device->info,
+        socl_limit_stats_begin(device_kernel->figures->limits, queue, work, mems)};
     return record;
 }
 
-static const use *find_use(const socl_launch_record *record, uint32_t arg)
+void socl_launch_record_free(socl_launch_record *record)
 {
-    for (const use *used = record->uses; used < record->uses + record->use_count; used++)
-        if (used->arg == arg)
-            return used;
-    return NULL;
-}
-
-static limit through(const char *cause, const use *used)
-{
-    limit why = {.cause = cause, .argument = used->argument};
-    if (used->before.kernel) {
-        why.producer = used->before.kernel;
-        why.producer_argument = used->before.argument;
-    }
-    return why;
-}
-
-/* For a launch that found no producer pending. */
-static limit explain_absence(const socl_launch_record *record)
-{
-    const use *newest = NULL;
-    for (const use *used = record->uses; used < record->uses + record->use_count; used++)
-        if (used->before.kernel && (!newest || used->before.launch > newest->before.launch))
-            newest = used;
-    if (!newest)
-        return (limit){.cause = "no_producer"};
-    limit why = through(newest->before.call ? "wait" : "producer_finished", newest);
-    why.call = newest->before.call;
-    return why;
-}
-
-/* The cause is NULL for a launch that did stream behind a producer. */
-static limit explain(const socl_launch_record *record, const socl_outcome *outcome)
-{
-    switch (outcome->limit) {
-    case SOCL_LIMIT_NONE:
-        return (limit){.cause = outcome->streamed ? NULL : "not_interleaved"};
-    case SOCL_LIMIT_NO_PRODUCER:
-        return explain_absence(record);
-    case SOCL_LIMIT_SMALL:
-        return (limit){.cause = "small"};
-    case SOCL_LIMIT_SMALL_PRODUCER:
-        return (limit){.cause = "small_producer"};
-    case SOCL_LIMIT_SERIAL:
-        return (limit){.cause = "normal_mode"};
-    case SOCL_LIMIT_WHOLE_PRODUCER:
-        break;
-    }
-    const use *used = find_use(record, outcome->limit_arg);
-    return used ? through("needs_all", used) : (limit){.cause = "needs_all"};
-}
-
-static void count_limit(GArray *limits, limit why)
-{
-    guint i = 0;
-    while (i < limits->len &&
-           memcmp(&g_array_index(limits, limit_count, i).why, &why, sizeof why) != 0)
-        i++;
-    if (i == limits->len)
-        g_array_append_val(limits, ((limit_count){why, 0}));
-    g_array_index(limits, limit_count, i).launches++;
+    g_free(record->inputs);
+    g_free(record);
 }
 
 static void count_fusion(const socl_launch_record *record, const socl_outcome *outcome)
 {
-    const use *stored = find_use(record, outcome->stores.arg);
-    socl_fusion_stats_add(record->figures->fusion, record->launch, outcome,
-                          stored ? stored->argument : NULL);
+    const socl_kernel_work *work = record->work;
+    const socl_binding *stored = socl_find_binding(work, outcome->stores.arg);
+    socl_fusion_stats_add(record->figures->fusion, work->number, outcome,
+                          stored ? g_intern_string(stored->name) : NULL);
     if (outcome->limit == SOCL_LIMIT_NO_PRODUCER) /* its limit says what came between them */
         return;
-    for (const use *used = record->uses; used < record->uses + record->use_count; used++)
-        if (used->before.kernel)
-            socl_fusion_stats_note_read(used->before.launch, used->before.argument, outcome);
+    for (uint32_t b = 0; b < work->binding_count; b++) {
+        uint64_t launch;
+        const char *argument = socl_find_producer(record->inputs, b, &launch);
+        if (argument)
+            socl_fusion_stats_note_read(launch, argument, outcome);
+    }
 }
 
 void socl_kernel_stats_end(const socl_launch_record *record, const socl_outcome *outcome)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stats.lock);
-    record->figures->launches++;
-    record->figures->streamed += outcome->streamed;
-    record->figures->failed += outcome->error != NULL;
-    record->figures->busy_ns += outcome->busy_ns;
-    limit why = explain(record, outcome);
-    if (why.cause)
-        count_limit(record->figures->limits, why);
-    count_fusion(record, outcome);
+    gboolean has_traffic =
+        socl_settings_get()->stats_traffic && !outcome->error && !outcome->was_dropped;
+    g_autofree socl_extent *extents =
+        has_traffic ? socl_find_extents(record->work, record->device) : NULL;
 
-    for (const use *used = record->uses; used < record->uses + record->use_count; used++) {
-        producer *last = g_hash_table_lookup(stats.producers, used->written);
-        if (last && last->launch == record->launch)
-            g_hash_table_add(stats.finished, last);
-    }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stats.lock);
+    kernel_figures *figures = record->figures;
+    figures->launches++;
+    figures->streamed += socl_counts_as_streamed(outcome);
+    figures->failed += outcome->error != NULL;
+    figures->busy_ns += outcome->busy_ns;
+    if (extents)
+        socl_traffic_add(&figures->traffic, extents, record->work->binding_count, outcome,
+                         record->device);
+    socl_limit_stats_end(figures->limits, record->inputs, outcome, extents);
+    count_fusion(record, outcome);
 }
 
 void socl_kernel_stats_note_code(const socl_launch_record *record, const socl_code *code)
@@ -301,33 +187,15 @@ void socl_kernel_stats_note_fault(const socl_launch_record *record)
     record->figures->faulty++;
 }
 
-static gboolean blame_call(void *key, G_GNUC_UNUSED void *value, void *call)
+void socl_kernel_stats_after_wait(socl_ended_wait wait)
 {
-    ((producer *)key)->call = call;
-    return TRUE;
-}
-
-void socl_kernel_stats_after_wait(const char *call)
-{
-    if (!socl_kernel_stats_are_on())
+    if (!socl_kernel_stats_are_on() || !wait.queue)
         return;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&stats.lock);
-    g_hash_table_foreach_remove(stats.finished, blame_call, (void *)call);
+    socl_limit_stats_after_wait(&wait);
 }
 
 /* ---- Printing ---- */
-
-static void print_limit(socl_json *json, const limit_count *count)
-{
-    socl_json_begin(json, NULL, '{');
-    socl_json_text(json, "cause", count->why.cause);
-    socl_json_text(json, "call", count->why.call);
-    socl_json_text(json, "argument", count->why.argument);
-    socl_json_text(json, "producer", count->why.producer);
-    socl_json_text(json, "producer_argument", count->why.producer_argument);
-    socl_json_count(json, "launches", count->launches);
-    socl_json_end(json, '}');
-}
 
 static void print_fallback(socl_json *json, const fallback *access)
 {
@@ -354,10 +222,9 @@ static void print_figures(socl_json *json, const kernel_figures *kernel)
     socl_json_count(json, "launches_faulty", kernel->faulty);
     socl_json_count(json, "launches_failed", kernel->failed);
     socl_json_ms(json, "busy_ms", kernel->busy_ns);
-    socl_json_begin(json, "limits", '[');
-    for (guint i = 0; i < kernel->limits->len; i++)
-        print_limit(json, &g_array_index(kernel->limits, limit_count, i));
-    socl_json_end(json, ']');
+    if (socl_settings_get()->stats_traffic)
+        socl_traffic_print(json, &kernel->traffic);
+    socl_limit_stats_print(json, kernel->limits);
     socl_json_begin(json, "fallbacks", '[');
     for (guint i = 0; i < kernel->fallbacks->len; i++)
         print_fallback(json, &g_array_index(kernel->fallbacks, fallback, i));

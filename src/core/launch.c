@@ -90,7 +90,7 @@ static GString *finish_launch(socl_command *command)
     g_clear_pointer(&self->migration, socl_migration_free);
     socl_autotune_end(&self->autotune, &self->call, 0);
     socl_kernel_call_clear(&self->call);
-    g_free(command->record);
+    g_clear_pointer(&command->record, socl_launch_record_free);
     return output;
 }
 
@@ -319,7 +319,7 @@ static launch *make_launch(const socl_queue *queue, const socl_kernel *kernel,
     self->call.work.number = launch_count++;
     self->call.work.order = socl_queue_order(queue);
     if (socl_kernel_stats_are_on())
-        self->command.record = socl_kernel_stats_begin(kernel, self->call.device_kernel,
+        self->command.record = socl_kernel_stats_begin(queue, kernel, self->call.device_kernel,
                                                        &self->call.work, self->command.mems);
     return self;
 }

@@ -19,6 +19,7 @@ struct _cl_command_queue {
     _Atomic cl_command_queue_properties flags;
     socl_properties properties;
     _Atomic socl_mode mode;
+    atomic_bool has_own_mode; /* the application has set it, so the setting does not count */
     atomic_uint printing_launches;
 
     /* Written under the context's lock. Sequence numbers count the queue's commands from 1. */
@@ -29,6 +30,8 @@ struct _cl_command_queue {
     socl_backlog pending; /* not complete */
     socl_backlog visible; /* the host could tell that these have not run */
     socl_event *barrier;  /* the newest pending one */
+    /* Since the last clFinish, a command has come that is visible even in lazy mode. */
+    atomic_bool stops_lazy_finish;
 
     /* The application has been told that the commands up to this one are complete. */
     _Atomic uint64_t seems_complete;

@@ -2,6 +2,7 @@
 
 #include "core/kernel_stats.h"
 #include "lldg/drawn.h"
+#include "util/settings.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -60,6 +61,23 @@ static device_stats gather(const socl_device *root)
     return sum;
 }
 
+/* What a reader of the kernels' traffic needs in order to measure the same memory. */
+static void print_host_device(socl_json *json, const socl_device_list *devices)
+{
+    for (cl_uint i = 0; i < devices->count; i++) {
+        const socl_device *device = devices->items[i];
+        if (device->info.kind != STREAMOCL_DEVICE_CPU)
+            continue;
+        socl_json_begin(json, "host_device", '{');
+        socl_json_text(json, "name", device->driver->name);
+        socl_json_count(json, "clusters", device->info.clusters);
+        socl_json_count(json, "cluster_cache_bytes", device->info.cluster_cache_bytes);
+        socl_json_count(json, "shared_cache_bytes", device->info.shared_cache_bytes);
+        socl_json_end(json, '}');
+        return;
+    }
+}
+
 GString *socl_stats_print(const socl_device_list *devices)
 {
     device_stats stats[SOCL_MAX_DEVICES];
@@ -79,6 +97,8 @@ GString *socl_stats_print(const socl_device_list *devices)
         socl_json_end(&json, '}');
     }
     socl_json_end(&json, '}');
+    if (socl_settings_get()->stats_traffic)
+        print_host_device(&json, devices);
     socl_kernel_stats_print(&json);
     socl_json_end(&json, '}');
     return json.text;

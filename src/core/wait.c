@@ -177,12 +177,18 @@ void socl_wait_for_results(socl_event *event)
 
 void socl_queue_finish(socl_queue *queue)
 {
-    if (queue->mode == SOCL_MODE_LAZY && socl_queue_in_order(queue)) {
-        wait_and_return_early((prefix){queue, queue->enqueued}, 0);
-    } else {
+    prefix commands = {queue, queue->enqueued};
+    gboolean may_return_early = socl_queue_in_order(queue);
+    gboolean lazy_passes = may_return_early && !queue->stops_lazy_finish;
+    atomic_store_explicit(&queue->stops_lazy_finish, FALSE, memory_order_relaxed);
+    gboolean is_lazy = queue->mode == SOCL_MODE_LAZY;
+    if (is_lazy && may_return_early)
+        wait_and_return_early(commands, 0);
+    else
         socl_wait_for_queue(queue);
-        socl_kernel_stats_after_wait("clFinish");
-    }
+    if (!is_lazy || !lazy_passes)
+        socl_kernel_stats_after_wait(
+            (socl_ended_wait){"clFinish", queue, commands.sequence, .lazy_passes = lazy_passes});
 }
 
 gboolean socl_queue_is_settled(const socl_queue *queue)
@@ -199,8 +205,11 @@ cl_int socl_event_observe(socl_event *event)
         else
             socl_context_flush(event->context);
     }
-    if (socl_event_is_over(event))
+    if (socl_event_is_over(event)) {
+        socl_kernel_stats_after_wait(
+            (socl_ended_wait){"event query", event->queue, event->sequence, .is_query = TRUE});
         return event->status;
+    }
 
     /* A callback or a destructor can start just before the status that it follows is stored. */
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&event->context->lock);

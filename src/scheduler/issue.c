@@ -137,6 +137,7 @@ socl_batch *socl_issue_tiny(socl_scheduler *scheduler)
         socl_slice(&command->slicing, &command->node, FALSE, &scheduler->executor->slice_limits);
         command->outcome.limit =
             socl_node_is_serial(&command->node) ? SOCL_LIMIT_SERIAL : SOCL_LIMIT_SMALL;
+        command->outcome.binds_little = socl_binds_little(scheduler, &command->node);
     }
     return batch;
 }
@@ -201,7 +202,7 @@ static void learn_cost(const socl_submission *command, uint64_t busy_ns)
 
 static void report(socl_scheduler *scheduler, const socl_submission *command)
 {
-    if (command->outcome.streamed && command->is_launch)
+    if (socl_counts_as_streamed(&command->outcome) && command->is_launch)
         scheduler->launches_streamed++;
     command->done(command->data, &command->outcome);
 }
@@ -219,6 +220,7 @@ static void report_members(socl_scheduler *scheduler, socl_submission *carrier)
         member->outcome.busy_ns = (uint64_t)((double)common.busy_ns * member->share);
         member->unfinished_tasks = 0;
         common.limit = SOCL_LIMIT_NONE;
+        common.follows = TRUE;
         report(scheduler, member);
     }
 }

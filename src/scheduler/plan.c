@@ -140,7 +140,7 @@ static gboolean is_small(const planner *self, const socl_rewritten *command)
 {
     return !self->is_worthwhile || command->node->dead ||
            carrier_of(self, command)->first_slice != 0 ||
-           socl_node_bytes(command->node) <= self->scheduler->executor->small_bytes;
+           socl_binds_little(self->scheduler, command->node);
 }
 
 static socl_slicing *slice_command(const planner *self, const socl_rewritten *command,
@@ -206,12 +206,25 @@ static void note_outcomes(const planner *self)
         command->unfinished_tasks = scheduled->task_count;
         outcome->streamed = scheduled->streamed;
         outcome->limit_arg = scheduled->limit_arg;
+        outcome->binds_little = socl_binds_little(self->scheduler, self->scheduled[c].node);
+        outcome->was_dropped = command->node.dead;
         if (socl_node_is_serial(&command->node))
             outcome->limit = SOCL_LIMIT_SERIAL;
         else if (is_small(self, &self->scheduled[c]))
             outcome->limit = SOCL_LIMIT_SMALL;
         else if (scheduled->limit != SOCL_LIMIT_NO_PRODUCER)
             outcome->limit = scheduled->limit;
+    }
+}
+
+static void note_chain(const planner *self, const socl_chain *chain)
+{
+    socl_ticket name = 0;
+    for (uint32_t s = 0; s < chain->stage_count; s++) {
+        socl_submission *command = carrier_of(self, &self->scheduled[chain->stages[s].command]);
+        name = s == 0 ? command->node.ticket : name;
+        command->outcome.chain = name;
+        command->outcome.follows = s != 0;
     }
 }
 
@@ -253,6 +266,8 @@ void socl_find_plan(socl_scheduler *scheduler, socl_batch *batch)
     if (batch->rewrite != NULL)
         adopt_rewrite(&self);
     note_outcomes(&self);
+    for (uint32_t c = 0; c < batch->schedule->chain_count; c++)
+        note_chain(&self, &batch->schedule->chains[c]);
     for (uint32_t c = 0; scheduler->bypass_caches != NULL && c < batch->schedule->chain_count; c++)
         bypass_caches(&self, &batch->schedule->chains[c]);
 

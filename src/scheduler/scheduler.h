@@ -23,16 +23,26 @@ typedef enum {
 } socl_limit;
 
 typedef struct {
-    const GError *error; /* NULL on success */
-    uint64_t start_ns;   /* socl_now_ns() when the first tile started */
-    uint64_t end_ns;     /* and when the last one ended */
-    uint64_t busy_ns;    /* the sum over its tiles */
-    gboolean streamed;   /* its tiles were interleaved with a producer's or a consumer's */
+    const GError *error;   /* NULL on success */
+    uint64_t start_ns;     /* socl_now_ns() when the first tile started */
+    uint64_t end_ns;       /* and when the last one ended */
+    uint64_t busy_ns;      /* the sum over its tiles */
+    gboolean streamed;     /* its tiles were interleaved with a producer's or a consumer's */
+    socl_ticket chain;     /* names the chain that it ran in; 0 on the short cut */
+    gboolean follows;      /* it was not that chain's first stage */
+    gboolean binds_little; /* so little that it is never analysed */
+    gboolean was_dropped;
     socl_limit limit;
     uint32_t limit_arg;
     const char *fused_as; /* the name of the kernel that it ran in, or NULL */
     socl_store_report stores;
 } socl_outcome;
+
+/* A launch that had to wait for all of a producer does not count, even if a consumer follows it. */
+static inline gboolean socl_counts_as_streamed(const socl_outcome *outcome)
+{
+    return outcome->streamed && outcome->limit != SOCL_LIMIT_WHOLE_PRODUCER;
+}
 
 /* Called once for each command, with no lock held, on a worker or inside socl_scheduler_help() or
  * socl_scheduler_throttle(); never inside a submission. It may submit, but must not block. */
@@ -99,7 +109,7 @@ void socl_scheduler_fill_new(socl_scheduler *scheduler, void *target, const void
 
 typedef struct {
     uint64_t launches;
-    uint64_t launches_streamed; /* interleaved with a producer or a consumer */
+    uint64_t launches_streamed; /* see socl_counts_as_streamed() */
     uint64_t launches_fused;
     uint64_t transfers;
     uint64_t tiles;

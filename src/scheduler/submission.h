@@ -159,6 +159,11 @@ static inline double socl_expected_ns(const socl_submission *command)
     return atomic_load_explicit(&command->cost->ns_per_item, memory_order_relaxed) * command->items;
 }
 
+static inline gboolean socl_binds_little(const socl_scheduler *scheduler, const socl_node *node)
+{
+    return socl_node_bytes(node) <= scheduler->executor->small_bytes;
+}
+
 /* Issues a batch's worth of retained commands, plans them, and starts those that can run. Returns
  * FALSE if there were none. The arguments are as in socl_wait. */
 gboolean socl_issue(socl_scheduler *scheduler, socl_ticket last, gboolean only_needed);

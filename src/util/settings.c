@@ -31,6 +31,7 @@ static const setting table[] = {
     {"lldg_width", FIELD(lldg_width), socl_parse_count, "0", NULL},
     {"lldg_commands", FIELD(lldg_commands), socl_parse_count, "100000", NULL},
     {"stats", FIELD(stats), socl_parse_path, NULL, NULL},
+    {"stats_traffic", FIELD(stats_traffic), socl_parse_flag, "false", NULL},
     {"check", FIELD(check), socl_parse_flag, "false", NULL},
     {"fuse", FIELD(fuse), socl_parse_flag, "true", NULL},
     {"fuse_after", FIELD(fuse_after), socl_parse_size, "256M", NULL},

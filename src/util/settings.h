@@ -22,6 +22,7 @@ typedef struct {
     uint64_t lldg_width; /* the most nodes of one launch; 0: one for each work-group */
     uint64_t lldg_commands;
     char *stats;
+    gboolean stats_traffic;
     gboolean check;
     gboolean fuse;       /* false: no pass rewrites the retained graph */
     uint64_t fuse_after; /* bytes that a chain touches before its fused code is compiled */

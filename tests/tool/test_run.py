@@ -45,8 +45,8 @@ def test_waits_are_named() -> None:
     }.items():
         consumer = kernels_of("--", SCENARIO, "consume", wait)["consume"]
         [limit] = consumer["limits"]
-        assert limit.pop("advice")
-        assert limit == {
+        assert limit["advice"]
+        assert limit == limit | {
             "cause": "wait",
             "call": name,
             "argument": "in",
