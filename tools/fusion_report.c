@@ -1,5 +1,6 @@
 #include "fusion_report.h"
 
+#include "short_names.h"
 #include "statistics.h"
 #include "text.h"
 #include "util/settings.h"
@@ -8,7 +9,7 @@ enum { MOST_GROUPS = 10 };
 
 /* ---- Advice ---- */
 
-/* They are printed in this order. */
+/* They are printed in this order. tests/tool/test_fusion.py follows each piece of advice. */
 static const struct {
     const char *reason;
     const char *heading;
@@ -28,7 +29,7 @@ static const struct {
      "been compiled."},
     {"later_batch", "Stored, because the consumer was issued in a later batch",
      "A long chain is cut into batches, which costs little. If this is most of a kernel's "
-     "launches, enqueue the consumer sooner, with no wait or flush before it."},
+     "launches, enqueue the consumer right after its producer."},
     {"small", "Stored, because the temporary stays in the cache",
      "It costs little there, so nothing needs to change."},
     {"live", "Stored, because the program still held the buffer",
@@ -92,14 +93,14 @@ void fusion_advise(json_t *statistics)
 
 /* ---- Printing ---- */
 
-static void print_groups(const json_t *groups, GString *out)
+static void print_groups(const json_t *statistics, const json_t *groups, GString *out)
 {
     size_t count = json_array_size(groups);
     table *rows = TABLE("fused kernel", ">launches", ">busy ms", ">not stored");
     for (size_t g = 0; g < MIN(count, MOST_GROUPS); g++) {
         const json_t *group = json_array_get(groups, g);
         g_autofree char *bytes = format_bytes(number_of(group, "bytes_not_stored"));
-        table_add(rows, "%s", text_of(group, "name"));
+        table_add(rows, "%s", shown_name(statistics, text_of(group, "name")));
         table_add(rows, "%.0f", number_of(group, "launches"));
         table_add(rows, "%.2f", number_of(group, "busy_ms"));
         table_add(rows, "%s", bytes);
@@ -130,14 +131,11 @@ static void print_summary(const json_t *statistics, GString *out)
         print_wrapped(out, 2, advice);
 }
 
-static char *describe_store(const json_t *kernel, const json_t *store)
+static void add_store(finding *found, const char *kernel, const json_t *store)
 {
-    GString *line = g_string_new(NULL);
     const char *argument = text_of(store, "argument");
-    g_string_printf(line, "  %s%s%s: ", text_of(kernel, "name"), argument ? ", through " : "",
-                    argument ? argument : "");
-    print_count(line, number_of(store, "launches"), "launch\n", "launches\n");
-    return g_string_free(line, FALSE);
+    g_autofree char *subject = g_strconcat(kernel, argument ? ", through " : NULL, argument, NULL);
+    finding_add(found, subject, number_of(store, "launches"), 0);
 }
 
 void fusion_print(const json_t *statistics, const GPtrArray *kernels, GString *out)
@@ -147,13 +145,15 @@ void fusion_print(const json_t *statistics, const GPtrArray *kernels, GString *o
         return;
     print_summary(statistics, out);
     if (json_array_size(groups) > 0)
-        print_groups(groups, out);
+        print_groups(statistics, groups, out);
     for (size_t r = 0; r < G_N_ELEMENTS(remedies); r++) {
-        g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(g_free);
-        for (guint k = 0; k < kernels->len; k++)
+        finding *found = finding_new();
+        for (guint k = 0; k < kernels->len; k++) {
+            const char *name = shown_name(statistics, text_of(kernels->pdata[k], "name"));
             FOR_EACH (store, json_object_get(kernels->pdata[k], "stored"))
                 if (g_strcmp0(remedies[r].reason, text_of(store, "reason")) == 0)
-                    g_ptr_array_add(cases, describe_store(kernels->pdata[k], store));
-        print_finding(out, remedies[r].heading, cases, remedies[r].advice);
+                    add_store(found, name, store);
+        }
+        finding_finish(found, remedies[r].heading, remedies[r].advice, out);
     }
 }

@@ -23,6 +23,7 @@ endif
 tool = executable(
   'streamocl',
   files(
+    'bandwidth.c',
     'cache.c',
     'child.c',
     'compare.c',
@@ -34,17 +35,21 @@ tool = executable(
     'footprint.c',
     'fusion_report.c',
     'launch.c',
+    'limits_report.c',
     'main.c',
     'picture.c',
     'platforms.c',
     'register.c',
+    'roofline.c',
     'run.c',
+    'short_names.c',
     'statistics.c',
     'text.c',
     'tool.c',
   ),
   objects: streamocl_library.extract_objects(footprint_sources),
   link_with: streamocl_library,
+  link_args: static_cpp_library, # for its demangler
   dependencies: [compiler_dep, jansson, sweep_dep],
   pie: true, # or the address of an OpenCL function would not lie in the library
   install: true,

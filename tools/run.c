@@ -56,6 +56,7 @@ static gboolean apply_options(GError **error)
     override_setting("STREAMOCL_DEVICE_TYPE", given.gpu ? "gpu" : NULL);
     override_setting("STREAMOCL_LLDG_WIDTH", given.width);
     override_setting("STREAMOCL_LLDG_COMMANDS", given.commands);
+    override_setting("STREAMOCL_STATS_TRAFFIC", "1");
     override_setting("STREAMOCL_TRACE", trace);
     override_setting("STREAMOCL_CHECK", given.check ? "1" : NULL);
     return check_settings(error) && check_writable(given.lldg, error) &&

@@ -7,8 +7,8 @@
  * one device become one. */
 void statistics_add(json_t *sum, json_t *part);
 
-/* Gives each limit of each kernel the member "advice", and those accesses that are to blame.
- * Adds the advice on fusion too. */
+/* Adds the advice on limits and on fusion, what bounds each kernel's speed, and short names. That
+ * takes a moment, for measuring the memory. `statistics` may be NULL. */
 void statistics_advise(json_t *statistics);
 
 /* The elements of a JSON array, which keeps owning them, by their member "busy_ms". */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { LINE_WIDTH = 80, GAP = 2 };
+enum { LINE_WIDTH = 80, GAP = 2, MOST_CASES = 6, MOST_NOTES = 8 };
 
 typedef struct {
     int width;
@@ -82,17 +82,88 @@ void print_wrapped(GString *out, int indent, const char *text)
     end_line(out);
 }
 
-void print_finding(GString *out, const char *heading, const GPtrArray *cases, const char *advice)
+typedef struct {
+    char *subject;
+    double launches;
+    double host_ms;
+    GPtrArray *notes; /* of the finding's strings */
+} finding_case;
+
+struct finding {
+    GArray *cases;
+    guint last;
+    GHashTable *notes;
+};
+
+finding *finding_new(void)
 {
-    enum { MOST_CASES = 6 };
-    if (cases->len == 0)
+    finding *found = g_new0(finding, 1);
+    found->cases = g_array_new(FALSE, FALSE, sizeof(finding_case));
+    found->notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return found;
+}
+
+static finding_case *case_at(const finding *found, guint index)
+{
+    return &g_array_index(found->cases, finding_case, index);
+}
+
+void finding_add(finding *found, const char *subject, double launches, double host_ms)
+{
+    guint i = 0;
+    while (i < found->cases->len && !g_str_equal(case_at(found, i)->subject, subject))
+        i++;
+    if (i == found->cases->len)
+        g_array_append_val(found->cases,
+                           ((finding_case){g_strdup(subject), .notes = g_ptr_array_new()}));
+    case_at(found, i)->launches += launches;
+    case_at(found, i)->host_ms += host_ms;
+    found->last = i;
+}
+
+void finding_note(finding *found, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    if (g_hash_table_contains(found->notes, note))
         return;
-    g_string_append_printf(out, "\n%s:\n", heading);
-    for (guint i = 0; i < MIN(cases->len, MOST_CASES); i++)
-        g_string_append(out, cases->pdata[i]);
-    if (cases->len > MOST_CASES)
-        g_string_append_printf(out, "  and %u more\n", cases->len - MOST_CASES);
-    print_wrapped(out, 2, advice);
+    g_ptr_array_add(case_at(found, found->last)->notes, note);
+    g_hash_table_add(found->notes, g_steal_pointer(&note));
+}
+
+static void print_case(const finding_case *one, GString *out)
+{
+    g_string_append_printf(out, "  %s: ", one->subject);
+    print_count(out, one->launches, "launch", "launches");
+    if (one->host_ms > 0)
+        g_string_append_printf(out, ", %.2f ms late on average", one->host_ms / one->launches);
+    g_string_append_c(out, '\n');
+    for (guint n = 0; n < MIN(one->notes->len, MOST_NOTES); n++)
+        g_string_append_printf(out, "    %s\n", (const char *)one->notes->pdata[n]);
+    if (one->notes->len > MOST_NOTES)
+        g_string_append_printf(out, "    and more for %s, which --json lists\n", one->subject);
+}
+
+void finding_finish(finding *found, const char *heading, const char *advice, GString *out)
+{
+    guint count = found->cases->len;
+    if (count > 0)
+        g_string_append_printf(out, "\n%s:\n", heading);
+    for (guint i = 0; i < count; i++) {
+        if (i < MOST_CASES)
+            print_case(case_at(found, i), out);
+        g_free(case_at(found, i)->subject);
+        g_ptr_array_unref(case_at(found, i)->notes);
+    }
+    if (count > MOST_CASES)
+        g_string_append_printf(out, "  and %u more\n", count - MOST_CASES);
+    if (count > 0)
+        print_wrapped(out, 2, advice);
+    g_array_unref(found->cases);
+    g_hash_table_unref(found->notes);
+    g_free(found);
 }
 
 void print_count(GString *out, double count, const char *one, const char *several)

@@ -18,9 +18,20 @@ void table_finish(table *rows, GString *out);
 /* Appends `text` as lines that fit a terminal, each after `indent` spaces. */
 void print_wrapped(GString *out, int indent, const char *text);
 
-/* Appends a heading, the first few of the `cases`, which are strings of whole lines, and the
- * advice. Without cases it appends nothing. */
-void print_finding(GString *out, const char *heading, const GPtrArray *cases, const char *advice);
+/* Cases of one kind, with advice that holds for all of them. No line of it is printed twice. */
+typedef struct finding finding;
+
+finding *finding_new(void);
+
+/* Adds to the case with this subject, or starts one. `host_ms` is shown unless it is 0. */
+void finding_add(finding *found, const char *subject, double launches, double host_ms);
+
+/* Adds a line below the case that was last added to. */
+void finding_note(finding *found, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Appends the heading, the first few cases and the advice, or nothing if there is no case. Frees
+ * the finding. */
+void finding_finish(finding *found, const char *heading, const char *advice, GString *out);
 
 /* Appends "1 launch" or "2 launches". */
 void print_count(GString *out, double count, const char *one, const char *several);

@@ -14,14 +14,20 @@ test(
 )
 
 scenario = executable('scenario', 'scenario.c', dependencies: test_support_dep)
+steps = executable(
+  'steps',
+  'steps.c',
+  include_directories: public_include,
+  dependencies: test_support_dep,
+)
 temporary = executable('temporary', 'temporary.c', dependencies: test_support_dep)
 
-foreach name : ['files', 'fusion', 'register', 'run']
+foreach name : ['advice', 'files', 'fusion', 'register', 'report', 'run']
   test(
     name,
     system_python,
     args: ['-B', files('test_@0@.py'.format(name))],
-    depends: [tool, cpu_driver, scenario, temporary, examples['align']],
+    depends: [tool, cpu_driver, scenario, steps, temporary, examples['align']],
     env: python_env,
     protocol: 'tap',
     suite: 'tool',

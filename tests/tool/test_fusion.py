@@ -1,27 +1,16 @@
 """What the statistics and `run` say about fusion."""
 
-import json
-from collections.abc import Callable
 from typing import Any
 
 import harness
 from harness import BUILD
-from tool import call, result, scratch, texts_in
+from tool import STEPS, call, eventually, report_of, result, scratch, steps, texts_in
 
 TEMPORARY = str(BUILD / "tests/tool/temporary")
 BYTES = 4 << 20
 PAIR = ["triple", "increment"]
 ODD = 'a"<b>&amp;\\N\x1b\\'
 AT_ONCE = {"STREAMOCL_FUSE_AFTER": "0", "STREAMOCL_CHECK": "0"}
-
-
-def eventually(attempt: Callable[[], Any], is_whole: Callable[[Any], Any]) -> Any:
-    """A host that is held up may have its chain issued in pieces, so that may take several runs."""
-    for _ in range(20):
-        found = attempt()
-        if is_whole(found):
-            return found
-    raise AssertionError(found)
 
 
 def statistics(*words: str, **variables: str) -> Any:
@@ -119,6 +108,71 @@ def test_fusion_that_is_off_blames_no_buffer() -> None:
     assert "fused" not in normal and "Stored" not in normal
 
 
+def follow(advice: str, before: str, after: str, **variables: str) -> None:
+    """What the first kernel of the steps writes is stored, with this advice, and afterwards not."""
+
+    def first_kernel(words: str, settings: dict[str, str]) -> Any:
+        kernels = steps(words, rounds=3, **settings)
+        return next(kernel for name, kernel in kernels.items() if name.startswith("produce"))
+
+    told = eventually(
+        lambda: first_kernel(before, AT_ONCE | variables),
+        lambda found: any(advice in store["advice"] for store in found["stored"]),
+    )
+    assert told["bytes_not_stored"] == 0
+    eventually(lambda: first_kernel(after, AT_ONCE), lambda found: found["bytes_not_stored"])
+
+
+CHAIN = "produce:a:b consume:b:c release:b"
+
+
+def test_advice_to_release() -> None:
+    follow("release it as soon", "produce:a:b consume:b:c finish release:b", CHAIN)
+
+
+def test_advice_to_hide_the_buffer() -> None:
+    follow("without CL_MEM_USE_HOST_PTR", f"host:b {CHAIN}", CHAIN)
+    follow("do not map it", f"map:b finish {CHAIN}", CHAIN)
+
+
+def test_advice_to_cover_the_reads() -> None:
+    before = "produce_some:a:b blur:b:c release:b"
+    follow("under no condition", before, "produce:a:b blur:b:c release:b")
+    follow("fill the buffer", before, f"fill:b {before}")
+
+
+def test_advice_to_keep_subscripts_regular() -> None:
+    after = "produce:a:b shift_clamped:b:c release:b"
+    follow("keep them in bounds", "produce:a:b shift:b:c release:b", after)
+
+
+def test_advice_to_read_nearby() -> None:
+    follow("from far apart", "produce:a:b mirror:b:c release:b", "produce:a:b blur:b:c release:b")
+
+
+def test_advice_to_enqueue_the_consumer_sooner() -> None:
+    others = "other:c:d other:d:c " * 33
+    follow("right after", f"produce:a:b {others} consume:b:c release:b", f"{CHAIN} {others}")
+
+
+def test_advice_on_settings() -> None:
+    for advice, variables in {
+        "STREAMOCL_FUSE_AFTER=0": {"STREAMOCL_FUSE_AFTER": "1T"},
+        "STREAMOCL_FUSE)": {"STREAMOCL_FUSE": "0"},
+        "accesses are checked": {"STREAMOCL_CHECK": "1"},
+    }.items():
+        told = eventually(
+            lambda: statistics("released", *PAIR, **variables), lambda run: "fusion_advice" in run
+        )
+        assert advice in told["fusion_advice"] and told["launches_fused"] == 0
+    eventually(lambda: statistics("released", *PAIR), lambda run: run["launches_fused"] == 2)
+
+
+def test_advice_on_what_fuses() -> None:
+    report_with("reads each value about once", STEPS, "3", "blur:a:b", "blur:b:c", "release:b")
+    eventually(lambda: steps(CHAIN, 3, **AT_ONCE), lambda found: found["consume"]["launches_fused"])
+
+
 def test_names_stay_text() -> None:
     shown = ODD.replace("\x1b", " ")
     with scratch() as folder:
@@ -139,18 +193,10 @@ def test_compare_keeps_the_figures() -> None:
     assert (normal["launches_fused"], normal["bytes_not_stored"]) == (0, 0)
 
 
-def report_of(*processes: Any) -> str:
-    """For a program whose processes leave these statistics."""
-    with scratch() as folder:
-        for number, figures in enumerate(processes):
-            (folder / f"{number}.json").write_text(json.dumps(figures))
-        return call("run", "sh", "-c", 'cp "$0"/*.json "$STREAMOCL_STATS"', folder)[1]
-
-
 def test_statistics_without_fusion_are_read() -> None:
     counts = {"launches": 2, "launches_streamed": 2}
     report = report_of(counts | {"kernels": [counts | {"name": "old", "limits": []}]})
-    assert report.endswith("Nothing cut a chain short.\n") and "old" in report
+    assert report.endswith("right behind its producer.\n") and "old" in report
 
 
 def test_groups_are_added_up_and_bounded() -> None:
