@@ -8,6 +8,9 @@
 
 G_BEGIN_DECLS
 
+/* With the user's id, it names the folder in `cache_dir` that holds sources for debuggers. */
+#define SOCL_SOURCES_PREFIX "sources-"
+
 /* Starts a key that already covers this build of the compiler and the `kind` of entry. The
  * caller adds everything else that the entry depends on, and frees it. */
 SOCL_EXPORT GChecksum *socl_cache_key_new(const char *kind);

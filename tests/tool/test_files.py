@@ -6,7 +6,7 @@ from typing import Any
 import harness
 import pyopencl as cl
 from harness import SOURCE, run
-from tool import HERE, call, complaint, result, scratch
+from tool import HERE, STEPS, call, complaint, result, scratch
 
 STENCIL = HERE / "stencil.cl"
 SCENARIO = HERE / "scenario.cl"
@@ -172,6 +172,28 @@ def test_cache_is_measured_and_cleared() -> None:
         assert filled["entries"] > 0 and filled["bytes"] > 0
         assert result("cache", "clear", STREAMOCL_CACHE_DIR=where)["removed"] == filled["entries"]
         assert [path.name for path in folder.rglob("*") if path.is_file()] == ["notes.txt"]
+
+
+def test_cache_covers_sources_for_debuggers() -> None:
+    with scratch() as folder, scratch() as elsewhere:
+        where = str(folder)
+        call("run", STEPS, "1", "produce:a:b", STREAMOCL_CACHE_DIR=where, STREAMOCL_DEBUG="1")
+        [source] = folder.glob("sources-*/*/program.cl")
+        sources = source.parents[1]
+        assert result("cache", STREAMOCL_CACHE_DIR=where)["sources"] == {
+            "folder": str(sources),
+            "files": 1,
+            "bytes": source.stat().st_size,
+        }
+        assert f"{sources}: 1 source file" in call("cache", STREAMOCL_CACHE_DIR=where)[0]
+
+        (elsewhere / "mine.cl").touch()
+        (sources / "link").symlink_to(elsewhere)
+        assert result("cache", "clear", STREAMOCL_CACHE_DIR=where)["sources"]["removed"] == 2
+        assert not sources.exists()
+        sources.symlink_to(elsewhere)
+        call("cache", "clear", STREAMOCL_CACHE_DIR=where)
+        assert (elsewhere / "mine.cl").exists()
 
 
 def test_usage_errors() -> None:

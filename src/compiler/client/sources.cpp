@@ -2,6 +2,7 @@
 // too. Their names come from their contents, so running a program again adds none.
 #include "compiler/client/sources.hpp"
 
+#include "util/cache.h"
 #include "util/log.h"
 #include "util/settings.h"
 
@@ -50,7 +51,7 @@ void publishSources(Code &code)
     if (code.sources.empty())
         return;
     const char *cache = socl_settings_get()->cache_dir;
-    if (!(cache && publishIn(cache, "sources-", code)) &&
+    if (!(cache && publishIn(cache, SOCL_SOURCES_PREFIX, code)) &&
         !publishIn(g_get_tmp_dir(), "streamocl-sources-", code))
         socl_log(SOCL_LOG_WARNING, "cannot write a kernel's source for the debugger, either to "
                                    "cache_dir or to the temporary folder");
