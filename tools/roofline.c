@@ -9,6 +9,9 @@ enum {
     LEAST_LARGE_BYTES = 128 << 20,
     /* A footprint that would take this many times the kernel's own time is far too large. */
     IMPLAUSIBLE_MULTIPLE = 3,
+    /* On a busy machine a kernel's time includes others', so it must be this much longer than
+     * memory explains before arithmetic is blamed. */
+    BUSY_MARGIN = 16,
 };
 
 static const double small_gain = 1.1;
@@ -56,7 +59,8 @@ static const char *find_bottleneck(const json_t *traffic, double busy_ms, const 
     gboolean is_scattered = number_of(traffic, "scattered") > 0;
     if (2 * memory_ms >= busy_ms)
         return is_scattered && memory_ms > IMPLAUSIBLE_MULTIPLE * busy_ms ? "either" : "memory";
-    return is_scattered || 2 * (memory_ms + fresh_ms) >= busy_ms ? "either" : "arithmetic";
+    int margin = rates->running < least_running ? BUSY_MARGIN : 2;
+    return is_scattered || margin * (memory_ms + fresh_ms) >= busy_ms ? "either" : "arithmetic";
 }
 
 /* At best, none of the time for memory overlaps with arithmetic, and all of it goes. But the bytes

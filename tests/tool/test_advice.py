@@ -1,6 +1,7 @@
 """Each piece of `run`'s advice on chains: it is given where it applies, and following it works."""
 
 import os
+from operator import itemgetter
 from typing import Any
 
 import harness
@@ -13,7 +14,7 @@ UNFUSED = {"STREAMOCL_FUSE": "0"}
 
 def main_limit(kernel: Any) -> Any:
     limits = [limit for limit in kernel["limits"] if "advice" in limit]
-    return max(limits, key=lambda limit: limit["launches"], default={"advice": ""})
+    return max(limits, key=itemgetter("launches"), default={"advice": ""})
 
 
 def behind_producer(kernel: Any) -> int:
