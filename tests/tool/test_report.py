@@ -1,5 +1,6 @@
 """What `run` says about the bytes that kernels move, and that its report stays readable."""
 
+import os
 import re
 from typing import Any
 
@@ -35,7 +36,9 @@ def test_traffic_follows_the_footprint() -> None:
 def test_traffic_that_streaming_spares() -> None:
     kernels = eventually(
         lambda: steps("produce:a:b consume:b:c release:b", 4, STREAMOCL_FUSE_AFTER="0"),
-        lambda found: found["consume"]["launches_fused"],
+        lambda found: found["produce"]["bytes_not_stored"]
+        == found["produce"]["launches_streamed"] * BYTES
+        > 0,
     )
     for kernel in kernels.values():
         spared = kernel["launches_streamed"] * BYTES
@@ -123,4 +126,5 @@ def test_long_names_are_short_and_distinct() -> None:
 
 
 if __name__ == "__main__":
+    os.environ["STREAMOCL_CPU_WORKERS"] = "1"  # the caches of many would hold a whole launch
     harness.main(harness.tests_in(globals()))
