@@ -69,7 +69,9 @@ def test_no_shared_cxx_library_or_llvm_is_needed() -> None:
 
 
 def test_only_our_own_names_are_exported() -> None:
-    for library, ours in (LIBRARY, "cl[A-Z]"), (COMPILER, "socl_"), (DRIVER, "streamocl_driver"):
+    # gdb looks the driver's two others up. They are protected, so they displace nobody's.
+    of_driver = "streamocl_driver|__jit_debug_(descriptor|register_code)$"
+    for library, ours in (LIBRARY, "cl[A-Z]"), (COMPILER, "socl_"), (DRIVER, of_driver):
         names = run(LLVM_PROGRAMS / "llvm-nm", "--dynamic", "--defined-only", "-j", library)
         strangers = [name for name in names.split() if not re.match(ours, name)]
         assert names and not strangers, f"{library} exports {strangers[:10]}"
