@@ -60,7 +60,8 @@ static const char *find_bottleneck(const json_t *traffic, double busy_ms, const 
     if (2 * memory_ms >= busy_ms)
         return is_scattered && memory_ms > IMPLAUSIBLE_MULTIPLE * busy_ms ? "either" : "memory";
     int margin = rates->running < least_running ? BUSY_MARGIN : 2;
-    return is_scattered || margin * (memory_ms + fresh_ms) >= busy_ms ? "either" : "arithmetic";
+    gboolean is_unclear = is_scattered || fresh_ms > memory_ms;
+    return is_unclear || margin * (memory_ms + fresh_ms) >= busy_ms ? "either" : "arithmetic";
 }
 
 /* At best, none of the time for memory overlaps with arithmetic, and all of it goes. But the bytes

@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+/* A transposition reads this many neighbours from each row of its input, and so whole cache lines.
+ */
+enum { CROSSWISE_ROWS = 64 };
+
 void socl_kernel_call_init(socl_kernel_call *call, socl_device_kernel *device_kernel,
                            const streamocl_range *range, char *arguments,
                            const socl_binding *bindings)
@@ -89,6 +93,7 @@ gboolean socl_kernel_call_set_up(socl_kernel_call *call, const socl_loaded_code 
     call->work.launch = launch;
     call->work.whole_groups = loaded->code->whole_groups;
     call->work.lanes = loaded->code->lanes;
+    call->work.rows = loaded->variant.flags & SOCL_VARIANT_CROSSWISE ? CROSSWISE_ROWS : 0;
     call->work.lane_axis = loaded->variant.axis;
     call->work.instructions = loaded->fusion_cost.instructions;
     call->work.operations = loaded->fusion_cost.operations;

@@ -48,8 +48,11 @@ static void choose_granule(const socl_kernel_work *work, const uint64_t *cell, u
     for (int d = 0; d < 3; d++)
         granule[d] = work->whole_groups ? work->range->local_size[d] : cell != NULL ? cell[d] : 1;
     uint64_t *width = &granule[work->lane_axis];
+    uint64_t *height = &granule[work->lane_axis == 0];
     if (!work->whole_groups && *width < work->lanes)
         *width *= (work->lanes + *width - 1) / *width;
+    if (!work->whole_groups && *height < work->rows)
+        *height *= (work->rows + *height - 1) / *height;
 }
 
 static void thicken_slices(socl_sweep *sweep, double least_items)

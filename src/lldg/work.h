@@ -54,6 +54,7 @@ typedef struct {
     gboolean whole_groups; /* tiles must consist of whole work-groups */
     uint32_t lanes;        /* tiles run best when they are a multiple of this wide, */
     uint32_t lane_axis;    /* along this dimension */
+    uint32_t rows;         /* likewise along the first other one; may be 0 */
     uint32_t instructions; /* that it adds to a fused kernel; 0 if it cannot be in one */
     double operations;     /* loads and arithmetic, of one work-item */
 } socl_kernel_work;
