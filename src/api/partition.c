@@ -86,34 +86,18 @@ static cl_int cut_by_counts(const socl_device *device, const cl_device_partition
     return keep_list(self, list, i + 1);
 }
 
-/* The outermost domain of which the device has several, or 0. Their bits rise inwards. */
-static cl_device_affinity_domain next_partitionable(const socl_device *device)
-{
-    for (cl_device_affinity_domain left = socl_affinity_domains(device); left; left &= left - 1) {
-        cl_device_affinity_domain domain = left & -left;
-        g_autoptr(GArray) counts = socl_count_by_domain(device, domain);
-        if (counts->len > 1)
-            return domain;
-    }
-    return 0;
-}
-
 static cl_int cut_by_domain(const socl_device *device, const cl_device_partition_property *list,
                             partition *self)
 {
     cl_device_affinity_domain known = socl_affinity_domains(device);
     cl_device_affinity_domain domain = (cl_device_affinity_domain)list[1];
-    if (known && domain == CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE) {
-        domain = next_partitionable(device);
-        REQUIRE(domain, CL_DEVICE_PARTITION_FAILED, "the device lies within one core");
-    }
+    if (known && domain == CL_DEVICE_AFFINITY_DOMAIN_NEXT_PARTITIONABLE)
+        domain = known & -known; /* the outermost, since their bits rise inwards */
     REQUIRE((domain & known) && !(domain & (domain - 1)), CL_INVALID_VALUE,
-            "0x%lx is not an affinity domain of this device", domain);
+            "0x%lx is not an affinity domain that divides this device", domain);
     TRY(keep_list(self, list, 2));
     self->properties.items[1] = domain;
     self->counts = socl_count_by_domain(device, domain);
-    REQUIRE(self->counts->len > 1, CL_DEVICE_PARTITION_FAILED,
-            "the device lies within one such domain");
     return CL_SUCCESS;
 }
 

@@ -25,15 +25,6 @@ gboolean socl_device_is_divisible(const socl_device *device)
 
 /* ---- Affinity domains ---- */
 
-/* Drivers do not say who shares a second-level cache, and that is not always one core. */
-cl_device_affinity_domain socl_affinity_domains(const socl_device *device)
-{
-    return socl_device_is_divisible(device) && is_tied(device->root)
-               ? CL_DEVICE_AFFINITY_DOMAIN_NUMA | CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE |
-                     CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE
-               : 0;
-}
-
 static gboolean share(const streamocl_cluster_info *a, const streamocl_cluster_info *b,
                       cl_device_affinity_domain domain)
 {
@@ -55,6 +46,22 @@ GArray *socl_count_by_domain(const socl_device *device, cl_device_affinity_domai
         previous = place;
     }
     return counts;
+}
+
+/* Drivers do not say who shares a second-level cache, and that is not always one core. */
+cl_device_affinity_domain socl_affinity_domains(const socl_device *device)
+{
+    static const cl_device_affinity_domain known[] = {CL_DEVICE_AFFINITY_DOMAIN_NUMA,
+                                                      CL_DEVICE_AFFINITY_DOMAIN_L3_CACHE,
+                                                      CL_DEVICE_AFFINITY_DOMAIN_L1_CACHE};
+    if (!socl_device_is_divisible(device) || !is_tied(device->root))
+        return 0;
+    cl_device_affinity_domain dividing = 0;
+    for (size_t d = 0; d < G_N_ELEMENTS(known); d++) {
+        g_autoptr(GArray) counts = socl_count_by_domain(device, known[d]);
+        dividing |= counts->len > 1 ? known[d] : 0;
+    }
+    return dividing;
 }
 
 /* ---- Instances ---- */

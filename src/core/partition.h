@@ -9,8 +9,8 @@
 /* Whether its clusters are processors of the host. */
 gboolean socl_device_is_divisible(const socl_device *device);
 
-/* The CL_DEVICE_AFFINITY_DOMAIN_* bits by which it can be cut. There are none if its clusters are
- * not tied to processors. */
+/* The CL_DEVICE_AFFINITY_DOMAIN_* bits of which it has several instances. There are none if its
+ * clusters are not tied to processors. */
 cl_device_affinity_domain socl_affinity_domains(const socl_device *device);
 
 /* How many clusters each instance of one such domain has, in order, as uint32_t. */

@@ -91,6 +91,11 @@ static void test_domains_cover_the_device(void)
         g_test_skip("the device has one core, or its clusters are not tied to processors");
         return;
     }
+    const cl_device_affinity_domain offered =
+        ASK(cl_device_affinity_domain, clGetDeviceInfo, root, CL_DEVICE_PARTITION_AFFINITY_DOMAIN);
+    for (scheme domain = 1; domain < next[1]; domain *= 2)
+        assert_status(clCreateSubDevices(root, (scheme[]){next[0], domain, 0}, 0, NULL, NULL),
+                      offered & domain ? CL_SUCCESS : CL_INVALID_VALUE);
     g_autoptr(GPtrArray) domains = cut(root, next);
     cl_uint units = 0;
     for (guint i = 0; i < domains->len; i++)
