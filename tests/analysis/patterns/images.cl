@@ -30,13 +30,8 @@ kernel void shrink(read_only image2d_t in, sampler_t sampler, write_only image2d
     write_imagef(out, at, read_imagef(in, sampler, place));
 }
 // launch shrink 100x60 4x4 in=200,120,1,4 sampler=35 out=100,60,1,4
-//   in: read box [1,99)x[0,60)x[0,1): -804 + 8*x + 1600*y + 800*(0..3), 16 bytes, in [4,95996)
-//   in: read box [0,1)x[0,60)x[0,1): -800 + 1600*y + 800*(0..3), 12 bytes, in [0,95212)
-//   in: read box [99,100)x[0,60)x[0,1): -12 + 1600*y + 800*(0..3), 12 bytes, in [788,96000)
-//   in: read interval [0,1)x[0,1)x[0,1): 0, 12 bytes, in [0,12)
-//   in: read interval [99,100)x[0,1)x[0,1): 788, 12 bytes, in [788,800)
-//   in: read interval [0,1)x[59,60)x[0,1): 95200, 12 bytes, in [95200,95212)
-//   in: read interval [99,100)x[59,60)x[0,1): 95988, 12 bytes, in [95988,96000)
+//   in: read box [1,100)x[0,60)x[0,1): -804 + 8*x + 1600*y + 800*(0..3), 12 bytes, in [4,96000)
+//   in: read box [0,99)x[0,60)x[0,1): -800 + 8*x + 1600*y + 800*(0..3), 12 bytes, in [0,95996)
 //   out: write exact [0,100)x[0,60)x[0,1): 0 + 4*x + 400*y, 4 bytes, in [0,24000)
 
 kernel void look_up(read_only image2d_t index, read_only image3d_t table, global float4 *out)
