@@ -14,7 +14,7 @@ MODULES = ("text/", "util/", "compiler/", "analysis/", "lldg/", "scheduler/", "c
 GUARDED = (*MODULES, *LLVM, *POLLY, *YAML)
 COMPILER_INTERFACE = (
     "compiler/compiler.h", "compiler/backend.h", "compiler/operations.h", "compiler/spirv.h",
-    "analysis/analysis.h",
+    "compiler/strips.h", "analysis/analysis.h",
 )
 
 # Each folder, with the beginnings of the paths that it may include. Other libraries and
@@ -42,8 +42,8 @@ MAY_USE = {
 # one string are halves of one thing, and may include each other.
 CORE_ORDER = (
     "opencl", "process", "background", "callbacks", "object", "format", "profile", "driver", "pool",
-    "device", "trial", "device_kernel", "kernel_call", "autotune", "fusion", "context", "sampler",
-    "program", "memory mapping", "shared_memory", "kernel", "operands", "queue event",
+    "device", "trial", "device_kernel", "kernel_call", "autotune", "fusion", "strips", "context",
+    "sampler", "program", "memory mapping", "shared_memory", "kernel", "operands", "queue event",
     "fusion_stats", "traffic_stats", "limit_stats", "kernel_stats", "wait", "command", "migration",
     "transfer", "launch", "recording", "replay", "command_buffer", "variables", "partition",
     "stats", "platform",

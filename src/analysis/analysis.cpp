@@ -2,6 +2,7 @@
 #include "analysis/analysis.h"
 #include "analysis/explain.hpp"
 #include "analysis/flow/bytes.hpp"
+#include "analysis/inspect/inspect.hpp"
 #include "analysis/service.hpp"
 #include "analysis/specialise/specialise.hpp"
 #include "analysis/specialise/stride.hpp"
@@ -88,9 +89,10 @@ struct socl_relations {
 
     const socl_kernel_info &info;
     const Relations kernel;
+    const Inspector inspector{kernel};
 
     std::mutex lock; // guards the rest
-    ShapeCache footprints, mustWrites, strides;
+    ShapeCache footprints, mustWrites, strides, trips;
     uint64_t shapes = 0, rejections = 0;
     // Asking for must-writes never changes a footprint.
     Allowance forFootprints, forMustWrites;
@@ -200,6 +202,11 @@ uint32_t socl_relations_mode(const socl_relations *relations, uint32_t arg)
     return relations->kernel.modes[arg];
 }
 
+uint32_t socl_relations_commutation(const socl_relations *relations, uint32_t arg)
+{
+    return relations->kernel.commutations[arg];
+}
+
 void socl_relations_specialise(socl_relations *relations, const streamocl_range *range,
                                const void *arguments, socl_footprint *footprint)
 {
@@ -284,4 +291,49 @@ gboolean socl_relations_single_trip(socl_relations *relations, const streamocl_r
     const std::lock_guard hold(relations->lock);
     const Figures figures = relations->findStrides(*range, arguments);
     return !figures.empty() && figures[0] <= range->global_size[0];
+}
+
+gboolean socl_relations_has_sum(const socl_relations *relations)
+{
+    return relations->kernel.sumLoop != noLoop;
+}
+
+uint64_t socl_relations_count_trips(socl_relations *relations, const streamocl_range *range,
+                                    const void *arguments)
+{
+    if (relations->kernel.sumLoop == noLoop || range->global_size[1] * range->global_size[2] != 1)
+        return 0;
+    const std::lock_guard hold(relations->lock);
+    Figures figures;
+    if (!relations->trips.apply(*range, arguments, figures))
+        relations->trips.add(tabulateTrips(relations->kernel, *range, arguments))
+            .apply(*range, arguments, figures);
+    return !figures.empty() && figures[1] > 0 && figures[1] - figures[0] <= 1
+               ? static_cast<uint64_t>(figures[1])
+               : 0;
+}
+
+uint32_t socl_relations_indexing(const socl_relations *relations, uint32_t arg)
+{
+    return relations->inspector.indexing(arg);
+}
+
+void socl_relations_inspect(const socl_relations *relations, const streamocl_range *range,
+                            const void *arguments, const socl_inspected_buffer *buffers,
+                            uint32_t count, socl_footprint *found)
+{
+    const std::vector<socl_region> regions =
+        relations->inspector.inspect(*range, arguments, {buffers, count});
+    for (int d = 0; d < 3; d++)
+        found->cell_size[d] = relations->kernel.groupCells ? range->local_size[d] : 1;
+    found->capacity = found->region_count = regions.size();
+    found->regions = g_renew(socl_region, found->regions, found->capacity);
+    llvm::copy(regions, found->regions);
+}
+
+void socl_relations_add_inspection_inputs(const socl_relations *relations,
+                                          const streamocl_range *range, const void *arguments,
+                                          GString *key)
+{
+    relations->inspector.addInputs(*range, arguments, key);
 }

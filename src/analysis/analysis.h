@@ -110,6 +110,10 @@ SOCL_EXPORT const char *socl_origin_name(socl_origin origin);
 /* The socl_access_mode bits with which any launch may use a buffer or image argument. */
 SOCL_EXPORT uint32_t socl_relations_mode(const socl_relations *relations, uint32_t arg);
 
+/* 0, unless all accesses to the argument are integer atomics of one kind and width, whose results
+ * are not used. Those with the same number leave the same memory in any order. */
+SOCL_EXPORT uint32_t socl_relations_commutation(const socl_relations *relations, uint32_t arg);
+
 /* Overwrites `footprint` with that of a launch, given its argument block. Thread-safe. ISL runs
  * only for a launch shape that has not been seen. */
 SOCL_EXPORT void socl_relations_specialise(socl_relations *relations, const streamocl_range *range,
@@ -162,6 +166,45 @@ SOCL_EXPORT gboolean socl_relations_widen(socl_relations *relations, streamocl_r
 SOCL_EXPORT gboolean socl_relations_single_trip(socl_relations *relations,
                                                 const streamocl_range *range,
                                                 const void *arguments);
+
+/* Whether the kernel gathers a sum in a loop that could be cut into strips. */
+SOCL_EXPORT gboolean socl_relations_has_sum(const socl_relations *relations);
+
+/* If that is a grid-stride loop in this launch, of one dimension: the most iterations of a
+ * work-item, provided that none falls short by more than one. Otherwise 0. Thread-safe. */
+SOCL_EXPORT uint64_t socl_relations_count_trips(socl_relations *relations,
+                                                const streamocl_range *range,
+                                                const void *arguments);
+
+/* ---- Inspecting indices ---- */
+
+/* Bits. In `x[column[k]]`, `column` holds indices and `x` is indexed. */
+typedef enum { SOCL_HOLDS_INDICES = 1, SOCL_INDEXED = 2 } socl_indexing;
+
+SOCL_EXPORT uint32_t socl_relations_indexing(const socl_relations *relations, uint32_t arg);
+
+typedef struct {
+    uint32_t arg;
+    gboolean wanted; /* it is indexed, and its regions are asked for */
+    int64_t size;
+    const void *indices; /* if it holds some, and they are as the launch will find them; or NULL */
+} socl_inspected_buffer;
+
+/* Sets the regions of `found` to all that the launch may touch of some of the wanted buffers. It
+ * leaves out those that are indexed at random, which a sample shows. Thread-safe. */
+SOCL_EXPORT void socl_relations_inspect(const socl_relations *relations,
+                                        const streamocl_range *range, const void *arguments,
+                                        const socl_inspected_buffer *buffers, uint32_t count,
+                                        socl_footprint *found);
+
+/* Appends 64-bit words that hold all on which that depends, but for the buffers. */
+SOCL_EXPORT void socl_relations_add_inspection_inputs(const socl_relations *relations,
+                                                      const streamocl_range *range,
+                                                      const void *arguments, GString *key);
+
+/* Puts the regions of `found` in the place of those of the same arguments, where those include one
+ * that does not move with the work-items. */
+SOCL_EXPORT void socl_footprint_refine(socl_footprint *footprint, const socl_footprint *found);
 
 /* ---- Flow between commands ---- */
 

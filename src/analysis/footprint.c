@@ -9,6 +9,33 @@ void socl_footprint_clear(socl_footprint *footprint)
     *footprint = (socl_footprint){0};
 }
 
+static gboolean has_region(const socl_footprint *footprint, uint32_t arg, socl_precision least)
+{
+    for (uint32_t r = 0; r < footprint->region_count; r++)
+        if (footprint->regions[r].arg == arg && footprint->regions[r].precision >= least)
+            return TRUE;
+    return FALSE;
+}
+
+void socl_footprint_refine(socl_footprint *footprint, const socl_footprint *found)
+{
+    uint32_t capacity = footprint->region_count + found->region_count;
+    socl_region *regions = g_new(socl_region, capacity);
+    uint32_t count = 0;
+    for (uint32_t r = 0; r < footprint->region_count; r++) {
+        uint32_t arg = footprint->regions[r].arg;
+        if (!has_region(found, arg, SOCL_EXACT) || !has_region(footprint, arg, SOCL_INTERVAL))
+            regions[count++] = footprint->regions[r];
+    }
+    for (uint32_t r = 0; r < found->region_count; r++)
+        if (has_region(footprint, found->regions[r].arg, SOCL_INTERVAL))
+            regions[count++] = found->regions[r];
+    g_free(footprint->regions);
+    footprint->regions = regions;
+    footprint->region_count = count;
+    footprint->capacity = capacity;
+}
+
 static int64_t floor_divide(int64_t dividend, int64_t divisor)
 {
     return (dividend - (dividend < 0 ? divisor - 1 : 0)) / divisor;

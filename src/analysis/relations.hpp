@@ -153,6 +153,14 @@ struct Fallback {
     SourcePlace place;
 };
 
+// The Unknown node `value` is the integer at `offset` in the argument's buffer.
+struct Load {
+    NodeId value, offset;
+    uint32_t arg;
+};
+
+inline constexpr uint32_t noLoop = UINT32_MAX;
+
 struct Relations {
     std::vector<Node> nodes; // operands come before their users
     std::vector<LoopTest> tests;
@@ -162,9 +170,12 @@ struct Relations {
     std::vector<Relation> mustWrites; // every point of their domains stores all of its bytes
     std::vector<Assumption> assumptions;
     std::vector<Fallback> fallbacks;
-    std::vector<uint32_t> modes; // of each argument
+    std::vector<Load> loads;
+    std::vector<uint32_t> modes;        // of each argument
+    std::vector<uint32_t> commutations; // likewise; see socl_relations_commutation
 
     std::vector<uint32_t> strideLoops; // see findStrideLoops
+    uint32_t sumLoop = noLoop;         // see findSumLoop
     bool groupCells = false;           // work-items of a group run together
 
     // Lets each argument be accessed anywhere, in its mode.

@@ -87,6 +87,7 @@ Relations assumeTheWorst(const socl_kernel_info &info)
                               arg.kind == SOCL_ARG_IMAGE;
         relations.modes.push_back(isMemory ? SOCL_READ | SOCL_WRITE | SOCL_ATOMIC : 0);
     }
+    relations.commutations.resize(info.arg_count);
     relations.giveUp("the analysis failed");
     return relations;
 }
@@ -113,6 +114,8 @@ Relations obtainRelations(const socl_kernel_ir &ir)
     relations->groupCells = traits.has_barriers || traits.uses_local_memory;
     if (relations->groupCells || traits.uses_printf)
         relations->strideLoops.clear();
+    if (traits.uses_printf || traits.may_wait || !ir.canonical.optimise)
+        relations->sumLoop = noLoop;
     return std::move(*relations);
 }
 

@@ -15,7 +15,8 @@ SOCL_ARCHIVE_MEMBERS(analysis::Node, op, bits, varies, indirect, depth, a, b, c,
 SOCL_ARCHIVE_MEMBERS(analysis::Relation, arg, mode, offset, size, domain, context, exact, byPolly,
                      standby, place)
 SOCL_ARCHIVE_MEMBERS(analysis::Relations, nodes, tests, loops, accesses, standbys, mustWrites,
-                     assumptions, fallbacks, modes, strideLoops, groupCells)
+                     assumptions, fallbacks, loads, modes, commutations, strideLoops, sumLoop,
+                     groupCells)
 SOCL_ARCHIVE_MEMBERS(analysis::SourcePlace, file, line)
 
 namespace analysis {

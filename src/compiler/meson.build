@@ -17,6 +17,7 @@ compiler_sources = files(
   'pointers.cpp',
   'stride_loops.cpp',
   'sub_groups.cpp',
+  'sum_loop.cpp',
   'target_machine.cpp',
   'waits.cpp',
 ) + builtin_sources + frontend_sources + backend_sources

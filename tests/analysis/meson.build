@@ -17,9 +17,11 @@ foreach name, parts : {
   'checked': [[], [test_support_dep]],
   'flow': [[], [analysis_subject]],
   'generated': [['program.c'], [analysis_subject]],
+  'inspection': [[], [analysis_subject]],
   'oracle': [[], [test_support_dep, polly_isl]],
   'patterns': [[], [analysis_subject]],
   'relations': [[], [analysis_subject, llvm_support]],
+  'sums': [[], [analysis_subject]],
 }
   test(
     name,

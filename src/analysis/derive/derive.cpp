@@ -6,6 +6,7 @@
 #include "util/error.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 
 #include <set>
@@ -27,6 +28,21 @@ SourcePlace placeOf(const Instruction &instruction)
     return place ? SourcePlace{place->getFilename().str(), place->getLine()} : SourcePlace{};
 }
 
+// The same number for updates that give the same result in any order, or 0.
+uint32_t commutationOf(const Instruction &access)
+{
+    const auto *update = dyn_cast<AtomicRMWInst>(&access);
+    if (!update || !update->use_empty() || !update->getType()->isIntegerTy())
+        return 0;
+    const AtomicRMWInst::BinOp operation =
+        update->getOperation() == AtomicRMWInst::Sub ? AtomicRMWInst::Add : update->getOperation();
+    const bool commutes = is_contained({AtomicRMWInst::Add, AtomicRMWInst::And, AtomicRMWInst::Or,
+                                        AtomicRMWInst::Xor, AtomicRMWInst::Max, AtomicRMWInst::Min,
+                                        AtomicRMWInst::UMax, AtomicRMWInst::UMin},
+                                       operation);
+    return commutes ? (update->getType()->getIntegerBitWidth() << 8) | operation : 0;
+}
+
 class Deriver {
 public:
     Deriver(PreparedKernel &prepared, Relations &result)
@@ -37,7 +53,8 @@ public:
     void run(bool usePolly)
     {
         std::vector<MemoryAccess> traced; // with one argument each
-        for (const MemoryAccess &access : findAccesses(kernel.function, kernel.info))
+        const std::vector<MemoryAccess> accesses = findAccesses(kernel.function, kernel.info);
+        for (const MemoryAccess &access : accesses)
             for (const uint32_t arg : access.args)
                 if (access.traced && access.size)
                     traced.emplace_back(access).args = {arg};
@@ -56,6 +73,14 @@ public:
             translator.counter(loop);
             relations.strideLoops.push_back(translator.numberOf(loop));
         }
+        if (auto *header = cast_or_null<BasicBlock>(kernel.sumLoop);
+            header && loops.isLoopHeader(header)) {
+            translator.counter(loops.getLoopFor(header));
+            relations.sumLoop = translator.numberOf(loops.getLoopFor(header));
+        }
+        for (const MemoryAccess &access : accesses)
+            if (access.traced && access.args.size() == 1 && isa<LoadInst>(access.instruction))
+                addLoads(access);
         translator.describeLoops();
         const auto described = usePolly ? askPolly(kernel, translator, traced, relations)
                                         : std::vector<std::optional<PollyAccess>>(traced.size());
@@ -80,6 +105,30 @@ private:
                 domain,    graph.truth(true),
                 exact,     false,
                 noStandby, placeOf(*access.instruction)};
+    }
+
+    // An integer, or each lane that is taken from a vector of them.
+    void addLoads(const MemoryAccess &access)
+    {
+        const Type *type = access.instruction->getType();
+        const unsigned bits = type->getScalarSizeInBits();
+        if (!type->isIntOrIntVectorTy() || !is_contained({8U, 16U, 32U, 64U}, bits))
+            return;
+        const auto add = [&](Value *loaded, uint64_t lane) {
+            const NodeId start = translator.offset(access.pointer, access.args[0]);
+            const NodeId value = translator.value(loaded);
+            const auto bytes = static_cast<int64_t>(lane * bits / 8);
+            if (graph[value].op == Op::Unknown)
+                relations.loads.push_back(
+                    {value, graph.add(start, graph.constant(bytes, graph[start].bits)),
+                     access.args[0]});
+        };
+        if (!type->isVectorTy() && !access.instruction->use_empty())
+            add(access.instruction, 0);
+        for (User *user : access.instruction->users())
+            if (auto *extract = dyn_cast<ExtractElementInst>(user); extract && type->isVectorTy())
+                if (const auto *lane = dyn_cast<ConstantInt>(extract->getIndexOperand()))
+                    add(extract, lane->getZExtValue());
     }
 
     // Whether a loop around `block` can end otherwise than by its tests, or by data.
@@ -139,10 +188,15 @@ std::optional<Relations> deriveRelations(const socl_kernel_ir &ir, bool usePolly
     Relations relations;
     Function &kernel = *module->getFunction(kernelSymbol);
     relations.modes.resize(info.arg_count);
+    relations.commutations.resize(info.arg_count);
 
     for (const MemoryAccess &access : findAccesses(kernel, info))
-        for (const uint32_t arg : access.args)
+        for (const uint32_t arg : access.args) {
+            const uint32_t own = commutationOf(*access.instruction);
+            uint32_t &common = relations.commutations[arg];
+            common = relations.modes[arg] == 0 || common == own ? own : 0;
             relations.modes[arg] |= access.mode;
+        }
 
     if (kernel.getInstructionCount() > maxInstructions || kernel.size() > maxBlocks) {
         relations.giveUp("the kernel is too large to analyse");

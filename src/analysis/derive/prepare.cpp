@@ -3,6 +3,7 @@
 #include "compiler/compatibility.hpp"
 #include "compiler/pointers.hpp"
 #include "compiler/stride_loops.hpp"
+#include "compiler/sum_loop.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
@@ -30,6 +31,7 @@ namespace socl::analysis {
 namespace {
 
 constexpr unsigned maxUnrolledTrips = 16;
+constexpr unsigned maxPrivateEntries = 64; // for a loop over a private array
 constexpr size_t maxPeeledInstructions = 40;
 constexpr size_t maxUnrolledInstructions = 4000;
 
@@ -101,17 +103,21 @@ void addUsers(Instruction &array, SmallVectorImpl<Instruction *> &out)
     append_range(out, users);
 }
 
-// Whether the loop indexes a private array, or carries an integer that is no induction variable.
-bool hidesValues(const Loop &loop, ScalarEvolution &evolution)
+bool indexesPrivateArray(const Loop &loop)
 {
-    for (PHINode &phi : loop.getHeader()->phis())
-        if (evolution.isSCEVable(phi.getType()) && !isa<SCEVAddRecExpr>(evolution.getSCEV(&phi)))
-            return true;
     return any_of(loop.blocks(), [](const BasicBlock *block) {
         return any_of(*block, [](const Instruction &instruction) {
             const Value *pointer = getLoadStorePointerOperand(&instruction);
             return pointer && isa<AllocaInst>(getUnderlyingObject(pointer));
         });
+    });
+}
+
+// Whether the loop carries an integer that is no induction variable.
+bool hidesValues(const Loop &loop, ScalarEvolution &evolution)
+{
+    return any_of(loop.getHeader()->phis(), [&](PHINode &phi) {
+        return evolution.isSCEVable(phi.getType()) && !isa<SCEVAddRecExpr>(evolution.getSCEV(&phi));
     });
 }
 
@@ -166,6 +172,10 @@ PreparedKernel::PreparedKernel(Function &kernel, const socl_kernel_info &kernelI
     removeUnreachableBlocks(function);
     simplifyLoops();
     strideLoops = findStrideLoops(function, get<LoopAnalysis>());
+    if (const Loop *loop = findSumLoop(function, get<LoopAnalysis>(), get<DominatorTreeAnalysis>(),
+                                       get<ScalarEvolutionAnalysis>()))
+        sumLoop = loop->getHeader();
+    analyses.clear(); // what is known of overflow is about to be dropped
     slice();
     unrollShortLoops();
     scalarise();
@@ -237,8 +247,11 @@ void PreparedKernel::unrollShortLoops()
         }
         // The header runs once more than the body.
         const unsigned trips = evolution.getSmallConstantMaxTripCount(loop);
-        if (trips == 0 || trips > maxUnrolledTrips + 1 || !loop->isLoopSimplifyForm() ||
-            is_contained(strideLoops, loop->getHeader()) || !hidesValues(*loop, evolution))
+        const unsigned most = indexesPrivateArray(*loop)      ? maxPrivateEntries + 1
+                              : hidesValues(*loop, evolution) ? maxUnrolledTrips + 1
+                                                              : 0;
+        if (trips == 0 || trips > most || !loop->isLoopSimplifyForm() ||
+            is_contained(strideLoops, loop->getHeader()))
             continue;
         size_t size = 0;
         for (const BasicBlock *block : loop->blocks())
@@ -247,6 +260,8 @@ void PreparedKernel::unrollShortLoops()
             continue;
         allowance -= size;
         formLCSSARecursively(*loop->getOutermostLoop(), dominators, &loops, &evolution);
+        if (sumLoop == loop->getHeader())
+            sumLoop = nullptr;
         UnrollLoopOptions options = {};
         options.Count = trips;
         options.Force = true;

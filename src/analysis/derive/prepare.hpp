@@ -33,6 +33,7 @@ public:
     const socl_kernel_info &info;
     llvm::FunctionAnalysisManager analyses;
     llvm::SmallVector<llvm::BasicBlock *, 2> strideLoops; // see findStrideLoops
+    llvm::WeakVH sumLoop;                                 // the header of findSumLoop's, or null
 
 private:
     void simplifyLoops();

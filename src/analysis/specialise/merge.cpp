@@ -1,13 +1,13 @@
 // Merges regions. Two are compared as boxes in the frame of one of them, whose axes are the three
 // of the cells, that region's strides (of its spans and terms), and the byte.
-#include "analysis/specialise/region.hpp"
+#include "analysis/specialise/enclose.hpp"
 
 namespace socl::analysis {
 namespace {
 
 // An argument with more regions than this has near neighbours merged, at the cost of exactness.
 constexpr size_t fewRegions = 8;
-// With more than this even then, all become one interval.
+// With more than this even then, they are enclosed, or else all become one interval.
 constexpr size_t maxRegions = 24;
 
 // Merging takes quadratic time where it fails, and a long list does not repay that.
@@ -395,11 +395,18 @@ void mergeRegions(Trace &trace, std::vector<Region> &regions, uint32_t outermost
         for (uint32_t d = 0; d < outermost; d++)
             separateBorders(trace, regions, d);
         run(Merge::Near);
-        if (regions.size() > maxRegions)
-            run(Merge::Rough);
     }
-    if (regions.size() > maxRegions)
+    const std::vector<Region> fine = regions.size() > maxRegions ? regions : std::vector<Region>();
+    if (!fine.empty() && fine.size() <= hopelessRegions)
+        run(Merge::Rough);
+    if (regions.size() > maxRegions) {
+        std::vector<Region> enclosed = encloseRegions(trace, fine, outermost);
+        if (!enclosed.empty()) {
+            regions = std::move(enclosed);
+            return;
+        }
         collapse(trace, regions);
+    }
     run(Merge::Pair);
     run(Merge::Modes);
 }

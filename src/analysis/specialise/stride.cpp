@@ -72,6 +72,24 @@ ShapeTable tabulateStrides(const Relations &relations, const streamocl_range &ra
     return {trace, {}, figures};
 }
 
+ShapeTable tabulateTrips(const Relations &relations, const streamocl_range &range,
+                         const void *arguments)
+{
+    Trace trace(range, arguments);
+    int64_t fuel = strideBudget;
+    Path path(relations, trace, fuel, relations.groupCells);
+    const LoopBounds &loop = relations.loops[relations.sumLoop];
+    const auto slack =
+        loop.testCount == 1 ? path.slackOf(relations.tests[loop.firstTest]) : std::nullopt;
+    if (!slack || fuel <= 0 ||
+        !trace.atMost(trace.rangeField(offsetof(streamocl_range, global_size)), slack->second))
+        return {trace, {}};
+    const Interval bounds = path.piece.range(slack->first);
+    const Number figures[] = {trace.divide(bounds.low, slack->second) + 1,
+                              trace.divide(bounds.high, slack->second) + 1};
+    return {trace, {}, figures};
+}
+
 bool areIndependent(const socl_footprint &footprint, llvm::ArrayRef<uint64_t> addresses)
 {
     const llvm::ArrayRef regions(footprint.regions, footprint.region_count);

@@ -12,6 +12,11 @@ namespace socl::analysis {
 ShapeTable tabulateStrides(const Relations &relations, const streamocl_range &range,
                            const void *arguments);
 
+// A table whose figures are the fewest and the most iterations that a work-item runs of the sum's
+// loop. It has none unless the loop's steps are at least as long as the launch is wide.
+ShapeTable tabulateTrips(const Relations &relations, const streamocl_range &range,
+                         const void *arguments);
+
 // Whether no byte that one work-item of a one-dimensional launch writes is touched by another.
 // `addresses` has that of each argument, or is empty if no two arguments overlap.
 bool areIndependent(const socl_footprint &footprint, llvm::ArrayRef<uint64_t> addresses);

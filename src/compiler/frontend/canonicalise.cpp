@@ -13,6 +13,7 @@
 #include "compiler/kernel_ir.hpp"
 #include "compiler/operations.hpp"
 #include "compiler/pointers.hpp"
+#include "compiler/strips.h"
 #include "compiler/sub_groups.hpp"
 #include "compiler/waits.hpp"
 #include "util/error.h"
@@ -317,7 +318,9 @@ canonicalise(const socl_target &target, StringRef bitcode, const socl_kernel_inf
     removeUnused(*ir, kernel);
 
     GrowingKernel grown(kernel, info, storage);
-    addImplicitArguments(grown, target, form, flattener);
+    addImplicitArguments(grown, target, form & ~SOCL_FORM_STRIPS, flattener);
+    if (form == SOCL_FORM_STRIPS && !cutIntoStrips(grown))
+        return fail(error, info, "it has no sum that can be cut into strips");
     eraseUnusedGlobals(*ir);
     socl_kernel_info signature = grown.info();
     signature.args = ArrayRef(signature.args, signature.arg_count).copy(storage).data();
@@ -328,6 +331,7 @@ canonicalise(const socl_target &target, StringRef bitcode, const socl_kernel_inf
     if (constantBytes(*ir) > maxConstantBytes)
         return fail(error, info, exceeds("constant variables", maxConstantBytes));
     result.traits.flushes_subnormals = flushesSubnormals;
+    result.traits.may_wait |= form == SOCL_FORM_STRIPS; // keeps the groups of a tile in order
     result.bitcode = writeBitcode(*ir);
     return std::pair(std::move(result), signature);
 }

@@ -51,6 +51,9 @@ void promotePointerFields(GrowingKernel &kernel);
 void reshapeRange(GrowingKernel &kernel, uint32_t form);
 void offsetPointers(GrowingKernel &kernel);
 
+// strips.cpp. Returns false if the kernel has no sum.
+bool cutIntoStrips(GrowingKernel &kernel);
+
 // generic.cpp. The first returns whether it has changed anything.
 bool resolveSpaceQueries(GrowingKernel &kernel);
 void resolveGenericAccesses(llvm::Function &kernel);

@@ -17,5 +17,6 @@ frontend_sources = files(
   'printf_lower.cpp',
   'processor.cpp',
   'signature.cpp',
+  'strips.cpp',
   'variables.cpp',
 )

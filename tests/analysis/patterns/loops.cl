@@ -134,3 +134,31 @@ kernel void private_indices(global const float *in, global float *out)
 // launch private_indices 100 4
 //   in: read exact [0,100)x[0,1)x[0,1): 0 + 12*x, 12 bytes, in [0,1200)
 //   out: update exact [0,100)x[0,1)x[0,1): 0 + 4*x, 4 bytes, in [0,400)
+
+kernel void lattice_neighbours(global const uchar *flags, global uchar *out)
+{
+    uint n = get_global_id(0), at[27];
+    for (uint k = 0; k < 27; k++)
+        at[k] = n + k * k;
+    for (uint k = 1; k < 27; k++)
+        if (flags[at[k]] & 1)
+            out[at[k]] = 2;
+}
+// launch lattice_neighbours 100000 4
+//   flags: read box [0,100000)x[0,1)x[0,1): 1 + 1*x, 676 bytes, in [1,100676)
+//   out: write box [0,100000)x[0,1)x[0,1): 1 + 1*x, 676 bytes, in [1,100676)
+
+kernel void periodic_lattice(global uchar *flags)
+{
+    uint n = get_global_id(0), x = n % 64, y = n / 64 % 64, z = n / 4096, at[27];
+    for (uint k = 0; k < 27; k++)
+        at[k] =
+            (x + 63 + k % 3) % 64 + (y + 63 + k / 3 % 3) % 64 * 64 + (z + 63 + k / 9) % 64 * 4096;
+    for (uint k = 0; k < 27; k++)
+        if (flags[at[k]] == 4)
+            flags[at[k]] = 2;
+}
+// launch periodic_lattice 262144 64
+//   flags: update box [253890,262144)x[0,1)x[0,1): -262206 + 1*x, 8317 bytes, in [0,4096)
+//   flags: update box [0,262144)x[0,1)x[0,1): -8254 + 1*x, 16509 bytes, in [0,262144)
+//   flags: update box [0,4096)x[0,1)x[0,1): 253890 + 1*x, 8317 bytes, in [258048,262144)
