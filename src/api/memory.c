@@ -2,6 +2,7 @@
 
 #include "api/command_buffer.h"
 #include "core/shared_memory.h"
+#include "core/wait.h"
 
 #define DEVICE_ACCESS (CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY)
 #define HOST_ACCESS (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)
@@ -96,7 +97,7 @@ cl_int socl_create_mem(cl_context context, const cl_mem_properties *properties, 
     return CL_SUCCESS;
 }
 
-DEFINE_RETAIN_RELEASE(MemObject, MEM, cl_mem, memobj, socl_mem_release)
+DEFINE_RETAIN_RELEASE(MemObject, MEM, cl_mem, memobj, socl_mem_release_when_seen)
 
 cl_int clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size,
                           void *param_value, size_t *param_value_size_ret)

@@ -165,6 +165,8 @@ static void start(progress *changes, socl_event *event)
     if (event->profiled)
         event->times.submitted = socl_now_ns();
 
+    if (command && command->outdated)
+        socl_outdate(command->outdated);
     if (command && command->submit) {
         event->steps += runs;
         context->running_commands += runs;

@@ -40,6 +40,7 @@ struct socl_command {
     socl_mem **mems;
     uint32_t mem_count;
     socl_visibility visibility;
+    socl_version *outdated; /* of what the application may have written before it; may be NULL */
     socl_event *event;
     struct socl_launch_record *record; /* of a launch, while statistics are on */
 

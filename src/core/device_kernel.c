@@ -62,6 +62,8 @@ static void clear_device_kernel(void *data)
     }
     for (int form = 0; form < SOCL_FORM_COUNT; form++)
         g_clear_pointer(&device_kernel->forms[form], socl_device_kernel_unref);
+    if (device_kernel->strips)
+        socl_device_kernel_unref(device_kernel->strips);
     socl_specialiser_free(device_kernel->specialiser);
     socl_relations_free(device_kernel->relations);
     socl_kernel_ir_free(device_kernel->ir);
@@ -186,6 +188,19 @@ const socl_loaded_code *socl_device_kernel_code_if_ready(socl_device_kernel *dev
         g_free(job);
     }
     return NULL;
+}
+
+const socl_loaded_code *socl_device_kernel_nearest_code(socl_device_kernel *device_kernel,
+                                                        const socl_variant *variant)
+{
+    const socl_loaded_code *loaded =
+        socl_device_kernel_code_if_ready(device_kernel, variant, SOCL_EARNING_REQUESTS);
+    if (loaded || variant->constant_count == 0)
+        return loaded;
+    socl_variant general = *variant;
+    general.constant_count = 0;
+    memset(general.constants, 0, sizeof general.constants);
+    return socl_device_kernel_code_if_ready(device_kernel, &general, SOCL_EARNING_REQUESTS);
 }
 
 size_t socl_device_kernel_max_group_size(const socl_device_kernel *device_kernel)

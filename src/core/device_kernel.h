@@ -36,6 +36,11 @@ typedef struct socl_device_kernel {
     _Atomic uint64_t proven_demands;     /* see launch.c */
     struct socl_kernel_figures *figures; /* for its statistics */
 
+    /* Its form in strips, which strips.c makes once its sums have touched enough bytes. */
+    _Atomic(struct socl_device_kernel *) strips;
+    _Atomic uint64_t summed_bytes;
+    atomic_bool has_asked_for_strips;
+
     GMutex lock;
     socl_specialiser *specialiser;
     socl_loaded_code *variants;
@@ -70,6 +75,10 @@ const socl_loaded_code *socl_device_kernel_compile(socl_device_kernel *device_ke
 const socl_loaded_code *socl_device_kernel_code_if_ready(socl_device_kernel *device_kernel,
                                                          const socl_variant *variant,
                                                          unsigned earning_requests);
+
+/* As the last, but while code for the arguments' values is being compiled, that for any serves. */
+const socl_loaded_code *socl_device_kernel_nearest_code(socl_device_kernel *device_kernel,
+                                                        const socl_variant *variant);
 
 /* The most work-items that a work-group may have. */
 size_t socl_device_kernel_max_group_size(const socl_device_kernel *device_kernel);

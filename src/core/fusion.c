@@ -263,21 +263,13 @@ static void free_launch(socl_kernel_work *work)
     g_free(work);
 }
 
-/* While code for the arguments' values is being compiled, the code for any values serves. */
 static const socl_loaded_code *find_code(const fuser *self, const socl_kernel_call *call)
 {
     socl_device_kernel *kernel = call->device_kernel;
     socl_variant variant =
         socl_device_kernel_choose(kernel, &call->range, call->arguments, &call->traits);
-    if (self->waits)
-        return socl_device_kernel_compile(kernel, &variant, NULL);
-    const socl_loaded_code *loaded =
-        socl_device_kernel_code_if_ready(kernel, &variant, SOCL_EARNING_REQUESTS);
-    if (loaded || variant.constant_count == 0)
-        return loaded;
-    variant.constant_count = 0;
-    memset(variant.constants, 0, sizeof variant.constants);
-    return socl_device_kernel_code_if_ready(kernel, &variant, SOCL_EARNING_REQUESTS);
+    return self->waits ? socl_device_kernel_compile(kernel, &variant, NULL)
+                       : socl_device_kernel_nearest_code(kernel, &variant);
 }
 
 static socl_code_state fuse(void *data, const socl_fusion *fusion, gboolean wanted,

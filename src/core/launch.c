@@ -32,7 +32,7 @@ static socl_prepare_fn prepare;
 static void launch_done(void *data, const socl_outcome *outcome)
 {
     launch *self = data;
-    gboolean ran_own_code = !outcome->error && !outcome->fused_as;
+    gboolean ran_own_code = !outcome->error && !outcome->fused_as && !outcome->in_strips;
     socl_autotune_end(&self->autotune, &self->call, ran_own_code ? outcome->busy_ns : 0);
     socl_command_done(data, outcome);
 }
@@ -138,10 +138,23 @@ static const socl_allocation *allocation_of(const launch *self, socl_mem *mem)
     return socl_mem_allocation(mem);
 }
 
-static gboolean bind_memory(launch *self, uint32_t index, socl_mem *mem, cl_uint device_index,
+/* A device that queues its jobs may work on copies of the memory, and what it runs must not depend
+ * on how far the commands before have come. */
+static void loosen_order(const launch *self, socl_binding *binding, const socl_mem *mem)
+{
+    const socl_device_kernel *kernel = self->call.device_kernel;
+    if (!kernel->device->driver->run)
+        return;
+    if (binding->mode & SOCL_ATOMIC)
+        binding->commutation = socl_relations_commutation(kernel->relations, binding->arg);
+    else if (socl_relations_indexing(kernel->relations, binding->arg) & SOCL_HOLDS_INDICES)
+        binding->is_inspectable = socl_mem_has_versions(mem);
+}
+
+static gboolean bind_memory(launch *self, uint32_t index, socl_mem *mem, socl_queue *queue,
                             GError **error)
 {
-    socl_location location = socl_mem_locate(mem, device_index, error);
+    socl_location location = socl_mem_locate(mem, queue->device_index, error);
     if (!location.host)
         return FALSE;
     char *slot = self->call.arguments + self->call.device_kernel->info->args[index].offset;
@@ -164,13 +177,15 @@ static gboolean bind_memory(launch *self, uint32_t index, socl_mem *mem, cl_uint
         .device_address = address,
         .name = self->call.device_kernel->info->args[index].name,
         .allocation = allocation_of(self, mem),
+        .version = &mem->root->version,
     };
+    loosen_order(self, binding, mem);
     if (location.host != mem->data) {
         if (!self->migration)
             self->migration = socl_migration_new();
         socl_migration_add(self->migration, mem, binding);
     }
-    if (socl_mem_is_exposed(mem))
+    if (socl_use_is_noticeable(queue, mem))
         self->command.visibility = SOCL_VISIBLE_UNTIL_DONE;
     return TRUE;
 }
@@ -245,14 +260,14 @@ static gboolean prepare_if_unproven(launch *self, const socl_kernel *kernel, GEr
     return TRUE;
 }
 
-static gboolean bind_arguments(launch *self, const socl_operands *operands, cl_uint device_index,
+static gboolean bind_arguments(launch *self, const socl_operands *operands, socl_queue *queue,
                                GError **error)
 {
     socl_device_kernel *device_kernel = self->call.device_kernel;
     for (uint32_t i = 0; i < operands->count; i++) {
         const socl_operand *operand = &operands->items[i];
         const socl_arg_info *arg = &device_kernel->info->args[i];
-        if (operand->mem && !bind_memory(self, i, operand->mem, device_index, error))
+        if (operand->mem && !bind_memory(self, i, operand->mem, queue, error))
             return FALSE;
         if (!operand->mem && (arg->kind == SOCL_ARG_GLOBAL || arg->kind == SOCL_ARG_CONSTANT))
             memcpy(self->call.arguments + arg->offset, &operand->address, sizeof operand->address);
@@ -271,6 +286,8 @@ static gboolean bind_arguments(launch *self, const socl_operands *operands, cl_u
                              self->call.traits.overlapping);
     self->call.traits.single_trip = socl_relations_single_trip(
         device_kernel->relations, &self->call.range, self->call.arguments);
+    self->call.work.has_sum =
+        device_kernel->signature != NULL && socl_relations_has_sum(device_kernel->relations);
     return TRUE;
 }
 
@@ -299,8 +316,8 @@ void socl_complete_range(const socl_device_kernel *device_kernel, streamocl_rang
         socl_choose_local_size(device_kernel->ir, &device_kernel->device->info, range);
 }
 
-static launch *make_launch(const socl_queue *queue, const socl_kernel *kernel,
-                           streamocl_range *range, gboolean is_hot, GError **error)
+static launch *make_launch(socl_queue *queue, const socl_kernel *kernel, streamocl_range *range,
+                           gboolean is_hot, GError **error)
 {
     cl_uint device_index = queue->device_index;
     socl_complete_range(kernel->device_kernels[device_index], range);
@@ -309,7 +326,7 @@ static launch *make_launch(const socl_queue *queue, const socl_kernel *kernel,
         return NULL;
     launch *self = launch_new(kernel, &operands);
     socl_write_implicit_values(&operands, range, self->call.arguments);
-    gboolean is_bound = bind_arguments(self, &operands, device_index, error);
+    gboolean is_bound = bind_arguments(self, &operands, queue, error);
     self->call.traits.hot = is_hot;
     if (!is_bound || !prepare_if_unproven(self, kernel, error)) {
         socl_command_discard(&self->command);

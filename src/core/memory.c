@@ -30,6 +30,8 @@ static void destroy_mem(void *object)
     socl_mappings_clear(mem);
     g_free(mem->properties.items);
     g_clear_pointer(&mem->initialiser, socl_device_kernel_unref);
+    if (mem->hiding_queue)
+        socl_unref(mem->hiding_queue);
     if (mem->desc.parent) {
         mem->root->descendants--;
         socl_unref(mem->desc.parent);
@@ -202,6 +204,13 @@ socl_location socl_mem_locate(const socl_mem *mem, cl_uint device_index, GError 
         return (socl_location){0};
     size_t offset = (size_t)(mem->data - mem->root->data);
     return (socl_location){(char *)memory->host + offset, memory->address + offset};
+}
+
+gboolean socl_mem_has_versions(const socl_mem *mem)
+{
+    const socl_mem *root = mem->root;
+    return !socl_mem_is_exposed(mem) && !root->desc.sharing.is_shared && !root->was_revealed &&
+           root->context->devices.count == 1;
 }
 
 /* Whether the scheduler already has every command that will ever use the memory, and nothing but

@@ -72,9 +72,13 @@ struct _cl_mem {
     /* Of a root. */
     socl_block *block;          /* NULL if the application's memory is used in place */
     socl_allocation allocation; /* if it is released, the block has been given up */
-    atomic_bool was_mapped;     /* the application has had pointers into the block */
-    atomic_bool was_revealed;   /* a kernel may have stored or compared an address in it */
-    atomic_bool is_open; /* it can be reached at any time, by the host or by another buffer */
+    socl_version version;
+    /* If the application's memory is used in place: the queue, referenced, whose lazy waits may
+     * return before commands on it have run. */
+    _Atomic(socl_queue *) hiding_queue;
+    atomic_bool was_mapped;   /* the application has had pointers into the block */
+    atomic_bool was_revealed; /* a kernel may have stored or compared an address in it */
+    atomic_bool is_open;      /* it can be reached at any time, by the host or by another buffer */
     socl_device_kernel
         *initialiser; /* of a program's variables, which may point to its constants */
     atomic_uint descendants;
@@ -133,3 +137,6 @@ static inline const socl_allocation *socl_mem_allocation(const socl_mem *mem)
     const socl_mem *root = mem->root;
     return root->is_open || root->was_mapped || root->was_revealed ? NULL : &root->allocation;
 }
+
+/* Whether only the commands of one scheduler, and mappings, can change the contents. */
+gboolean socl_mem_has_versions(const socl_mem *mem);

@@ -34,6 +34,7 @@ core_sources = files(
   'sampler.c',
   'shared_memory.c',
   'stats.c',
+  'strips.c',
   'traffic_stats.c',
   'transfer.c',
   'trial.c',

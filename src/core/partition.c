@@ -2,6 +2,7 @@
 
 #include "core/fusion.h"
 #include "core/kernel_call.h"
+#include "core/strips.h"
 
 #include <string.h>
 
@@ -102,6 +103,7 @@ static socl_device *open_instance(socl_device *root, socl_cluster_range range, G
     socl_set_affinity(&own);
     if (instance) {
         socl_offer_fusion(instance);
+        socl_offer_strips(instance);
         socl_scheduler_allow_bypass(instance->scheduler, socl_kernel_call_bypass_caches);
         socl_scheduler_confine(instance->scheduler);
     }

@@ -6,6 +6,7 @@
 #include "core/kernel_call.h"
 #include "core/kernel_stats.h"
 #include "core/stats.h"
+#include "core/strips.h"
 #include "lldg/drawn.h"
 #include "scheduler/trace.h"
 #include "util/affinity.h"
@@ -66,6 +67,7 @@ static void open_devices(void)
         socl_device *device = socl_device_open(*name, &error);
         if (device) {
             socl_offer_fusion(device);
+            socl_offer_strips(device);
             socl_scheduler_allow_bypass(device->scheduler, socl_kernel_call_bypass_caches);
             devices.items[devices.count++] = device;
         } else {

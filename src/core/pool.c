@@ -120,7 +120,7 @@ static socl_block *reuse(socl_pool *pool, size_t size, socl_block_need need)
         g_cond_broadcast(&pool->drained);
     else
         block = take_fitting(&pool->idle, size);
-    if (!block && pool->busy.bytes > pool->busy.limit) {
+    if (!block && need != SOCL_BLOCK_AT_ONCE && pool->busy.bytes > pool->busy.limit) {
         drain(pool, pool->busy.limit);
         block = take_fitting(&pool->idle, size);
     }
@@ -133,13 +133,13 @@ static socl_block *reuse(socl_pool *pool, size_t size, socl_block_need need)
     return block;
 }
 
-static socl_block *allocate(socl_pool *pool, size_t size, GError **error)
+static socl_block *allocate(socl_pool *pool, size_t size, socl_block_need need, GError **error)
 {
     const socl_pool_device *device = &pool->device;
     streamocl_memory memory = {0};
     streamocl_error failure;
     streamocl_status status = device->driver->allocate(device->handle, size, &memory, &failure);
-    if (status == STREAMOCL_ERROR_MEMORY) {
+    if (status == STREAMOCL_ERROR_MEMORY && need != SOCL_BLOCK_AT_ONCE) {
         g_mutex_lock(&pool->lock);
         drain(pool, 0);
         trim_and_unlock(pool, 0);
@@ -165,7 +165,7 @@ socl_block *socl_pool_take(socl_pool *pool, size_t size, socl_block_need need, G
         return NULL;
     }
     socl_block *block = reuse(pool, size, need);
-    return block ? block : allocate(pool, size, error);
+    return block ? block : allocate(pool, size, need, error);
 }
 
 void socl_block_disown(socl_block *block)

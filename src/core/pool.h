@@ -36,10 +36,11 @@ socl_pool *socl_pool_new(const socl_pool_device *device);
 typedef enum {
     SOCL_BLOCK_IDLE,    /* the host may write it at once */
     SOCL_BLOCK_ORDERED, /* it will only be reached through the device's scheduler */
+    SOCL_BLOCK_AT_ONCE, /* idle, for a caller on whom pending commands may depend */
 } socl_block_need;
 
-/* A block of at least `size` bytes, with the caller as its owner and as one of its users. Waits
- * while pending commands hold too much released memory. */
+/* A block of at least `size` bytes, with the caller as its owner and as one of its users. Unless
+ * it is needed at once, this waits while pending commands hold too much released memory. */
 socl_block *socl_pool_take(socl_pool *pool, size_t size, socl_block_need need, GError **error);
 
 /* The owner gives the block up. All of its commands must have been submitted. */

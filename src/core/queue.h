@@ -35,6 +35,8 @@ struct _cl_command_queue {
 
     /* The application has been told that the commands up to this one are complete. */
     _Atomic uint64_t seems_complete;
+    /* It may free memory that those up to this one use, once it is told the same of them. */
+    _Atomic uint64_t must_complete;
     /* With several devices: the newest of those that is not. Under the context's lock. */
     socl_event *newest_unfinished;
 };

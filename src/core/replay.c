@@ -186,6 +186,8 @@ static void survey(part_set *set)
                 continue;
             assumption made = assume(socl_ref(command->mems[m]));
             g_array_append_val(set->assumptions, made);
+            if (socl_mem_is_exposed(made.mem)) /* whatever the queue and its mode are by then */
+                set->visibility = MAX(set->visibility, SOCL_VISIBLE_UNTIL_DONE);
         }
     }
 }

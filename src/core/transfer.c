@@ -65,6 +65,7 @@ static socl_ticket submit_transfer(socl_command *command, socl_scheduler *schedu
 {
     transfer *self = (transfer *)command;
     place_alias(&self->work.alias, command->event->queue);
+    self->work.target_version = self->written ? &self->written->root->version : NULL;
     if (self->written)
         socl_outdate_own_replica(command, self->written);
     return socl_scheduler_submit_transfer(scheduler, &self->work, socl_command_done, command);
@@ -83,10 +84,11 @@ static GString *finish_transfer(socl_command *command)
     return NULL;
 }
 
-static void use_place(transfer *self, const socl_place *place, socl_access_mode mode)
+static void use_place(transfer *self, socl_queue *queue, const socl_place *place,
+                      socl_access_mode mode)
 {
     socl_command *command = &self->command;
-    if (!place->mem || socl_mem_is_exposed(place->mem))
+    if (!place->mem || socl_use_is_noticeable(queue, place->mem))
         command->visibility = SOCL_VISIBLE_UNTIL_DONE;
 
     /* A host pointer that came from a map keeps its object alive too. */
@@ -131,7 +133,7 @@ static transfer *transfer_new(const socl_request *request, const char *name,
     };
     if (size)
         memcpy(self->bytes, bytes, size);
-    use_place(self, target, SOCL_WRITE);
+    use_place(self, request->queue, target, SOCL_WRITE);
     return self;
 }
 
@@ -163,14 +165,15 @@ static socl_command *copy_new(const socl_request *request, const char *name,
 {
     size_t span = socl_rect_span(&source->rect);
     gboolean staged = !source->mem && request->blocking && request->wait_count == 0 &&
-                      span <= MAX_STAGED_BYTES && socl_queue_is_settled(request->queue);
+                      span <= MAX_STAGED_BYTES && socl_queue_is_settled(request->queue) &&
+                      !(target->mem && target->mem->root->hiding_queue);
 
     transfer *self = transfer_new(request, name, target, first_byte(source), staged ? span : 0);
     self->work.source_on_device = address_on_device(request, source);
     memcpy(self->work.source_pitch, source->rect.pitch, sizeof source->rect.pitch);
     if (!staged) {
         self->work.source = first_byte(source);
-        use_place(self, source, SOCL_READ);
+        use_place(self, request->queue, source, SOCL_READ);
     }
     if (self->work.source == self->work.target) {
         self->work.alias.mode = 0;
@@ -250,7 +253,12 @@ gboolean socl_enqueue_unmap(const socl_request *request, socl_mem *mem, const vo
         return FALSE;
     socl_place host = {.host = socl_mapping_base(mem), .rect = ended.rect};
     /* Even where it moves nothing, it tells replicas that the application has written. */
-    if ((host.host == mem->data && mem->context->devices.count == 1) || ended.flags == CL_MAP_READ)
-        return socl_enqueue_touch(request, &mem, 1);
+    if ((host.host == mem->data && mem->context->devices.count == 1) ||
+        ended.flags == CL_MAP_READ) {
+        socl_command *command = socl_command_new_empty(1);
+        socl_command_use(command, mem);
+        command->outdated = &mem->root->version;
+        return socl_enqueue(request, command);
+    }
     return enqueue_between(request, "unmap", &(socl_place){.mem = mem, .rect = ended.rect}, &host);
 }

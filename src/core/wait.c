@@ -143,6 +143,13 @@ static gboolean tell_other_devices(prefix commands)
     return told;
 }
 
+static void raise_to(_Atomic uint64_t *sequence, uint64_t least)
+{
+    uint64_t seen = *sequence;
+    while (seen < least && !atomic_compare_exchange_weak(sequence, &seen, least)) {
+    }
+}
+
 /* Returns while commands that the host cannot notice are still running. That rests on the queue's
  * scheduler seeing every later use of their memory. */
 static void wait_and_return_early(prefix commands, socl_ticket ticket)
@@ -151,12 +158,10 @@ static void wait_and_return_early(prefix commands, socl_ticket ticket)
     wait_on_queue(queue, ticket, TRUE, prefix_seems_complete, &commands);
     if (queue->context->devices.count > 1 && !tell_other_devices(commands))
         wait_on_queue(queue, 0, FALSE, prefix_is_complete, &commands);
-
-    uint64_t seems_complete = queue->seems_complete;
-    while (
-        seems_complete < commands.sequence &&
-        !atomic_compare_exchange_weak(&queue->seems_complete, &seems_complete, commands.sequence)) {
-    }
+    raise_to(&queue->seems_complete, commands.sequence);
+    prefix released = {queue, MIN(queue->must_complete, commands.sequence)};
+    if (!prefix_is_complete(&released))
+        wait_on_queue(queue, 0, FALSE, prefix_is_complete, &released);
 }
 
 void socl_wait_for_effects(socl_event *event)
@@ -175,10 +180,19 @@ void socl_wait_for_results(socl_event *event)
         socl_wait_for_event(event);
 }
 
+/* On an out-of-order queue, the newest command vouches for no other. So all must be with the
+ * scheduler already, and no other device may have to wait for them. */
+static gboolean may_finish_early(const socl_queue *queue)
+{
+    const socl_context *context = queue->context;
+    return socl_queue_in_order(queue) ||
+           (context->devices.count == 1 && context->held_commands == 0);
+}
+
 void socl_queue_finish(socl_queue *queue)
 {
     prefix commands = {queue, queue->enqueued};
-    gboolean may_return_early = socl_queue_in_order(queue);
+    gboolean may_return_early = may_finish_early(queue);
     gboolean lazy_passes = may_return_early && !queue->stops_lazy_finish;
     atomic_store_explicit(&queue->stops_lazy_finish, FALSE, memory_order_relaxed);
     gboolean is_lazy = queue->mode == SOCL_MODE_LAZY;
@@ -189,6 +203,29 @@ void socl_queue_finish(socl_queue *queue)
     if (!is_lazy || !lazy_passes)
         socl_kernel_stats_after_wait(
             (socl_ended_wait){"clFinish", queue, commands.sequence, .lazy_passes = lazy_passes});
+}
+
+gboolean socl_use_is_noticeable(socl_queue *queue, socl_mem *mem)
+{
+    socl_mem *root = mem->root;
+    if (!root->desc.host_ptr || root->mapped || queue->mode != SOCL_MODE_LAZY ||
+        !socl_settings_get()->lazy_host_pointers)
+        return socl_mem_is_exposed(mem);
+    socl_queue *hiding = NULL;
+    if (!atomic_compare_exchange_strong(&root->hiding_queue, &hiding, queue))
+        return hiding != queue;
+    socl_ref(queue);
+    return FALSE;
+}
+
+gboolean socl_mem_release_when_seen(socl_mem *mem)
+{
+    socl_queue *queue = mem->root->hiding_queue;
+    if (queue && mem->object.handles == 1) {
+        raise_to(&queue->must_complete, queue->enqueued);
+        wait_on_queue(queue, 0, FALSE, prefix_is_complete, &(prefix){queue, queue->seems_complete});
+    }
+    return socl_mem_release(mem);
 }
 
 gboolean socl_queue_is_settled(const socl_queue *queue)

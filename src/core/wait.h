@@ -7,6 +7,7 @@
 #pragma once
 
 #include "core/event.h"
+#include "core/memory.h"
 
 /* Returns when the event is complete or has failed. */
 void socl_wait_for_event(socl_event *event);
@@ -30,6 +31,14 @@ void socl_wait_for_users(socl_mem *mem);
 
 /* clFinish: socl_wait_for_queue(), except that lazy mode waits only for what the host can see. */
 void socl_queue_finish(socl_queue *queue);
+
+/* Whether the host could tell that a command of the queue has not yet done its work on the memory.
+ */
+gboolean socl_use_is_noticeable(socl_queue *queue, socl_mem *mem);
+
+/* socl_mem_release(). The application may then free its own memory, so no wait passes over the
+ * commands that may use that any more, and this makes up for those that have. */
+gboolean socl_mem_release_when_seen(socl_mem *mem);
 
 /* Whether a blocking command without a wait list may read the application's memory right now. */
 gboolean socl_queue_is_settled(const socl_queue *queue);

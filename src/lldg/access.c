@@ -105,6 +105,7 @@ static gboolean merge(socl_access *into, const socl_access *other)
         (into->pitch != 0 && !join(&into->columns, &other->columns, into->pitch, &into->columns)))
         into->pitch = 0;
     into->mode |= other->mode;
+    into->commutation = socl_commute(into, other) ? into->commutation : 0;
     into->window = socl_hull(into->window, other->window);
     into->volume = MIN(into->volume + other->volume, socl_length(into->window));
     return TRUE;
@@ -119,6 +120,7 @@ static void add_region(const socl_region *region, const socl_binding *binding,
     socl_access access = {
         .arg = region->arg,
         .mode = region->mode,
+        .commutation = binding->commutation,
         .binding = {address, address + (int64_t)binding->size},
         .window = socl_intersect((socl_interval){address + hull.begin, address + hull.end},
                                  socl_region_clip(region, binding)),

@@ -124,7 +124,8 @@ static void add_edge(const entry *earlier, const socl_access *later, socl_edges 
     socl_edge edge = {.producer = earlier->command,
                       .hazards = socl_hazards(earlier->access->mode, later->mode),
                       .arg = later->arg};
-    if (edge.hazards == 0 || !relate(earlier, later, &edge.dependence))
+    if (edge.hazards == 0 || socl_commute(earlier->access, later) ||
+        !relate(earlier, later, &edge.dependence))
         return;
     /* Only the latest few: a write behind a thousand reads must not cost a million steps. */
     enum { RECENT_EDGES = 16 };
@@ -224,7 +225,7 @@ static void order_access(const socl_access_table *table, const socl_access *acce
  * must wait until all of the command's accesses have been ordered. */
 static void supersede(const socl_access_table *table, const socl_access *access)
 {
-    if (!(access->mode & SOCL_WRITE) || !access->gapless)
+    if (!(access->mode & SOCL_WRITE) || !socl_stands_in(access))
         return;
     for (guint a = 0; a < table->used; a++) {
         area *other = area_at(table, a);

@@ -13,12 +13,32 @@ void socl_node_init(socl_node *node)
     socl_array_init(&node->accesses);
 }
 
+static void note_versions(socl_graph *graph, socl_node *node)
+{
+    const socl_kernel_work *work = node->kernel;
+    uint32_t count = 0;
+    for (const socl_binding *binding = work->bindings;
+         binding < work->bindings + work->binding_count; binding++) {
+        if ((binding->mode & SOCL_WRITE) && binding->version != NULL)
+            socl_outdate(binding->version);
+        if (!binding->is_inspectable || count == SOCL_MAX_INDEX_BUFFERS)
+            continue;
+        node->versions[count++] = socl_keeps_version(work, binding->version)
+                                      ? socl_name_version(binding->version, &graph->last_version)
+                                      : 0;
+    }
+}
+
 socl_ticket socl_graph_add(socl_graph *graph, socl_node *node)
 {
+    if (node->kernel != NULL)
+        note_versions(graph, node);
+    else if (node->transfer->target_version != NULL)
+        socl_outdate(node->transfer->target_version);
     node->ticket = ++graph->last_ticket;
     node->issued = node->dead = node->needed = FALSE;
     node->last_uses = 0;
-    node->edges.len = 0;
+    node->edges.len = node->accesses.len = 0;
     node->older = graph->newest;
     node->newer = NULL;
     *(node->older != NULL ? &node->older->newer : &graph->oldest) = node;
@@ -74,7 +94,6 @@ static void find_edges(socl_graph *graph, socl_node *node)
     socl_binding room[2];
     const socl_binding *bindings;
     uint32_t count = socl_node_bindings(node, room, &bindings);
-    node->accesses.len = 0;
     socl_add_binding_accesses(&whole, bindings, count, &node->accesses);
     if (node->kernel == NULL)
         socl_add_binding_accesses(&whole, &node->transfer->alias, 1, &node->accesses);
@@ -82,6 +101,20 @@ static void find_edges(socl_graph *graph, socl_node *node)
     socl_access_table_add(graph->table, &node->ticket, &node->accesses, graph->oldest->ticket,
                           &node->edges);
     graph->last_linked = node->ticket;
+}
+
+/* A node that has taken the short cut has no accesses to tell by. */
+gboolean socl_graph_is_settled(const socl_node *node, socl_interval bytes)
+{
+    for (node = node->older; node != NULL; node = node->older) {
+        const socl_accesses *accesses = &node->accesses;
+        if (accesses->len == 0)
+            return FALSE;
+        for (guint a = 0; a < accesses->len; a++)
+            if ((accesses->at[a].mode & SOCL_WRITE) && socl_overlap(accesses->at[a].window, bytes))
+                return FALSE;
+    }
+    return TRUE;
 }
 
 /* The producer of an edge, unless it has been issued. */

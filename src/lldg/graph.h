@@ -10,6 +10,9 @@
 /* The most commands that are issued, planned and tiled together. */
 enum { SOCL_MAX_BATCH = 64 };
 
+/* Of one launch. Any others are not inspected. */
+enum { SOCL_MAX_INDEX_BUFFERS = 8 };
+
 /* Its owner provides the memory, and may reuse it after retiring it, but never frees it. */
 typedef struct socl_node {
     socl_ticket ticket; /* first, for socl_command_ref; 0 once it has retired */
@@ -22,6 +25,8 @@ typedef struct socl_node {
     /* Once it has been taken: a bit for each of its first bindings that has been released, and that
      * no command uses which is still retained. */
     uint64_t last_uses;
+    /* The versions that it will find in its first inspectable bindings; 0 if it writes them. */
+    uint64_t versions[SOCL_MAX_INDEX_BUFFERS];
 
     gboolean needed;    /* scratch, for socl_graph_take() */
     uint32_t component; /* likewise */
@@ -35,13 +40,15 @@ typedef struct {
     socl_node *oldest_retained;
     socl_ticket last_ticket;
     socl_ticket last_linked; /* later nodes have no edges yet */
+    uint64_t last_version;
     socl_access_table *table;
 } socl_graph;
 
 void socl_graph_init(socl_graph *graph);
 void socl_node_init(socl_node *node);
 
-/* The node has its work. */
+/* The node has its work. Resets the versions of what it may write, and notes those of its indices.
+ */
 socl_ticket socl_graph_add(socl_graph *graph, socl_node *node);
 
 /* NULL if it has retired. */
@@ -55,6 +62,9 @@ uint32_t socl_graph_take(socl_graph *graph, socl_ticket last, gboolean only_need
 /* Issues the oldest retained node, without finding its edges. The caller sees to it that it runs
  * after all before it, and before all after it. */
 socl_node *socl_graph_take_oldest(socl_graph *graph);
+
+/* Whether no node before this issued one may still write any of `bytes`. */
+gboolean socl_graph_is_settled(const socl_node *node, socl_interval bytes);
 
 /* Removes an issued node, once it and all that it has an edge from have finished. */
 void socl_graph_retire(socl_graph *graph, socl_node *node);

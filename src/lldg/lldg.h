@@ -40,6 +40,11 @@ int64_t socl_sweep_box(const socl_sweep *sweep, socl_interval slices, streamocl_
 
 /* ---- Accesses ---- */
 
+static inline socl_interval socl_binding_bytes(const socl_binding *binding)
+{
+    return (socl_interval){(int64_t)binding->address, (int64_t)(binding->address + binding->size)};
+}
+
 /* Index i of `domain` touches at most the `width` bytes at start + slope * (i - domain.begin). */
 typedef struct {
     socl_interval domain;
@@ -66,6 +71,7 @@ socl_interval socl_bound_indices(const socl_affine_bound *bound, socl_interval b
 typedef struct {
     uint32_t arg;
     uint32_t mode;            /* socl_access_mode bits */
+    uint32_t commutation;     /* as in its binding, if it has been analysed */
     socl_interval binding;    /* the addresses of the argument's memory */
     socl_interval window;     /* the part of it outside which nothing is touched */
     socl_affine_bound slices; /* in addresses */
@@ -122,6 +128,12 @@ typedef enum { SOCL_HAZARD_RAW = 1, SOCL_HAZARD_WAR = 2, SOCL_HAZARD_WAW = 4 } s
 /* The socl_hazard_bit of each reason why an access of mode `later` must stay behind one of mode
  * `earlier` to the same byte. */
 uint32_t socl_hazards(uint32_t earlier, uint32_t later);
+
+/* Whether two accesses may run in any order, though both write. */
+gboolean socl_commute(const socl_access *a, const socl_access *b);
+
+/* Whether what comes behind this write is thereby behind all earlier accesses to its window. */
+gboolean socl_stands_in(const socl_access *write);
 
 /* Names a command. Tickets rise from 1 in the order of submission. */
 typedef uint64_t socl_ticket;

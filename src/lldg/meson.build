@@ -29,5 +29,6 @@ lldg_sources = footprint_sources + files(
   'plan_cache.c',
   'slicing.c',
   'sweep.c',
+  'version.c',
   'windows.c',
 )

@@ -83,6 +83,8 @@ static void slice_launch(socl_slicing *slicing, const socl_slice_limits *limits)
     int64_t wanted = limits->least_count;
     if (limits->most_bytes != 0)
         wanted = MAX(wanted, MIN(socl_node_bytes(slicing->node) / limits->most_bytes, 1 << 20));
+    if (work->in_strips)
+        wanted = (int64_t)size[1];
     socl_sweep_init(&slicing->sweep, size, granule, wanted);
     memcpy(slicing->granule, slicing->sweep.granule, sizeof slicing->granule);
     memcpy(slicing->sweep.dimensions, order, sizeof slicing->sweep.dimensions);
@@ -144,6 +146,7 @@ socl_sliced_command *socl_relate_slices(socl_slicing *const *batch, uint32_t cou
         command->sweep = batch[c]->sweep;
         command->is_transfer = kernel == NULL;
         command->ordered = kernel != NULL && kernel->ordered;
+        command->in_strips = kernel != NULL && kernel->in_strips;
         command->streams = batch[c]->analysed && !socl_node_is_serial(batch[c]->node);
         command->width = batch[c]->width;
         socl_array_init(&command->accesses);
@@ -179,7 +182,8 @@ static void add_memory_key(GString *key, const socl_slicing *slicing)
     uint32_t count = socl_node_bindings(slicing->node, room, &bindings);
     SOCL_ADD_TO_KEY(key, count);
     for (const socl_binding *binding = bindings; binding < bindings + count; binding++)
-        SOCL_ADD_TO_KEY(key, binding->arg, binding->mode, binding->address, binding->size);
+        SOCL_ADD_TO_KEY(key, binding->arg, binding->mode, binding->commutation, binding->address,
+                        binding->size);
     const socl_transfer_work *work = slicing->node->transfer;
     if (work != NULL)
         SOCL_ADD_TO_KEY(key, work->target_pitch[0], work->target_pitch[1], work->source_pitch[0],
@@ -197,7 +201,8 @@ GBytes *socl_batch_key(socl_slicing *const *batch, uint32_t count)
         const socl_node *node = slicing->node;
         const socl_sweep *sweep = &slicing->sweep;
         SOCL_ADD_TO_KEY(key, node->kernel != NULL ? 1 + (node->kernel->ordered != FALSE) : 0,
-                        node->dead, socl_node_is_serial(node), slicing->analysed, slicing->width,
+                        node->kernel != NULL && node->kernel->in_strips, node->dead,
+                        socl_node_is_serial(node), slicing->analysed, slicing->width,
                         SOCL_THREE(sweep->size), SOCL_THREE(sweep->granule), sweep->axis,
                         sweep->dimensions[0]);
         /* Otherwise its addresses decide nothing. */

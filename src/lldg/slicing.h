@@ -34,7 +34,8 @@ typedef struct {
     socl_sweep sweep;
     gboolean is_transfer;
     gboolean ordered;
-    gboolean streams; /* it has been analysed, and is not of normal mode */
+    gboolean in_strips; /* its slices are those, and each column runs them in order */
+    gboolean streams;   /* it has been analysed, and is not of normal mode */
     uint32_t width;
     socl_accesses accesses;
     socl_edges edges;

@@ -22,6 +22,14 @@ typedef struct {
     atomic_bool released;
 } socl_allocation;
 
+/* Names what an allocation holds once all commands that have been submitted have run. It is 0 until
+ * a launch needs a name, and again after anything that may write. See socl_graph_add(). */
+typedef _Atomic uint64_t socl_version;
+
+void socl_outdate(socl_version *version);
+/* Its name, which is the one after `*last` if it has none yet. */
+uint64_t socl_name_version(socl_version *version, uint64_t *last);
+
 /* The memory behind one buffer or image argument. A null buffer has no binding. */
 typedef struct {
     uint32_t arg;
@@ -32,6 +40,10 @@ typedef struct {
     uint64_t device_address; /* what a kernel calls its first byte; 0 if none can reach it */
     const char *name;        /* of the argument; may be NULL */
     const socl_allocation *allocation; /* NULL if the application can reach the memory itself */
+    socl_version *version;             /* of its allocation; may be NULL */
+    /* It holds indices, the host can read them, and every change to them resets `version`. */
+    gboolean is_inspectable;
+    uint32_t commutation; /* unless 0: updates with the same number need not keep their order */
 } socl_binding;
 
 typedef struct {
@@ -45,6 +57,9 @@ typedef struct {
     uint32_t binding_count;
     /* A group may wait for those with lower linear ids. Needs whole_groups and a lane_axis of 0. */
     gboolean ordered;
+    /* A group needs the one before it in the second dimension to have ended; see strips.h. */
+    gboolean in_strips;
+    gboolean has_sum; /* that could be cut into those */
     socl_order order;
     uint64_t printf_address; /* on the device */
     uint64_t printf_bytes;   /* 0 if it does not print */
@@ -59,6 +74,9 @@ typedef struct {
     double operations;     /* loads and arithmetic, of one work-item */
 } socl_kernel_work;
 
+/* Whether a launch writes none of the allocation that has this version. */
+gboolean socl_keeps_version(const socl_kernel_work *work, const socl_version *version);
+
 /* A read, write, copy or fill of size[2] slices of size[1] rows of size[0] bytes; none is 0. */
 typedef struct {
     const char *name; /* static: "read", "copy" and so on */
@@ -67,6 +85,7 @@ typedef struct {
     size_t target_pitch[2];                   /* of rows, then of slices */
     const socl_allocation *target_allocation; /* as in a binding */
     uint64_t target_on_device;                /* likewise its device_address */
+    socl_version *target_version;             /* and its version */
     const void *source;                       /* for a fill, the pattern */
     size_t source_pitch[2];
     const socl_allocation *source_allocation;

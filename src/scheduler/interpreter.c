@@ -25,7 +25,8 @@ typedef struct {
     socl_job_sink *sink;
     const socl_chain *chain;
     socl_rolling_windows *windows; /* NULL if the chain has no temporaries */
-    uint32_t count;                /* of cursors */
+    socl_interval blocks;
+    uint32_t count; /* of cursors */
     uint32_t job_count;
     gboolean has_run;                          /* a job, since the clock was read */
     socl_submission *commands[SOCL_MAX_BATCH]; /* of the jobs that have been put off */
@@ -196,6 +197,7 @@ static void start(interpreter *self, socl_job_sink *sink, const socl_chain *chai
     self->sink = sink;
     self->chain = chain;
     self->windows = NULL;
+    self->blocks = (socl_interval){0, chain->blocks};
     self->count = self->job_count = 0;
     self->has_run = FALSE;
 }
@@ -225,7 +227,7 @@ static void run(interpreter *self, socl_submission *const *commands, const socl_
     }
 
     uint64_t start_ns = self->sink->now;
-    for (int64_t block = 0; block < chain->blocks; block++) {
+    for (int64_t block = self->blocks.begin; block < self->blocks.end; block++) {
         for (cursor *at = self->cursors; at < self->cursors + self->count; at++)
             start_block(at, chain, slices[at->stage - chain->stages], block);
         run_steps(self, chain->step);
@@ -251,6 +253,8 @@ void socl_interpret_task(socl_job_sink *sink, const socl_batch *batch, const soc
            task->stage_count * sizeof *slices);
     interpreter self;
     start(&self, sink, chain);
+    if (task->block != 0)
+        self.blocks = (socl_interval){task->block - 1, task->block};
     if (chain->folded_count != 0)
         self.windows =
             socl_open_windows(sink->scheduler, sink->window_memory, batch, task, flush_jobs, &self);

@@ -38,6 +38,7 @@ static void add_command(socl_scheduler *scheduler, socl_batch *batch, socl_node 
     command->first_slice = 0;
     command->is_launch = node->kernel != NULL;
     command->first_member = NULL;
+    command->strips = NULL;
     command->outcome = (socl_outcome){.limit = SOCL_LIMIT_NO_PRODUCER};
     atomic_init(&command->unfinished_tasks, 1);
     atomic_init(&command->start_ns, UINT64_MAX);
@@ -238,6 +239,9 @@ void socl_complete(socl_scheduler *scheduler, socl_submission *command, uint64_t
         learn_cost(command, outcome->busy_ns);
     scheduler->tiles += command->tiles;
     scheduler->busy_ns += outcome->busy_ns;
+    outcome->in_strips = command->strips != NULL;
+    if (outcome->in_strips)
+        scheduler->strip_miner.free(command->strips);
     if (command->first_member != NULL)
         report_members(scheduler, command);
     else

@@ -1,6 +1,7 @@
 /* Gives an issued batch its schedule: prepares its launches, has the passes rewrite it, cuts what
  * results into slices, and builds or finds a schedule for those. */
 #include "lldg/drawn.h"
+#include "scheduler/inspection.h"
 #include "scheduler/submission.h"
 #include "scheduler/trace.h"
 #include "scheduler/tuning.h"
@@ -18,12 +19,19 @@ typedef struct {
     uint32_t issued_count;
     socl_rewritten scheduled[SOCL_MAX_BATCH];
     uint32_t count;
+    socl_inspection *inspections[SOCL_MAX_BATCH]; /* of each issued command; may be NULL */
+    socl_node *strip_nodes; /* for each issued command, once one is cut into strips */
 } planner;
+
+static uint32_t last_member(const socl_rewritten *command)
+{
+    return 63 - (uint32_t)__builtin_clzll(command->members);
+}
 
 /* The last member of a fused launch runs it, and completes the others. */
 static socl_submission *carrier_of(const planner *self, const socl_rewritten *command)
 {
-    return self->issued[63 - __builtin_clzll(command->members)];
+    return self->issued[last_member(command)];
 }
 
 static double items_of(const socl_kernel_work *work)
@@ -121,6 +129,8 @@ static void adopt_rewrite(const planner *self)
                 batch->commands[rest++] = self->issued[c];
         if (command->cost != NULL)
             become_fused(self, command);
+        else if (batch->commands[s]->strips != NULL)
+            batch->commands[s]->node.kernel = batch->commands[s]->strips;
     }
 }
 
@@ -151,6 +161,9 @@ static socl_slicing *slice_command(const planner *self, const socl_rewritten *co
     gboolean analyse = executor->policy.tiles_always ||
                        !(socl_node_is_serial(command->node) || is_small(self, command) || is_alone);
     socl_slice(&carrier->slicing, command->node, analyse, &executor->slice_limits);
+    const socl_inspection *inspection = self->inspections[last_member(command)];
+    if (analyse && inspection != NULL && command->cost == NULL && carrier->strips == NULL)
+        socl_apply_inspection(inspection, &carrier->slicing.footprint);
     double ns = command->cost != NULL ? command->cost->ns_per_item * items_of(command->node->kernel)
                                       : socl_expected_ns(carrier);
     carrier->slicing.width = command->node->dead ? 1 : width_for(&executor->policy, ns);
@@ -181,12 +194,91 @@ static socl_schedule *find_schedule(const planner *self)
     return schedule;
 }
 
+/* ---- Sums and loaded indices ---- */
+
+static gboolean is_large(const planner *self, const socl_submission *command)
+{
+    return command->error == NULL && !socl_node_is_serial(&command->node) &&
+           !socl_binds_little(self->scheduler, &command->node);
+}
+
+/* Whether one of the first `count` commands, other than `own`, must keep its order with the
+ * binding's accesses. */
+static gboolean meets_another(const planner *self, uint32_t own, uint32_t count,
+                              const socl_binding *binding)
+{
+    for (uint32_t c = 0; c < count; c++) {
+        socl_binding room[2];
+        const socl_binding *others;
+        if (c == own || !is_large(self, self->issued[c]))
+            continue;
+        for (uint32_t b = socl_node_bindings(&self->issued[c]->node, room, &others); b-- > 0;)
+            if (socl_overlap(socl_binding_bytes(binding), socl_binding_bytes(&others[b])) &&
+                socl_hazards(others[b].mode, binding->mode) != 0)
+                return TRUE;
+    }
+    return FALSE;
+}
+
+/* A bit for each of a launch's first bindings that meets one of the first `count` commands. */
+static uint64_t find_shared(const planner *self, uint32_t own, uint32_t count)
+{
+    const socl_kernel_work *work = self->issued[own]->node.kernel;
+    uint64_t shared = 0;
+    for (uint32_t b = 0; b < MIN(work->binding_count, 64); b++)
+        shared |= meets_another(self, own, count, &work->bindings[b]) ? SOCL_ONLY(b) : 0;
+    return shared;
+}
+
+/* All of the batch's launches count towards an inspection before any is made. */
+static void inspect(planner *self)
+{
+    gboolean may_stream = self->is_worthwhile && !self->batch->is_tiny && self->issued_count > 1;
+    for (uint32_t c = 0; c < self->issued_count; c++) {
+        const socl_node *node = &self->issued[c]->node;
+        self->inspections[c] =
+            may_stream && socl_is_inspectable(node) && is_large(self, self->issued[c])
+                ? socl_want_inspection(self->scheduler, node,
+                                       find_shared(self, c, self->issued_count))
+                : NULL;
+    }
+    for (uint32_t c = 0; c < self->issued_count; c++)
+        if (self->inspections[c] != NULL)
+            socl_inspect_if_due(self->scheduler, self->inspections[c], &self->issued[c]->node);
+}
+
+/* A sum that follows a large command runs in strips, unless the passes have changed it. */
+static void cut_sums(planner *self)
+{
+    const socl_scheduler *scheduler = self->scheduler;
+    for (uint32_t c = 0; c < self->issued_count; c++)
+        if (self->issued[c]->strips != NULL) /* from an earlier attempt */
+            scheduler->strip_miner.free(g_steal_pointer(&self->issued[c]->strips));
+    for (uint32_t s = 0; s < self->count && scheduler->strip_miner.cut != NULL; s++) {
+        uint32_t c = last_member(&self->scheduled[s]);
+        socl_submission *command = self->issued[c];
+        const socl_node *node = &command->node;
+        if (self->scheduled[s].node != node || node->kernel == NULL || node->dead ||
+            !node->kernel->has_sum || !is_large(self, command) || find_shared(self, c, c) == 0)
+            continue;
+        command->strips =
+            scheduler->strip_miner.cut(node->kernel, scheduler->executor->strip_items);
+        if (command->strips == NULL)
+            continue;
+        if (self->strip_nodes == NULL)
+            self->strip_nodes = g_new0(socl_node, self->issued_count);
+        self->strip_nodes[c].kernel = command->strips;
+        self->scheduled[s].node = &self->strip_nodes[c];
+    }
+}
+
 /* Temporaries that the schedule cannot fold go back to their buffers. That brings hazards back, so
  * all is done again. */
 static socl_schedule *rewrite_and_schedule(planner *self)
 {
     for (socl_set pinned = 0;;) {
         self->count = socl_rewrite_run(self->batch->rewrite, pinned, self->scheduled);
+        cut_sums(self);
         socl_schedule *schedule = find_schedule(self);
         if (schedule->unfolded == 0)
             return schedule;
@@ -217,14 +309,17 @@ static void note_outcomes(const planner *self)
     }
 }
 
-static void note_chain(const planner *self, const socl_chain *chain)
+/* A sum that follows a chain counts as a part of it. `feeder` names the last such chain. */
+static void note_chain(const planner *self, const socl_chain *chain, socl_ticket *feeder)
 {
-    socl_ticket name = 0;
+    const socl_submission *first = carrier_of(self, &self->scheduled[chain->stages->command]);
+    gboolean is_fed = first->strips != NULL && first->outcome.streamed;
+    socl_ticket name = is_fed ? *feeder : first->node.ticket;
+    *feeder = chain->feeds_sum ? name : *feeder;
     for (uint32_t s = 0; s < chain->stage_count; s++) {
         socl_submission *command = carrier_of(self, &self->scheduled[chain->stages[s].command]);
-        name = s == 0 ? command->node.ticket : name;
         command->outcome.chain = name;
-        command->outcome.follows = s != 0;
+        command->outcome.follows = s != 0 || is_fed;
     }
 }
 
@@ -232,6 +327,8 @@ static void bypass_caches(const planner *self, const socl_chain *chain)
 {
     const socl_scheduler *scheduler = self->scheduler;
     const socl_node *nodes[SOCL_MAX_BATCH];
+    if (chain->feeds_sum)
+        return;
     for (uint32_t s = 0; s < chain->stage_count; s++)
         nodes[s] = self->scheduled[chain->stages[s].command].node;
     for (uint32_t s = 0; s < chain->stage_count; s++) {
@@ -261,15 +358,21 @@ void socl_find_plan(socl_scheduler *scheduler, socl_batch *batch)
 
     uint64_t start = socl_now_ns();
     self.is_worthwhile = batch->expected_ns >= (double)self.count * SOCL_WORTH_ANALYSING_NS;
+    self.strip_nodes = NULL;
+    inspect(&self);
     batch->rewrite = is_worth_rewriting(&self) ? start_rewrite(&self) : NULL;
     batch->schedule = batch->rewrite != NULL ? rewrite_and_schedule(&self) : find_schedule(&self);
     if (batch->rewrite != NULL)
         adopt_rewrite(&self);
     note_outcomes(&self);
+    socl_ticket feeder = 0;
     for (uint32_t c = 0; c < batch->schedule->chain_count; c++)
-        note_chain(&self, &batch->schedule->chains[c]);
+        note_chain(&self, &batch->schedule->chains[c], &feeder);
     for (uint32_t c = 0; scheduler->bypass_caches != NULL && c < batch->schedule->chain_count; c++)
         bypass_caches(&self, &batch->schedule->chains[c]);
+    for (uint32_t c = 0; c < self.issued_count; c++)
+        g_clear_pointer(&self.inspections[c], socl_inspection_unref);
+    g_free(self.strip_nodes);
 
     uint64_t end = socl_now_ns();
     scheduler->planning_ns += end - start;

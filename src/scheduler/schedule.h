@@ -69,6 +69,7 @@ typedef struct {
      * columns from columns[b * stage_count + s] to the start of the next block. */
     int64_t blocks;
     int64_t *columns;
+    gboolean feeds_sum;         /* a sum in strips follows it, task by task */
     socl_folded_access *folded; /* by temporary */
     uint32_t folded_count;
 } socl_chain;
@@ -84,7 +85,11 @@ typedef struct {
     uint32_t consumer_count;
     uint32_t first_spill;
     uint32_t spill_count;
+    uint32_t block;     /* one more than the only block that it runs, or 0 if it runs all */
     gboolean divisible; /* it has one stage, whose slices clusters may share */
+    /* Such tasks make one pass through memory together. So they are taken from the front by any
+     * cluster, and one that becomes ready goes before those that wait. */
+    gboolean is_eager;
 } socl_task;
 
 typedef struct {

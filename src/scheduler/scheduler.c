@@ -1,5 +1,6 @@
 /* The scheduler's interface. A submission only appends to the retained graph. */
 #include "lldg/drawn.h"
+#include "scheduler/inspection.h"
 #include "scheduler/submission.h"
 #include "scheduler/thread.h"
 #include "scheduler/trace.h"
@@ -16,6 +17,7 @@ socl_scheduler *socl_scheduler_new(const streamocl_driver *driver, streamocl_dev
     scheduler->info = *info;
     scheduler->plans = socl_plan_cache_new((size_t)SOCL_PLAN_CACHE_BYTES * (info->clusters + 4),
                                            socl_schedule_unref);
+    scheduler->inspections = socl_inspection_cache_new();
     scheduler->traced = socl_settings_get()->trace != NULL;
     socl_graph_init(&scheduler->graph);
     scheduler->executor =
@@ -41,6 +43,12 @@ void socl_scheduler_allow_bypass(socl_scheduler *scheduler,
                                  void (*bypass_caches)(socl_kernel_work *work, uint32_t args))
 {
     scheduler->bypass_caches = scheduler->executor->non_temporal_bytes != 0 ? bypass_caches : NULL;
+}
+
+void socl_scheduler_allow_strips(socl_scheduler *scheduler, const socl_strip_miner *miner)
+{
+    if (scheduler->executor->strip_items != 0)
+        scheduler->strip_miner = *miner;
 }
 
 void socl_scheduler_confine(socl_scheduler *scheduler)

@@ -35,6 +35,7 @@ typedef struct {
     socl_limit limit;
     uint32_t limit_arg;
     const char *fused_as; /* the name of the kernel that it ran in, or NULL */
+    gboolean in_strips;   /* it ran in that form */
     socl_store_report stores;
 } socl_outcome;
 
@@ -62,6 +63,17 @@ socl_scheduler *socl_scheduler_new(const streamocl_driver *driver, streamocl_dev
 void socl_scheduler_allow_rewriting(socl_scheduler *scheduler, const socl_rewriter *rewriter);
 void socl_scheduler_allow_bypass(socl_scheduler *scheduler,
                                  void (*bypass_caches)(socl_kernel_work *work, uint32_t args));
+
+/* Gives launches whose sums are cut into strips. */
+typedef struct {
+    /* A launch that does the same as `work` and is ready to run, in strips of about `items`
+     * iterations of all work-items together; or NULL. */
+    socl_kernel_work *(*cut)(const socl_kernel_work *work, uint64_t items);
+    void (*free)(socl_kernel_work *work);
+} socl_strip_miner;
+
+/* Likewise. */
+void socl_scheduler_allow_strips(socl_scheduler *scheduler, const socl_strip_miner *miner);
 
 /* Likewise. The application's threads may be on any processor, so only workers will run jobs. */
 void socl_scheduler_confine(socl_scheduler *scheduler);

@@ -41,6 +41,8 @@ typedef struct socl_submission {
     struct socl_submission *first_member;
     struct socl_submission *next_member;
     double share; /* of that launch's time */
+    /* If it runs in strips: that launch, which then is its node's work. */
+    socl_kernel_work *strips;
     _Atomic(GError *) error;
     /* The clusters share these, once for each task. */
     _Alignas(64) atomic_uint unfinished_tasks;
@@ -89,6 +91,7 @@ struct socl_executor {
     int64_t non_temporal_bytes; /* a result of this size will not stay in the cache; 0: any may */
     gboolean timed;             /* measured times may decide what is planned, and how */
     gboolean one_by_one;        /* each batch waits for the one before */
+    uint64_t strip_items;       /* as for a socl_strip_miner; 0 if sums are not worth cutting */
     gboolean places_pages;      /* its clusters lie on several nodes of memory */
 
     /* A command has been submitted, or the retained ones have been flushed. */
@@ -110,7 +113,9 @@ struct socl_scheduler {
     streamocl_device_info info;
     socl_executor *executor;
     socl_plan_cache *plans;
-    socl_rewriter rewriter; /* zeros if nothing is rewritten */
+    socl_plan_cache *inspections;
+    socl_strip_miner strip_miner; /* zeros if no sum is cut */
+    socl_rewriter rewriter;       /* zeros if nothing is rewritten */
     void (*bypass_caches)(socl_kernel_work *work, uint32_t args);
     _Atomic(socl_exchange *) spare_exchange;
     gboolean traced;

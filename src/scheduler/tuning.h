@@ -43,6 +43,13 @@
  * cycles of commands. */
 #define SOCL_PLAN_CACHE_BYTES (512 << 10)
 
+/* Index buffers are inspected once this many launches could have gained by it. An inspection takes
+ * about as long as two or three of them, and is lost if the indices change. */
+#define SOCL_LAUNCHES_PER_INSPECTION 8
+
+/* What the result of one counts for in its cache. */
+#define SOCL_INSPECTION_BYTES 2048
+
 /* ---- Tasks ---- */
 
 /* The most tasks that a cluster gets from one pass over a chain. More balance the load better, and
@@ -68,6 +75,19 @@
 /* A chunk of an ordered launch that takes this many times as long as it could, and SOCL_CHUNK_NS
  * more, has waited for a thread without a processor. Less would take uneven work for that. */
 #define SOCL_STALL_FACTOR 3
+
+/* ---- Sums ---- */
+
+/* The iterations in a strip, of all work-items together. Fewer let the sum follow more closely, and
+ * store and load its partial results more often. */
+#define SOCL_STRIP_ITEMS (64 << 10)
+
+/* A task that feeds a sum touches this many times what a cluster's own cache holds, or half of its
+ * share of the common one if that is less. Smaller tasks leave more to wedges. */
+#define SOCL_FEEDING_CACHES 4
+
+/* The most such tasks that a cluster gets from one pass over a chain. */
+#define SOCL_FEEDING_TASKS_PER_CLUSTER 256
 
 /* ---- Tiles ---- */
 

@@ -23,6 +23,7 @@ typedef struct {
 /* docs/settings.md describes each of these. */
 static const setting table[] = {
     {"mode", FIELD(mode), socl_parse_choice, "stream", WORDS("stream", "normal", "lazy")},
+    {"lazy_host_pointers", FIELD(lazy_host_pointers), socl_parse_flag, "false", NULL},
     {"devices", FIELD(devices), socl_parse_names, "cpu", NULL},
     {"device_type", FIELD(pose_as_gpu), socl_parse_choice, "cpu", WORDS("cpu", "gpu")},
     {"driver_path", FIELD(driver_path), socl_parse_paths, "", NULL},

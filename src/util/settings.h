@@ -14,6 +14,7 @@ typedef enum { SOCL_MODE_STREAM, SOCL_MODE_NORMAL, SOCL_MODE_LAZY } socl_mode;
 /* Paths are NULL when unset; lists end with NULL and are never NULL themselves. */
 typedef struct {
     socl_mode mode;
+    gboolean lazy_host_pointers; /* the program looks at their memory only while it is mapped */
     char **devices;
     gboolean pose_as_gpu; /* device_type: gpu */
     char **driver_path;

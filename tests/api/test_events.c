@@ -372,6 +372,74 @@ static void test_lazy_finish_waits_for_what_is_visible(void)
     g_aligned_free(host);
 }
 
+/* The program may free its memory after a release and a clFinish, in either order. */
+static void test_lazy_mode_is_done_with_released_host_memory(void)
+{
+    if (!on_cpu() || !in_child("STREAMOCL_MODE=lazy", "STREAMOCL_LAZY_HOST_POINTERS=1"))
+        return;
+    g_autoptr(fixture) f = fixture_new(0);
+    for (int releases_first = 0; releases_first < 2; releases_first++) {
+        g_autofree cl_int *host = g_malloc0(LARGE);
+        cl_mem in_place = clCreateBuffer(f->cl->context, CL_MEM_USE_HOST_PTR, LARGE, host, NULL);
+        for (int i = 0; i < STEPS; i++)
+            increment(f->cl->queue, f->kernel, in_place, in_place, NULL, NULL);
+        assert_cl(releases_first ? clReleaseMemObject(in_place) : clFinish(f->cl->queue));
+        assert_cl(releases_first ? clFinish(f->cl->queue) : clReleaseMemObject(in_place));
+        g_assert_cmpint(host[0], ==, STEPS);
+        g_assert_cmpint(host[(LARGE / sizeof *host) - 1], ==, STEPS);
+    }
+}
+
+static void test_lazy_mode_shows_mapped_host_memory(void)
+{
+    if (!in_child("STREAMOCL_MODE=lazy", "STREAMOCL_LAZY_HOST_POINTERS=1"))
+        return;
+    g_autoptr(fixture) f = fixture_new(0);
+    cl_command_queue queue = f->cl->queue;
+    g_autofree cl_int *host = g_malloc0(LARGE);
+    g_auto(cl_mem) in_place =
+        clCreateBuffer(f->cl->context, CL_MEM_USE_HOST_PTR, LARGE, host, NULL);
+    for (int i = 0; i < STEPS; i++) {
+        increment(queue, f->kernel, in_place, in_place, NULL, NULL);
+        assert_cl(clFinish(queue));
+    }
+    /* This must not take the bytes that are there now. */
+    if (on_cpu())
+        assert_cl(
+            clEnqueueWriteBuffer(queue, in_place, CL_TRUE, 0, sizeof *host, host, 0, NULL, NULL));
+    void *mapped =
+        clEnqueueMapBuffer(queue, in_place, CL_TRUE, CL_MAP_READ, 0, LARGE, 0, NULL, NULL, NULL);
+    g_assert_cmpint(host[0], ==, STEPS);
+    g_assert_cmpint(host[(LARGE / sizeof *host) - 1], ==, STEPS);
+    assert_cl(clEnqueueUnmapMemObject(queue, in_place, mapped, 0, NULL, NULL));
+    assert_cl(clFinish(queue));
+}
+
+static void *open_gate_later(void *gate)
+{
+    g_usleep(G_USEC_PER_SEC / 20);
+    assert_cl(clSetUserEventStatus(gate, CL_COMPLETE));
+    return NULL;
+}
+
+/* Only the first launch waits for the gate itself, and the last needs neither. */
+static void test_lazy_finish_out_of_order_waits_for_held_commands(void)
+{
+    if (!in_child("STREAMOCL_MODE=lazy"))
+        return;
+    g_autoptr(fixture) f = fixture_new(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    g_auto(cl_event) gate = new_user_event(f->cl);
+    g_auto(cl_event) first = bump(f, f->small, gate);
+    g_auto(cl_event) second = bump(f, f->large, first);
+    g_auto(cl_mem) other = test_cl_buffer(f->cl, sizeof(cl_int), NULL);
+    assert_cl(clReleaseEvent(bump(f, other, NULL)));
+    GThread *opener = g_thread_new("opener", open_gate_later, gate);
+    assert_cl(clFinish(f->cl->queue));
+    assert_filled(f->cl, f->large, 1);
+    assert_status(status_of(second), CL_COMPLETE);
+    g_thread_join(opener);
+}
+
 static void test_profiling_times_do_not_overlap(void)
 {
     g_autoptr(fixture) f = fixture_new(CL_QUEUE_PROFILING_ENABLE);
@@ -469,6 +537,12 @@ int main(int argc, char **argv)
                     test_lazy_read_vouches_for_earlier_commands);
     g_test_add_func("/events/blocking-write-leaves-earlier-launches-alone",
                     test_blocking_write_leaves_earlier_launches_alone);
+    g_test_add_func("/events/lazy-mode-is-done-with-released-host-memory",
+                    test_lazy_mode_is_done_with_released_host_memory);
+    g_test_add_func("/events/lazy-mode-shows-mapped-host-memory",
+                    test_lazy_mode_shows_mapped_host_memory);
+    g_test_add_func("/events/lazy-finish-out-of-order-waits-for-held-commands",
+                    test_lazy_finish_out_of_order_waits_for_held_commands);
     g_test_add_func("/events/lazy-finish-waits-for-what-is-visible",
                     test_lazy_finish_waits_for_what_is_visible);
     g_test_add_func("/events/profiling-times-do-not-overlap", test_profiling_times_do_not_overlap);

@@ -25,6 +25,7 @@ typedef struct {
     void (*step)(chain *run);
     cl_command_queue_properties properties;
     const char *mode;
+    gboolean uses_host_memory;
 } scenario;
 
 static void plain(chain *run)
@@ -137,14 +138,29 @@ static void with_finish(chain *run)
     assert_cl(clFinish(run->cl->queue));
 }
 
+static void CL_CALLBACK free_host_memory(G_GNUC_UNUSED cl_mem buffer, void *memory)
+{
+    g_free(memory);
+}
+
+static cl_mem new_buffer(const test_cl *cl, const scenario *what)
+{
+    if (!what->uses_host_memory)
+        return test_cl_buffer(cl, BYTES, NULL);
+    void *memory = g_malloc0(BYTES);
+    cl_mem buffer = clCreateBuffer(cl->context, CL_MEM_USE_HOST_PTR, BYTES, memory, NULL);
+    assert_cl(clSetMemObjectDestructorCallback(buffer, free_host_memory, memory));
+    return buffer;
+}
+
 static void run_chain(const scenario *what)
 {
     g_autoptr(test_cl) cl = test_cl_open(what->properties);
     chain run = {
         .cl = cl,
         .program = test_cl_build(cl, "api/kernels/basic.cl", NULL),
-        .in = test_cl_buffer(cl, BYTES, NULL),
-        .out = test_cl_buffer(cl, BYTES, NULL),
+        .in = new_buffer(cl, what),
+        .out = new_buffer(cl, what),
         .unrelated = test_cl_buffer(cl, sizeof(cl_int), NULL),
         .other_queue = new_queue(cl, 0),
     };
@@ -202,7 +218,7 @@ static int trace_early_starts(const scenario *what)
         g_setenv("STREAMOCL_TRACE", path, TRUE);
     }
     g_autofree char *mode = g_strconcat("STREAMOCL_MODE=", what->mode ?: "stream", NULL);
-    if (in_child(mode, "STREAMOCL_FUSE=0")) {
+    if (in_child(mode, "STREAMOCL_FUSE=0", "STREAMOCL_LAZY_HOST_POINTERS=1")) {
         run_chain(what);
         exit(0);
     }
@@ -262,22 +278,26 @@ int main(int argc, char **argv)
     static const scenario streaming[] = {
         {.name = "plain", .step = plain},
         {.name = "wait-lists", .step = with_wait_list},
-        {"out-of-order", with_wait_list, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL},
+        {"out-of-order", with_wait_list, .properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE},
         {.name = "across-queues", .step = across_queues},
         {.name = "callbacks", .step = with_callback},
         {.name = "new-kernel-objects", .step = with_new_kernel},
         {.name = "released-buffers", .step = with_temporary},
         {.name = "flushes", .step = with_flush},
         {.name = "barriers", .step = with_barrier},
-        {"profiling", with_wait_list, CL_QUEUE_PROFILING_ENABLE, NULL},
+        {"profiling", with_wait_list, .properties = CL_QUEUE_PROFILING_ENABLE},
         {.name = "unrelated-blocking-writes", .step = with_blocking_write},
         {.name = "lazy-blocking-reads", .step = with_blocking_read, .mode = "lazy"},
         {.name = "lazy-blocking-maps", .step = with_blocking_map, .mode = "lazy"},
         {.name = "program-from-binary", .step = from_binary},
         {.name = "lazy-finish", .step = with_finish, .mode = "lazy"},
+        {"lazy-finish-out-of-order", with_finish, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
+         .mode = "lazy"},
+        {"lazy-finish-on-host-memory", with_finish, .mode = "lazy", .uses_host_memory = TRUE},
     };
     static const scenario serial[] = {
         {.name = "finish", .step = with_finish},
+        {"finish-on-host-memory", with_finish, .uses_host_memory = TRUE},
         {.name = "blocking-reads", .step = with_blocking_read},
         {.name = "blocking-maps", .step = with_blocking_map},
         {.name = "normal-mode", .step = plain, .mode = "normal"},

@@ -100,11 +100,16 @@ foreach sanitizer, plan : sanitizers
     sequence_sources,
     kwargs: instrumented_program,
   )
-  foreach name, path : {'forced': 'forced/stream-7-workers-tile-256', 'background': 'in-the-background'}
+  foreach name, path : {
+    'fusion-forced': 'fusable/forced/stream-7-workers-tile-256',
+    'fusion-background': 'fusable/in-the-background',
+    'indirect': 'indirect/stream-7-workers-tile-256',
+    'summing': 'summing/stream-7-workers-tile-256',
+  }
     test(
-      '-'.join('fusion', name, sanitizer),
+      '-'.join(name, sanitizer),
       sequences,
-      args: ['-p', '/sequences/fusable' / path],
+      args: ['-p', '/sequences' / path],
       depends: sanitized_drivers,
       env: environment,
       protocol: 'tap',

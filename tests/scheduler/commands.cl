@@ -437,4 +437,85 @@ PATTERN(upsample)
     if (x < w && y < h)
         out[o + y * w + x] = clamped(a + i, x / 2, y / 2, w / 2, h / 2) * 27 + b[y * w + x];
 }
+
+/* ---- Kernels for indirect.c. In all but the first, b holds indices below n ---- */
+
+/* Indices within two rows of x + k, which wrap around at the end. */
+PATTERN(make_indices)
+{
+    int x = get_global_id(0);
+    if (x < w * h)
+        out[o + x] = (x + k + (a[i + x] % (2 * w))) % (w * h);
+}
+
+PATTERN(gather_near)
+{
+    int x = get_global_id(0);
+    if (x < w * h)
+        out[o + x] = a[i + b[x]];
+}
+
+PATTERN(gather_rows)
+{
+    int x = get_global_id(0);
+    int y = get_global_id(1);
+    if (x < w && y < h)
+        out[o + y * w + x] = a[i + b[y * w + x]] * 3 + a[i + y * w + x];
+}
+
+/* A row of a sparse matrix, whose ends and whose columns are all in b. */
+PATTERN(sparse_row)
+{
+    int x = get_global_id(0);
+    if (x >= w * h - 1)
+        return;
+    uint sum = x;
+    for (uint entry = b[x]; entry < b[x + 1]; entry++)
+        sum = sum * 3 + a[i + b[entry]];
+    out[o + x] = sum;
+}
+
+PATTERN(skip_some)
+{
+    int x = get_global_id(0);
+    if (x >= w * h)
+        return;
+    int index = (int)b[x];
+    if (index >= w && index != 2 * w)
+        out[o + x] = a[i + index] + 1;
+}
+
+PATTERN(scatter_add)
+{
+    int x = get_global_id(0);
+    if (x < w * h)
+        atomic_add(&out[o + b[x]], a[i + x]);
+}
+
+PATTERN(tally_bits)
+{
+    int x = get_global_id(0);
+    if (x < w * h)
+        atomic_xor(&out[o + a[i + x] % w], x);
+}
+
+/* Two values go from one iteration to the next, and each work-item has a result. */
+PATTERN(running_sums)
+{
+    uint sum = k;
+    uchar last = 1;
+    for (int x = get_global_id(0); x < w * h; x += get_global_size(0)) {
+        sum = sum * 31 + a[i + x] + last;
+        last ^= sum >> 8;
+    }
+    if (get_global_id(0) < w * h)
+        out[o + get_global_id(0)] = sum;
+}
+
+PATTERN(storing_sum)
+{
+    uint sum = 0;
+    for (int x = get_global_id(0); x < w * h; x += get_global_size(0))
+        out[o + x] = sum = sum * 7 + a[i + x];
+}
 /* NOLINTEND(misc-unused-parameters) */

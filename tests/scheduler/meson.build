@@ -1,5 +1,6 @@
 sequence_sources = files(
   'fusable.c',
+  'indirect.c',
   'model.c',
   'patterns.c',
   'player.c',
@@ -17,7 +18,8 @@ sequence_library = static_library(
 removed_conditions = []
 foreach name : [
   'overwrites', 'is_last_use', 'is_hidden', 'stays_within', 'is_covered', 'share_cells',
-  'is_convex', 'spares_producers', 'fold_storage',
+  'is_convex', 'spares_producers', 'fold_storage', 'outdate', 'graph_is_settled', 'commute',
+  'stands_in', 'add_task_edge', 'mem_has_versions', 'keeps_version',
 ]
   removed_conditions += '-Wl,--wrap=socl_' + name
 endforeach
@@ -35,6 +37,13 @@ scheduler_tests = {
     'test_drawing.c',
     c_args: '-DALIGN_PATH="@0@"'.format(examples['align'].full_path()),
     dependencies: test_support_dep,
+  ),
+  'following': executable(
+    'test_following',
+    'test_following.c',
+    c_args: api_test_args,
+    link_with: api_test_library,
+    dependencies: [test_support_dep, api_test_headers],
   ),
   'ordered': executable('test_ordered', 'test_ordered.c', dependencies: test_support_dep),
   'sequences': executable(

@@ -46,6 +46,8 @@ static void model_step(script *self, step *next)
         launch(next);
         break;
     case STEP_WRITE:
+    case STEP_WRITE_MAPPED:
+    case STEP_WRITE_HOST:
         memcpy(model_of(next->out), next->data, bytes(next->out.words));
         break;
     case STEP_FILL:

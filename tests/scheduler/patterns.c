@@ -25,6 +25,7 @@ typedef cl_uint uint4 __attribute__((vector_size(16), aligned(4), may_alias));
 #define min MIN
 #define clamp CLAMP
 #define atomic_add(address, value) (*(address) += (value))
+#define atomic_xor(address, value) (*(address) ^= (value))
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 #include "scheduler/commands.cl"
@@ -75,6 +76,15 @@ const pattern patterns[] = {
     ENTRY(halo_stencil, SHAPE_TILES, 0),
     ENTRY(downsample, SHAPE_HALF_PLANE, 0),
     ENTRY(upsample, SHAPE_PLANE, READS_B | ENLARGES),
+    ENTRY(make_indices, SHAPE_LINE, 0),
+    ENTRY(gather_near, SHAPE_LINE, READS_B),
+    ENTRY(gather_rows, SHAPE_PLANE, READS_B),
+    ENTRY(sparse_row, SHAPE_LINE, READS_B),
+    ENTRY(skip_some, SHAPE_LINE, READS_B),
+    ENTRY(scatter_add, SHAPE_LINE, READS_B | READS_OUT),
+    ENTRY(tally_bits, SHAPE_LINE, READS_OUT),
+    ENTRY(running_sums, SHAPE_GRID, 0),
+    ENTRY(storing_sum, SHAPE_GRID, IN_PLACE),
 };
 const size_t pattern_count = G_N_ELEMENTS(patterns);
 

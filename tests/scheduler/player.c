@@ -99,6 +99,16 @@ static const cl_uint *map_place(const player *self, place from, gboolean blockin
     return from.in->mapping;
 }
 
+static void write_mapped(const player *self, place to, const cl_uint *data)
+{
+    cl_int status = CL_SUCCESS;
+    void *mapping = clEnqueueMapBuffer(self->cl->queue, to.in->memory, CL_TRUE, CL_MAP_WRITE,
+                                       bytes(to.offset), bytes(to.words), 0, NULL, NULL, &status);
+    assert_cl(status);
+    memcpy(mapping, data, bytes(to.words));
+    assert_cl(clEnqueueUnmapMemObject(self->cl->queue, to.in->memory, mapping, 0, NULL, NULL));
+}
+
 /* A device with memory of its own only brings the host's up to date for a mapping. */
 static const cl_uint *inspect_place(const player *self, place from)
 {
@@ -126,6 +136,13 @@ static void play_step(player *self, script *played, step *next)
     case STEP_WRITE:
         assert_cl(clEnqueueWriteBuffer(queue, to.in->memory, next->blocking, bytes(to.offset),
                                        bytes(to.words), next->data, 0, NULL, NULL));
+        break;
+    case STEP_WRITE_MAPPED:
+        write_mapped(self, to, next->data);
+        break;
+    case STEP_WRITE_HOST:
+        assert_cl(clFinish(queue));
+        memcpy(to.in->root->host + to.in->origin + to.offset, next->data, bytes(to.words));
         break;
     case STEP_FILL:
         assert_cl(clEnqueueFillBuffer(queue, to.in->memory, &next->k, WORD, bytes(to.offset),

@@ -107,12 +107,20 @@ static void print_creation(const view *of)
 void script_print(const script *self)
 {
     static const char *const kinds[] = {
-        [STEP_WRITE] = "write",     [STEP_FILL] = "fill",
-        [STEP_COPY] = "copy",       [STEP_COPY_RECTANGLE] = "copy rectangle",
-        [STEP_READ] = "read",       [STEP_MAP] = "map",
-        [STEP_INSPECT] = "inspect", [STEP_CREATE] = "create",
-        [STEP_RELEASE] = "release", [STEP_FINISH] = "finish",
-        [STEP_GATE] = "gate",       [STEP_RELAY] = "relay",
+        [STEP_WRITE] = "write",
+        [STEP_FILL] = "fill",
+        [STEP_COPY] = "copy",
+        [STEP_COPY_RECTANGLE] = "copy rectangle",
+        [STEP_READ] = "read",
+        [STEP_MAP] = "map",
+        [STEP_INSPECT] = "inspect",
+        [STEP_CREATE] = "create",
+        [STEP_RELEASE] = "release",
+        [STEP_FINISH] = "finish",
+        [STEP_GATE] = "gate",
+        [STEP_RELAY] = "relay",
+        [STEP_WRITE_MAPPED] = "write mapped",
+        [STEP_WRITE_HOST] = "write host",
     };
     for (guint s = 0; s < self->steps->len; s++) {
         const step *next = script_step(self, s);

@@ -45,7 +45,9 @@ typedef struct {
 typedef enum {
     STEP_LAUNCH,
     STEP_WRITE,
-    STEP_FILL, /* with k */
+    STEP_WRITE_MAPPED, /* by the host, between a blocking map and its unmapping */
+    STEP_WRITE_HOST,   /* by the host, through the host pointer, when all commands are complete */
+    STEP_FILL,         /* with k */
     STEP_COPY,
     STEP_RELAY, /* a copy by way of host memory, which is written at one address and read at another
                  */

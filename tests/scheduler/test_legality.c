@@ -1,25 +1,48 @@
-/* Shows that the fusable sequences reach every condition of rewriting: they stop matching the model
- * when any one is removed. This program holds its own copy of the runtime, and the linker sends
- * that copy's calls of the conditions here. */
+/* Shows that the sequences reach every condition of rewriting, and of streaming through loaded
+ * indices, sums and atomics: they stop matching the model when any one is removed. This program
+ * holds its own copy of the runtime, and the linker sends that copy's calls of the conditions here.
+ */
 #include "lldg/passes/legality.h"
 #include "scheduler/builder/builder.h"
 #include "scheduler/sequence.h"
 #include "scheduler/submission.h"
 
+#include <CL/cl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+typedef enum { FUSABLE, INDIRECT, SUMMING } family;
+
 typedef struct {
-    const char *name;
-    int seed; /* the search starts here, where it last ended */
+    const char *name; /* what follows a slash only tells tests apart */
+    int seed;         /* the search starts here, where it last ended */
+    family sequences;
+    rewriting means;
 } condition;
 
 static const condition conditions[] = {
-    {"overwrites", 6},   {"is_last_use", 0},       {"is_hidden", 28},
-    {"stays_within", 0}, {"is_covered", 0},        {"share_cells", 1},
-    {"is_convex", 14},   {"spares_producers", 31}, {"spills", 1},
+    {"overwrites", .seed = 6},
+    {"is_last_use", .seed = 0},
+    {"is_hidden", .seed = 28},
+    {"stays_within", .seed = 0},
+    {"is_covered", .seed = 0},
+    {"share_cells", .seed = 1},
+    {"is_convex", .seed = 14},
+    {"spares_producers", .seed = 31},
+    {"spills", .seed = 1},
+    {"outdate/by-kernel", 0, INDIRECT, BY_KERNEL},
+    {"outdate/by-gather", 0, INDIRECT, BY_GATHER},
+    {"outdate/by-write", 0, INDIRECT, BY_WRITE},
+    {"outdate/by-copy", 0, INDIRECT, BY_COPY},
+    {"outdate/by-map", 0, INDIRECT, BY_MAP},
+    {"mem_has_versions", 0, INDIRECT, BY_HOST},
+    {"keeps_version", 7, INDIRECT, BY_GATHER},
+    {"graph_is_settled", 0, INDIRECT, BY_KERNEL},
+    {"commute", 0, .sequences = SUMMING},
+    {"stands_in", 15, .sequences = SUMMING},
+    {"order_of_strips", 28, .sequences = SUMMING},
 };
 
 static const char *removed = "";
@@ -46,7 +69,42 @@ REMOVABLE(share_cells, (const socl_use *a, const socl_use *b), a, b)
 REMOVABLE(is_convex, (const socl_rewrite *rewrite, socl_set members), rewrite, members)
 REMOVABLE(spares_producers, (const socl_rewrite *rewrite, uint32_t consumer, socl_set producers),
           rewrite, consumer, producers)
+REMOVABLE(graph_is_settled, (const socl_node *node, socl_interval bytes), node, bytes)
+REMOVABLE(mem_has_versions, (cl_mem mem), mem)
+REMOVABLE(keeps_version, (const socl_kernel_work *work, const socl_version *version), work, version)
 /* clang-format on */
+
+DECLARE_WRAPPER(void, outdate, (socl_version *));
+
+void __wrap_socl_outdate(socl_version *version)
+{
+    if (!g_str_has_prefix(removed, "outdate/"))
+        __real_socl_outdate(version);
+}
+
+DECLARE_WRAPPER(gboolean, commute, (const socl_access *, const socl_access *));
+
+gboolean __wrap_socl_commute(const socl_access *a, const socl_access *b)
+{
+    return g_str_equal(removed, "commute") ? a->commutation != 0 && b->commutation != 0
+                                           : __real_socl_commute(a, b);
+}
+
+DECLARE_WRAPPER(gboolean, stands_in, (const socl_access *));
+
+gboolean __wrap_socl_stands_in(const socl_access *write)
+{
+    return g_str_equal(removed, "stands_in") ? write->gapless : __real_socl_stands_in(write);
+}
+
+DECLARE_WRAPPER(void, add_task_edge, (socl_builder *, uint32_t, uint32_t));
+
+void __wrap_socl_add_task_edge(socl_builder *builder, uint32_t producer, uint32_t consumer)
+{
+    if (!g_str_equal(removed, "order_of_strips") ||
+        socl_task_at(builder->schedule, consumer)->block == 0)
+        __real_socl_add_task_edge(builder, producer, consumer);
+}
 
 DECLARE_WRAPPER(void, fold_storage,
                 (const socl_policy *, const socl_sliced_command *, socl_schedule *));
@@ -71,8 +129,15 @@ gboolean __wrap_socl_issue(socl_scheduler *scheduler, socl_ticket last, gboolean
     return FALSE;
 }
 
+static gboolean matches(const condition *tested, int seed)
+{
+    return (tested->sequences == FUSABLE    ? first_failing_fusable_seed(seed, 1, G_MAXINT)
+            : tested->sequences == INDIRECT ? first_failing_indirect_seed(seed, 1, tested->means)
+                                            : first_failing_summing_seed(seed, 1)) == -1;
+}
+
 /* Returns the first seed that differs from the model or crashes, or -1. */
-static int search_without(const char *name, int first, int count)
+static int search_without(const char *name, const condition *tested, int first, int count)
 {
     int *seed = mmap(NULL, sizeof *seed, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     g_assert_true(seed != MAP_FAILED);
@@ -83,7 +148,7 @@ static int search_without(const char *name, int first, int count)
         removed = name;
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
         dup2(STDERR_FILENO, STDOUT_FILENO); /* a failed assertion must not reach the harness */
-        while (*seed < first + count && first_failing_fusable_seed(*seed, 1, G_MAXINT) == -1)
+        while (*seed < first + count && matches(tested, *seed))
             ++*seed;
         _exit(0);
     }
@@ -97,10 +162,10 @@ static void test_removing_fails(const void *data)
 {
     enum { SEEDS = 400 };
     const condition *tested = data;
-    int seed = search_without(tested->name, tested->seed, SEEDS);
+    int seed = search_without(tested->name, tested, tested->seed, SEEDS);
     g_assert_cmpint(seed, !=, -1);
     g_test_message("seed %d fails without %s", seed, tested->name);
-    g_assert_cmpint(search_without("", seed, 1), ==, -1);
+    g_assert_cmpint(search_without("", tested, seed, 1), ==, -1);
 }
 
 int main(int argc, char **argv)

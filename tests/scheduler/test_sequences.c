@@ -203,6 +203,31 @@ static void test_registers_and_windows_each_drop_stores(void)
     g_assert_cmpint(first_failing_fusable_seed(0, SAMPLE, SKELETONS), ==, -1);
 }
 
+/* ---- Loaded indices, sums and atomics ---- */
+
+static void test_indirect(const void *data)
+{
+    const setup *chosen = data;
+    int count = is_slow() ? 25 * SAMPLE : SAMPLE / 2;
+    if (!enter(chosen, count))
+        return;
+    g_assert_cmpint(
+        first_failing_indirect_seed((int)(chosen - forced_setups) * count, count, BY_ANY_MEANS), ==,
+        -1);
+    assert_figure_reaches("launches_streamed", 5 * count);
+}
+
+static void test_summing(const void *data)
+{
+    const setup *chosen = data;
+    int count = is_slow() ? 25 * SAMPLE : SAMPLE / 2;
+    if (!enter(chosen, count))
+        return;
+    force_fusion();
+    g_assert_cmpint(first_failing_summing_seed((int)(chosen - forced_setups) * count, count), ==,
+                    -1);
+}
+
 static void add_tests(const char *name, GTestDataFunc test, const setup *setups, size_t count)
 {
     for (size_t s = 0; s < count; s++) {
@@ -224,6 +249,8 @@ int main(int argc, char **argv)
         return g_test_run();
     }
     add_tests("fusable/forced", test_forced, forced_setups, G_N_ELEMENTS(forced_setups));
+    add_tests("indirect", test_indirect, forced_setups, G_N_ELEMENTS(forced_setups));
+    add_tests("summing", test_summing, forced_setups, G_N_ELEMENTS(forced_setups));
     add_tests("shared", test_shared, forced_setups, G_N_ELEMENTS(forced_setups));
     g_test_add_func("/sequences/fusable/forced-until-vectorised", test_forced_until_vectorised);
     g_test_add_func("/sequences/fusable/in-the-background", test_in_the_background);

@@ -68,14 +68,18 @@ static void finish_chain(socl_builder *builder, socl_draft *draft, socl_stage **
     socl_schedule *schedule = builder->schedule;
     socl_chain *chain = &schedule->chains[schedule->chain_count++];
     *chain = (socl_chain){.stages = *free_stages, .stage_count = draft->count};
-    socl_choose_blocks(builder->policy, draft, chain);
-    socl_choose_step(builder->policy, draft, chain);
-    socl_cut_chain(builder, draft, chain);
+    if (draft->stages[0]->command->in_strips) {
+        socl_cut_strips(builder, draft->stages[0], chain);
+    } else {
+        socl_choose_blocks(builder->policy, draft, chain);
+        socl_choose_step(builder->policy, draft, chain);
+        socl_cut_chain(builder, draft, chain);
+    }
+    chain->feeds_sum = draft->feeds_sum;
     for (uint32_t s = 0; s < draft->count; s++) {
         const socl_notes *notes = draft->stages[s];
         socl_scheduled_command *result = &schedule->commands[notes->stage.command];
         *(*free_stages)++ = notes->stage;
-        result->task_count = notes->owners->len;
         find_limit(builder, notes->command, result);
         mark_streams(builder, notes, chain->step);
     }
@@ -85,6 +89,7 @@ static void finish_chain(socl_builder *builder, socl_draft *draft, socl_stage **
     draft->count = 0;
     draft->skew = 0;
     draft->front_bytes = 0;
+    draft->feeds_sum = FALSE;
 }
 
 /* Whether a command has nothing to gain from the draft, and can run before it. */
@@ -107,6 +112,7 @@ static void form_chains(socl_builder *builder, uint32_t count)
             socl_draft_add(builder, &aside, notes);
             finish_chain(builder, &aside, &free_stages);
         } else if (!socl_draft_add(builder, &draft, notes)) {
+            draft.feeds_sum = socl_is_fed(builder, notes);
             finish_chain(builder, &draft, &free_stages);
             socl_draft_add(builder, &draft, notes);
         }

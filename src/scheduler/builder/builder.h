@@ -1,6 +1,6 @@
 /* What the parts of the builder share. chains.c forms the chains and gives the slices their times,
- * steps.c and columns.c size the tiles, tasks.c cuts each chain into tasks, folding.c finds storage
- * for temporaries, and build.c leads. */
+ * steps.c and columns.c size the tiles, tasks.c cuts each chain into tasks, strips.c does so for a
+ * sum, folding.c finds storage for temporaries, and build.c leads. */
 #pragma once
 
 #include "lldg/interval_set.h"
@@ -25,6 +25,7 @@ typedef struct {
     socl_interval_set left; /* the slices that no task has yet */
     GArray *owners;         /* of socl_owner; sorted once its chain has been cut */
     guint last_found;       /* among the owners */
+    uint32_t zones;         /* of its chain, once that has been cut */
     uint32_t join;          /* one more than the task that waits for all of it, or 0 */
 } socl_notes;
 
@@ -34,6 +35,7 @@ typedef struct {
     socl_notes *stages[SOCL_MAX_BATCH];
     int64_t skew;       /* by how much its last stage's times lag behind its origin */
     double front_bytes; /* what lies between its first stage's tile and its last one's */
+    gboolean feeds_sum;
 } socl_draft;
 
 typedef struct {
@@ -50,7 +52,7 @@ static inline socl_notes *socl_producer_notes(const socl_builder *builder, const
 
 static inline gboolean socl_may_chain(const socl_policy *policy, const socl_sliced_command *command)
 {
-    return command->streams && !command->ordered &&
+    return command->streams && !command->ordered && !command->in_strips &&
            (policy->chains_transfers || !command->is_transfer);
 }
 
@@ -63,6 +65,17 @@ void socl_choose_step(const socl_policy *policy, const socl_draft *draft, socl_c
 
 /* Appends the chain's tasks to the schedule, and the edges that lead to them to the builder. */
 void socl_cut_chain(socl_builder *builder, const socl_draft *draft, const socl_chain *chain);
+
+/* Makes a task wait for another, or for all that some slices of a command need. */
+void socl_add_task_edge(socl_builder *builder, uint32_t producer, uint32_t consumer);
+void socl_link_stage(socl_builder *builder, uint32_t task, const socl_notes *notes,
+                     socl_interval slices);
+
+/* Whether a command is a sum in strips that can follow the draft. */
+gboolean socl_is_fed(const socl_builder *builder, const socl_notes *notes);
+
+/* Sets all of a sum's chain, and appends its tasks and edges. */
+void socl_cut_strips(socl_builder *builder, socl_notes *notes, socl_chain *chain);
 
 /* For a schedule that has all of its tasks: sets all that concerns temporaries. */
 void socl_fold_storage(const socl_policy *policy, const socl_sliced_command *commands,

@@ -13,11 +13,27 @@ typedef struct {
     const socl_chain *chain;
     socl_interval extent; /* of the stages' origins and durations */
     uint32_t zones;
+    gboolean is_eager; /* as in its tasks */
     socl_interval_set ready;
     socl_interval slices[SOCL_MAX_BATCH]; /* of the task that is being formed */
 } cutter;
 
 /* ---- Zones ---- */
+
+/* A sum takes its strips in order. So all clusters work near the same place, in zones so narrow
+ * that their results are still in the common cache when the sum comes to them. */
+static uint32_t count_feeding_zones(const cutter *cut)
+{
+    const socl_policy *policy = cut->builder->policy;
+    const socl_draft *draft = cut->draft;
+    double bytes = 0;
+    for (uint32_t s = 0; s < draft->count; s++)
+        bytes += draft->stages[s]->slice_bytes * (double)draft->stages[s]->command->sweep.count;
+    int64_t each = MIN(SOCL_FEEDING_CACHES * policy->cluster_bytes, policy->shared_bytes / 2);
+    int64_t most = MIN(socl_length(cut->extent) / ((2 * draft->skew) + 1),
+                       (int64_t)SOCL_FEEDING_TASKS_PER_CLUSTER * policy->clusters);
+    return (uint32_t)MIN(bytes / (double)MAX(each, 1), (double)most);
+}
 
 static void choose_zones(cutter *cut)
 {
@@ -38,6 +54,11 @@ static void choose_zones(cutter *cut)
     each = draft->count > 1 ? MIN(each, share / ((2 * draft->skew / draft->count) + 1)) : 1;
     each = CLAMP(each, 1, SOCL_TASKS_PER_CLUSTER);
     cut->zones = draft->stages[0]->command->ordered ? 1 : MIN(width, (uint32_t)each * clusters);
+    uint32_t feeding = draft->feeds_sum ? count_feeding_zones(cut) : 0;
+    cut->is_eager = feeding > cut->zones;
+    cut->zones = MAX(cut->zones, feeding);
+    for (uint32_t s = 0; s < draft->count; s++)
+        draft->stages[s]->zones = cut->zones;
 }
 
 /* Where the zones reach after `halves` halves of one. Faster clusters have wider ones. */
@@ -45,7 +66,7 @@ static int64_t border_at(const cutter *cut, int64_t halves)
 {
     const socl_policy *policy = cut->builder->policy;
     double fraction = (double)halves / (2.0 * cut->zones);
-    if (cut->zones >= policy->clusters) {
+    if (cut->zones >= policy->clusters && !cut->is_eager) {
         double place = fraction * policy->clusters;
         const double *share = &policy->shares[(uint32_t)place];
         fraction = share[0] + ((share[1] - share[0]) * (place - (uint32_t)place));
@@ -137,8 +158,10 @@ static void add_task(cutter *cut, int64_t first_half, uint32_t first, uint32_t e
         .first_slices = schedule->slices->len,
         .home = (uint32_t)(MIN(first_half + 1, (2L * cut->zones) - 1) / 2 *
                            MIN(clusters, cut->zones) / cut->zones),
-        .divisible = cut->draft->count == 1,
+        .divisible = cut->draft->count == 1 && !cut->is_eager,
+        .is_eager = cut->is_eager,
     };
+    task.home = task.is_eager ? 0 : task.home;
     for (uint32_t s = first; s < reached; s++) {
         socl_owner owner = {cut->slices[s], schedule->tasks->len};
         if (!socl_is_empty(owner.slices))
@@ -200,7 +223,7 @@ static socl_task *task_at(const socl_builder *builder, uint32_t index)
 }
 
 /* While edges are found, `first_consumer` is one more than the newest of a task's consumers. */
-static void add_edge(socl_builder *builder, uint32_t producer, uint32_t consumer)
+void socl_add_task_edge(socl_builder *builder, uint32_t producer, uint32_t consumer)
 {
     socl_task *from = task_at(builder, producer);
     if (producer == consumer || from->first_consumer == consumer + 1)
@@ -216,13 +239,14 @@ static uint32_t join_of(socl_builder *builder, socl_notes *notes)
     if (notes->join == 0) {
         notes->join = g_array_append_val(builder->schedule->tasks, (socl_task){0})->len;
         for (guint o = 0; o < notes->owners->len; o++)
-            add_edge(builder, g_array_index(notes->owners, socl_owner, o).task, notes->join - 1);
+            socl_add_task_edge(builder, g_array_index(notes->owners, socl_owner, o).task,
+                               notes->join - 1);
     }
     return notes->join - 1;
 }
 
-static void link_stage(socl_builder *builder, uint32_t task, const socl_notes *notes,
-                       socl_interval slices)
+void socl_link_stage(socl_builder *builder, uint32_t task, const socl_notes *notes,
+                     socl_interval slices)
 {
     const socl_edges *edges = &notes->command->edges;
     for (guint e = 0; e < edges->len; e++) {
@@ -233,11 +257,11 @@ static void link_stage(socl_builder *builder, uint32_t task, const socl_notes *n
         guint first = owner_of(producer, needed.begin);
         guint last = owner_of(producer, needed.end - 1);
         if (!producer->open && last - first >= SOCL_MAX_FAN_IN) {
-            add_edge(builder, join_of(builder, producer), task);
+            socl_add_task_edge(builder, join_of(builder, producer), task);
             continue;
         }
         for (guint o = first; o <= last; o++)
-            add_edge(builder, g_array_index(producer->owners, socl_owner, o).task, task);
+            socl_add_task_edge(builder, g_array_index(producer->owners, socl_owner, o).task, task);
     }
 }
 
@@ -256,11 +280,14 @@ void socl_cut_chain(socl_builder *builder, const socl_draft *draft, const socl_c
         }
     }
     socl_array_clear(&cut.ready);
+    for (uint32_t s = 0; s < draft->count; s++)
+        schedule->commands[draft->stages[s]->stage.command].task_count =
+            draft->stages[s]->owners->len;
 
     for (uint32_t t = first_task, end = schedule->tasks->len; t < end; t++) {
         const socl_task task = *task_at(builder, t); /* joins move the array */
         for (uint32_t s = 0; s < task.stage_count; s++)
-            link_stage(builder, t, draft->stages[task.first_stage + s],
-                       socl_task_slices(schedule, &task)[s]);
+            socl_link_stage(builder, t, draft->stages[task.first_stage + s],
+                            socl_task_slices(schedule, &task)[s]);
     }
 }

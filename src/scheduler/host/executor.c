@@ -149,6 +149,10 @@ socl_executor *socl_host_executor_new(socl_scheduler *scheduler)
             (int64_t)((double)MAX(info->shared_cache_bytes, (uint64_t)own * count) /
                       SOCL_NON_TEMPORAL_SHARE),
         .timed = tile == 0,
+        .strip_items = clusters[0].node == clusters[count - 1].node &&
+                               clusters[0].cache_domain == clusters[count - 1].cache_domain
+                           ? (uint64_t)(SOCL_STRIP_ITEMS * scale) + 1
+                           : 0,
         .places_pages = clusters[0].node != clusters[count - 1].node,
         .notify = notify,
         .start = socl_start_tasks,

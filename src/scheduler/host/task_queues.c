@@ -34,12 +34,15 @@ socl_task_queues *socl_task_queues_new(const streamocl_cluster_info *clusters, u
     return self;
 }
 
-void socl_push_tasks(socl_task_queues *queues, socl_task_run *runs, uint32_t count)
+void socl_push_tasks(socl_task_queues *queues, socl_task_run *runs, uint32_t count,
+                     gboolean backwards)
 {
     queue *home = &queues->queues[runs->task->home];
     socl_lock(&home->lock);
+    gboolean goes_first = runs->task->is_eager && runs->task->producer_count != 0;
     for (uint32_t r = 0; r < count; r++)
-        g_queue_push_tail_link(&home->runs, &runs[r].link);
+        (goes_first ? g_queue_push_head_link : g_queue_push_tail_link)(
+            &home->runs, &runs[backwards ? count - 1 - r : r].link);
     home->length += count;
     g_mutex_unlock(&home->lock);
 }
@@ -69,9 +72,11 @@ socl_task_run *socl_take_task(socl_task_queues *queues, uint32_t cluster,
         if (from->length == 0)
             continue;
         socl_lock(&from->lock);
-        GList *link = i == 0 ? from->runs.head : from->runs.tail;
+        const socl_task_run *last = (socl_task_run *)from->runs.tail;
+        gboolean from_front = i == 0 || (last != NULL && last->task->is_eager);
+        GList *link = from_front ? from->runs.head : from->runs.tail;
         while (link != NULL && !passes((socl_task_run *)link, filter))
-            link = i == 0 ? link->next : link->prev;
+            link = from_front ? link->next : link->prev;
         socl_task_run *run = (socl_task_run *)link;
         if (run != NULL && run->task->divisible)
             run->holders++;
