@@ -25,9 +25,9 @@ typedef struct {
     "Do not just remove it: put the producer's event in the consumer's wait list instead."
 #define USE_LAZY_MODE " To leave the program as it is, use --mode lazy (STREAMOCL_MODE=lazy)."
 #define MEND_SUBSCRIPTS                                                                            \
-    "That is inherent in a reduction, a transposition or a gather. Otherwise, compute subscripts " \
-    "from ids and arguments, or clamp a loaded offset to a small range. `streamocl explain` "      \
-    "shows what is known about each access."
+    "That is inherent in a transposition, a gather from scattered places, or what reads a sum. "   \
+    "Otherwise, compute subscripts from ids and arguments, or clamp a loaded offset to a small "   \
+    "range. `streamocl explain` shows what is known about each access."
 
 /* The first that fits applies. They are printed in this order. tests/tool/test_advice.py follows
  * each piece of advice. */

@@ -26,8 +26,8 @@ kernel void plain(global int *out, int scale)
     int list[3] = {i, i + 1, primes[i % 3]};
     record entry = {scale, (float4)(1, 2, 3, i * ratio)};
     if (i == 41)
-        return;           // plain-return
-    int area = square(i); // plain-call
+        return;                                          // plain-return
+    int area = square(i);                                // plain-call
     *own = area * scale + list[i % 3] + weigh(entry, 2); // plain-store
 }
 

@@ -376,6 +376,7 @@ std::vector<std::string> namesOf(const socl_target &target, Lister list)
     g_autoptr(GArray) features = g_array_new(FALSE, FALSE, sizeof(socl_feature));
     list(&target, features);
     std::vector<std::string> names;
+    names.reserve(features->len);
     for (guint i = 0; i < features->len; i++)
         names.emplace_back(g_array_index(features, socl_feature, i).name);
     return names;

@@ -7,6 +7,8 @@ kernel void send(write_only pipe int to)
 #else
 kernel void spawn(global int *out)
 {
-    enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1), ^{ *out = 1; });
+    enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1), ^{
+      *out = 1;
+    });
 }
 #endif

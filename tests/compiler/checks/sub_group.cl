@@ -61,7 +61,8 @@ TEST(shuffles)
 {
     const uint mirror = SIZE - 1 - HIDE(uint, LANE);
     CHECK(sub_group_shuffle((double)LANE, mirror) == mirror);
-    CHECK(all(sub_group_broadcast((short3)(LANE, 5, SIZE), SIZE - 1) == (short3)(SIZE - 1, 5, SIZE)));
+    CHECK(
+        all(sub_group_broadcast((short3)(LANE, 5, SIZE), SIZE - 1) == (short3)(SIZE - 1, 5, SIZE)));
     const uint before = sub_group_shuffle_up(LANE, 1);
     CHECK(LANE == 0 || before == LANE - 1);
     const uint next = sub_group_rotate(LANE, 1);

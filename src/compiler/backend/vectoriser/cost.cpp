@@ -65,13 +65,13 @@ double shareOfSwitch(const BasicBlock &block)
 {
     constexpr ptrdiff_t leastCases = 4;
     auto isTest = [](const Value *value) {
-        const auto *test = dyn_cast_or_null<ICmpInst>(value);
+        const auto *test = dyn_cast<ICmpInst>(value);
         return test && test->isEquality() && isa<ConstantInt>(test->getOperand(1));
     };
     const User *test = matchBefore(block);
     if (!test && block.size() == 2)
         test = &block.front();
-    const ptrdiff_t cases = isTest(test) && isa<Instruction>(test->getOperand(0))
+    const ptrdiff_t cases = test && isTest(test) && isa<Instruction>(test->getOperand(0))
                                 ? count_if(test->getOperand(0)->users(), isTest)
                                 : 0;
     return cases < leastCases ? 1 : 1.0 / static_cast<double>(cases);
