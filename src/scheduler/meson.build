@@ -6,7 +6,6 @@ scheduler_sources = files(
   'builder/steps.c',
   'builder/strips.c',
   'builder/tasks.c',
-  'host/direction.c',
   'host/executor.c',
   'host/runner.c',
   'host/task_queues.c',

@@ -527,17 +527,6 @@ static void test_queued_jobs_repeat_exactly(void)
     g_assert_cmpuint(job_at(0)->cluster, !=, job_at(1)->cluster);
 }
 
-static void test_chains_take_turns_in_direction(void)
-{
-    socl_scheduler *scheduler = new_scheduler(1, 256L * KIB);
-    for (int steps = 1; steps <= 2; steps++) {
-        for (int turn = 0; turn < 2; turn++) {
-            run_stencils_on(scheduler, steps, 1);
-            g_assert_cmpint(job_at(first_job_of(0))->tile.begin[1] >= HEIGHT / 2, ==, turn);
-        }
-    }
-}
-
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -548,8 +537,6 @@ int main(int argc, char **argv)
     g_test_add_func("/scheduler/pulls-in-a-second-producer", test_pulls_in_a_second_producer);
     g_test_add_func("/scheduler/a-repeated-batch-is-planned-once",
                     test_a_repeated_batch_is_planned_once);
-    g_test_add_func("/scheduler/chains-take-turns-in-direction",
-                    test_chains_take_turns_in_direction);
     g_test_add_func("/scheduler/tracing-changes-no-job", test_tracing_changes_no_job);
     g_test_add_func("/scheduler/a-launch-without-code-fails-alone",
                     test_a_launch_without_code_fails_alone);

@@ -1,6 +1,5 @@
 #include "scheduler/host/runner.h"
 
-#include "scheduler/host/direction.h"
 #include "scheduler/trace.h"
 #include "scheduler/tuning.h"
 #include "util/clock.h"
@@ -9,7 +8,6 @@
 typedef struct {
     atomic_uint unfinished; /* tasks, and the thread that starts them */
     atomic_int stalls;      /* of an ordered launch; see ordered_chunk_size() */
-    socl_set backwards;     /* chains */
     socl_task_run runs[];
 } progress;
 
@@ -66,30 +64,18 @@ static void count_off(const socl_host_executor *self, socl_batch *batch, uint32_
     socl_end_batch(self->scheduler, batch);
 }
 
-static gboolean goes_backwards(const socl_batch *batch, const socl_task *task)
-{
-    const progress *state = batch->progress;
-    return task->chain != NULL &&
-           (state->backwards & SOCL_ONLY(task->chain - batch->schedule->chains)) != 0;
-}
-
 /* Queues the tasks that waited only for this one. Returns 1, plus the joins that it finishes. */
 static uint32_t release_consumers(const socl_host_executor *self, const socl_batch *batch,
                                   const socl_task *task)
 {
     progress *state = batch->progress;
     uint32_t finished = 1;
-    uint32_t count = task->consumer_count;
-    gboolean backwards =
-        count != 0 &&
-        goes_backwards(batch, state->runs[socl_task_consumer(batch->schedule, task, 0)].task);
-    for (uint32_t c = 0; c < count; c++) {
-        socl_task_run *next =
-            &state->runs[socl_task_consumer(batch->schedule, task, backwards ? count - 1 - c : c)];
+    for (uint32_t c = 0; c < task->consumer_count; c++) {
+        socl_task_run *next = &state->runs[socl_task_consumer(batch->schedule, task, c)];
         if (--next->producers != 0)
             continue;
         if (next->task->chain != NULL)
-            socl_push_tasks(self->queues, next, 1, FALSE);
+            socl_push_tasks(self->queues, next, 1);
         else
             finished += release_consumers(self, batch, next->task);
     }
@@ -113,13 +99,12 @@ static void finish_task(socl_runner *self, socl_batch *batch, const socl_task *t
 
 void socl_start_tasks(socl_executor *executor, socl_batch *batch)
 {
-    socl_host_executor *self = (socl_host_executor *)executor;
+    const socl_host_executor *self = (socl_host_executor *)executor;
     uint32_t count = batch->schedule->tasks->len;
     progress *state = batch->progress =
         g_aligned_alloc(1, sizeof *state + (count * sizeof(socl_task_run)), _Alignof(progress));
     atomic_init(&state->unfinished, count + 1);
     atomic_init(&state->stalls, 0);
-    state->backwards = socl_choose_directions(executor, batch, &self->went_forwards);
     for (uint32_t t = 0; t < count; t++) {
         const socl_task *task = socl_task_at(batch->schedule, t);
         state->runs[t] = (socl_task_run){
@@ -130,10 +115,9 @@ void socl_start_tasks(socl_executor *executor, socl_batch *batch)
         if (first->task->producer_count != 0)
             continue;
         while (end < state->runs + count && end->task->producer_count == 0 &&
-               end->task->home == first->task->home && end->task->chain == first->task->chain)
+               end->task->home == first->task->home)
             end++;
-        socl_push_tasks(self->queues, first, (uint32_t)(end - first),
-                        goes_backwards(batch, first->task));
+        socl_push_tasks(self->queues, first, (uint32_t)(end - first));
         if (first == state->runs) /* so that they wake up meanwhile */
             call_workers(self, batch);
     }
@@ -177,8 +161,8 @@ static gboolean has_better_task(const socl_runner *self, const socl_task_run *ru
            self->sink.scheduler->stopped;
 }
 
-/* Slices are claimed from one end, and run at once. So in an ordered launch, which goes forwards,
- * the first group that has not ended is always running. */
+/* Slices are claimed from the front, and run at once. So in an ordered launch, the first group that
+ * has not ended is always running. */
 static void run_chunks(socl_runner *self, socl_batch *batch, socl_task_run *run)
 {
     const socl_task *task = run->task;
@@ -200,8 +184,6 @@ static void run_chunks(socl_runner *self, socl_batch *batch, socl_task_run *run)
             continue;
         if (chunk.end == all.end)
             socl_withdraw_task(self->executor->queues, run);
-        if (goes_backwards(batch, task))
-            chunk = (socl_interval){all.begin + all.end - chunk.end, all.end - claimed};
         chunk.begin = MAX(chunk.begin, command->first_slice);
         uint64_t start = self->sink.now;
         socl_interpret(&self->sink, task->chain, commands, &chunk, &usage);

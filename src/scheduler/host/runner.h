@@ -12,7 +12,6 @@ typedef struct {
     socl_task_queues *queues;
     socl_window_memory *window_memory; /* for each cluster */
     socl_thread_pool *pool;
-    atomic_bool went_forwards; /* see direction.h */
 } socl_host_executor;
 
 typedef struct {

@@ -34,15 +34,13 @@ socl_task_queues *socl_task_queues_new(const streamocl_cluster_info *clusters, u
     return self;
 }
 
-void socl_push_tasks(socl_task_queues *queues, socl_task_run *runs, uint32_t count,
-                     gboolean backwards)
+void socl_push_tasks(socl_task_queues *queues, socl_task_run *runs, uint32_t count)
 {
     queue *home = &queues->queues[runs->task->home];
     socl_lock(&home->lock);
     gboolean goes_first = runs->task->is_eager && runs->task->producer_count != 0;
     for (uint32_t r = 0; r < count; r++)
-        (goes_first ? g_queue_push_head_link : g_queue_push_tail_link)(
-            &home->runs, &runs[backwards ? count - 1 - r : r].link);
+        (goes_first ? g_queue_push_head_link : g_queue_push_tail_link)(&home->runs, &runs[r].link);
     home->length += count;
     g_mutex_unlock(&home->lock);
 }

@@ -26,8 +26,7 @@ typedef struct socl_task_queues socl_task_queues;
 socl_task_queues *socl_task_queues_new(const streamocl_cluster_info *clusters, uint32_t count);
 
 /* They have the same home. */
-void socl_push_tasks(socl_task_queues *queues, socl_task_run *runs, uint32_t count,
-                     gboolean backwards);
+void socl_push_tasks(socl_task_queues *queues, socl_task_run *runs, uint32_t count);
 
 /* NULL if there is none. The caller becomes a holder of a divisible task. */
 socl_task_run *socl_take_task(socl_task_queues *queues, uint32_t cluster,
