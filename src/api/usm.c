@@ -26,8 +26,8 @@ static cl_int allocate(cl_context context, socl_sharing sharing,
 {
     REQUIRE_VALID(CONTEXT, context);
     if (sharing.device || sharing.type == CL_MEM_TYPE_DEVICE_INTEL) {
-        REQUIRE(socl_device_list_find(&context->devices, sharing.device) >= 0, CL_INVALID_DEVICE,
-                "the device is not one of the context's");
+        REQUIRE(sharing.device && socl_device_list_find(&context->devices, sharing.device) >= 0,
+                CL_INVALID_DEVICE, "the device is not one of the context's");
         REQUIRE(socl_device_shares_addresses(sharing.device), CL_INVALID_OPERATION,
                 "%s does not share the host's addresses", sharing.device->name);
     }

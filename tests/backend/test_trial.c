@@ -38,7 +38,7 @@ static void test_a_slow_rival_costs_little(void)
     g_autoptr(socl_trial) trial = socl_trial_new(0, 20ULL * MS);
     const int tries = run(trial, 10000, (uint64_t[]){MS, 20ULL * MS}, 1);
     g_assert_cmpint(tries, >, 1);
-    g_assert_cmpint(tries * 20, <, 10000 / 50);
+    g_assert_cmpint(tries, <, 10000 / 50 / 20);
 }
 
 static void test_alternating_work_favours_neither(void)
