@@ -16,6 +16,7 @@ project(
 
 add_project_arguments(
   '-D_GNU_SOURCE',
+  '-DSTREAMOCL_DRIVER_VERSION=2',
   '-DSOCL_VERSION="@0@"'.format(meson.project_version()),
   language: ['c', 'cpp'],
 )

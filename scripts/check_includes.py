@@ -41,12 +41,12 @@ MAY_USE = {
 # The modules of src/core, from the bottom up. Each may include only those before it. Two modules in
 # one string are halves of one thing, and may include each other.
 CORE_ORDER = (
-    "opencl", "process", "background", "callbacks", "object", "format", "profile", "driver", "pool",
-    "device", "trial", "device_kernel", "kernel_call", "autotune", "fusion", "strips", "context",
-    "sampler", "program", "memory mapping", "shared_memory", "kernel", "operands", "queue event",
-    "fusion_stats", "traffic_stats", "limit_stats", "kernel_stats", "wait", "command", "migration",
-    "transfer", "launch", "recording", "replay", "command_buffer", "variables", "partition",
-    "stats", "platform",
+    "opencl", "process", "background", "callbacks", "object", "format", "profile", "driver_1",
+    "driver", "pool", "device", "trial", "device_kernel", "kernel_call", "autotune", "fusion",
+    "strips", "context", "sampler", "program", "memory mapping", "shared_memory", "kernel",
+    "operands", "queue event", "fusion_stats", "traffic_stats", "limit_stats", "kernel_stats",
+    "wait", "command", "migration", "transfer", "launch", "recording", "replay", "command_buffer",
+    "variables", "partition", "stats", "platform",
 )
 CORE_RANK = {module: rank for rank, names in enumerate(CORE_ORDER) for module in names.split()}
 

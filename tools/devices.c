@@ -15,8 +15,8 @@ static json_t *describe(const socl_device *device)
     const streamocl_device_info *info = &device->info;
     return json_pack(
         "{so so so si si sI sI sI sI}", "driver", text_value(device->driver->name), "description",
-        text_value(info->description), "triple", text_value(info->target.triple), "clusters",
-        (int)info->clusters, "vector_bits", (int)info->target.vector_bits, "cluster_cache_bytes",
+        text_value(info->description), "triple", text_value(device->target.triple), "clusters",
+        (int)info->clusters, "vector_bits", (int)device->target.vector_bits, "cluster_cache_bytes",
         (json_int_t)info->cluster_cache_bytes, "shared_cache_bytes",
         (json_int_t)info->shared_cache_bytes, "local_memory_bytes",
         (json_int_t)info->local_memory_bytes, "memory_bytes", (json_int_t)info->memory_bytes);

@@ -75,13 +75,13 @@ streamocl_status cpu_memory_allocate(size_t size, streamocl_memory *memory, stre
     if (!base)
         return cpu_fail(error, STREAMOCL_ERROR_MEMORY, "cannot allocate %zu bytes", size);
 
-    *memory = (streamocl_memory){base + offset, (uintptr_t)(base + offset), size, base};
+    *memory = (streamocl_memory){base + offset, (uintptr_t)(base + offset), size, base, 0};
     return STREAMOCL_OK;
 }
 
 streamocl_memory cpu_memory_import(void *host, size_t size)
 {
-    return (streamocl_memory){host, (uintptr_t)host, size, NULL};
+    return (streamocl_memory){host, (uintptr_t)host, size, NULL, 0};
 }
 
 void cpu_memory_release(const streamocl_memory *memory)

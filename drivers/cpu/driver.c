@@ -31,6 +31,7 @@ struct streamocl_device {
     const streamocl_host *host;
     perf_names names;
     atomic_uint loaded_kernels;
+    streamocl_target target;
     cpu_topology topology;
     uint32_t clusters;
     streamocl_cluster_info *places;
@@ -91,6 +92,7 @@ static void describe(const streamocl_device *device, streamocl_device_info *info
     info->vendor = host->vendor;
     info->vendor_id = host->vendor_id;
     info->kind = STREAMOCL_DEVICE_CPU;
+    info->target = &device->target;
     info->clusters = device->clusters;
     info->clock_mhz = host->clock_mhz;
     info->max_group_size = MAX_GROUP_SIZE;
@@ -112,9 +114,10 @@ static streamocl_status open_device(const streamocl_host *host, streamocl_device
     cpu_topology topology = cpu_topology_probe("/", allowed, sizeof allowed);
     uint32_t clusters = 0;
     perf_names names = NAMES_OFF;
+    streamocl_target target;
     streamocl_status status = count_clusters(workers, &topology, &clusters, error);
     if (status == STREAMOCL_OK)
-        status = cpu_target_describe(isa, &info->target, error);
+        status = cpu_target_describe(isa, &target, error);
     if (status == STREAMOCL_OK)
         status = choose_names(perf, &names, error);
     if (status != STREAMOCL_OK)
@@ -125,6 +128,7 @@ static streamocl_status open_device(const streamocl_host *host, streamocl_device
         return out_of_memory(error);
     device->host = host;
     device->names = names;
+    device->target = target;
     device->topology = topology;
     device->clusters = clusters;
     device->places = cpu_topology_place("/", allowed, sizeof allowed, clusters);

@@ -56,6 +56,7 @@ streamocl_status cpu_target_describe(const char *isa, streamocl_target *target,
             continue;
         if (!isa || g_ascii_strcasecmp(isa, sets[i].name) == 0) {
             *target = (streamocl_target){
+                .size = sizeof *target,
                 .triple = TRIPLE,
                 .cpu = sets[i].llvm_cpu,
                 .features = "",

@@ -265,7 +265,7 @@ static GArray *list_windows(const machine_batch *self, uint32_t cluster, const s
         add_read(windows, self->linker->library_data, self->linker->library_end);
     add_window(windows, scratch_overflow(self, launch, cluster));
     for (uint32_t i = 0; i < job->window_count; i++)
-        add_window(windows, job->windows[i]);
+        add_window(windows, *streamocl_job_window(job, i));
     return windows;
 }
 
@@ -277,7 +277,7 @@ static gboolean check_job(const machine_batch *self, uint32_t cluster, const str
 
     uint64_t end = self->controller->transport.memory_bytes;
     for (uint32_t i = 0; i < job->window_count; i++) {
-        const streamocl_window *w = &job->windows[i];
+        const streamocl_window *w = streamocl_job_window(job, i);
         if (w->width == 0 || w->rows == 0)
             continue;
         if (w->address < self->writable || w->address > end || w->width > end || w->rows > end ||
@@ -312,6 +312,6 @@ gboolean machine_batch_add(machine_batch *self, uint32_t cluster, const streamoc
                          calls,  launch->stamp, list_windows(self, cluster, job, calls)};
     g_array_append_val(self->jobs, added);
     for (uint32_t i = 0; i < job->window_count; i++)
-        share(self, &job->windows[i]);
+        share(self, streamocl_job_window(job, i));
     return TRUE;
 }

@@ -4,6 +4,8 @@
 #include "stream_machine/controller.h"
 #include "stream_machine/linker.h"
 
+#include <streamocl/core.h>
+
 struct streamocl_kernel {
     machine_image image;
     gboolean has_run; /* if not, instruction caches may hold what stood there before */

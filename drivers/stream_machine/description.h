@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdint.h>
+#include <streamocl/core.h>
 #include <streamocl/driver.h>
 
 enum {

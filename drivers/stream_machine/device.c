@@ -21,6 +21,7 @@ struct streamocl_device {
     char *description;
     machine_description parameters;
     streamocl_core core;
+    streamocl_target target;
 
     /* A copy, so that reading them does not wait for a running batch. */
     GMutex counters_lock;
@@ -92,13 +93,15 @@ static void describe(streamocl_device *device, const char *name, streamocl_devic
     info->local_memory_bytes = LOCAL_MEMORY_BYTES;
     info->cluster_cache_bytes = shape->srf_bytes / shape->clusters;
     info->shared_cache_bytes = shape->srf_bytes;
-    info->core = &device->core;
-    info->target = (streamocl_target){
+    info->target = &device->target;
+    device->target = (streamocl_target){
+        .size = sizeof device->target,
         .triple = "riscv32-unknown-elf",
         .cpu = "generic-rv32",
         .features = "+m,+a,+zfinx",
         .pointer_bits = 32,
         .capabilities = STREAMOCL_TARGET_FP64 | STREAMOCL_TARGET_IMAGES,
+        .core = &device->core,
     };
 }
 

@@ -1,8 +1,10 @@
 /* A complete StreamOCL driver to start from. It needs only the installed headers and libc.
  *
  * Its device is make-believe: a thread that takes jobs from a ring, much as an accelerator's
- * command processor takes descriptors, and runs them on the host's instruction set. Each section
- * says what a real device would do instead. docs/drivers.md is the guide. */
+ * command processor takes descriptors, and runs them on the host's instruction set. It keeps its
+ * memory to itself, as a card does. Each section says what a real device would do instead.
+ * docs/drivers.md is the guide. */
+#define STREAMOCL_DRIVER_VERSION 2
 #include <streamocl/driver.h>
 
 #include <dlfcn.h>
@@ -19,6 +21,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define NAME "example"
@@ -41,9 +44,16 @@ struct streamocl_launch {
     void *scratch;
 };
 
+struct streamocl_fence {
+    _Atomic uint64_t reached_ns; /* 0 until it is */
+};
+
+/* A tile of a launch, a fence, or else a transfer. */
 typedef struct {
     const streamocl_launch *launch;
     streamocl_box tile;
+    streamocl_fence *fence;
+    streamocl_transfer transfer;
 } descriptor;
 
 struct streamocl_device {
@@ -55,7 +65,7 @@ struct streamocl_device {
     descriptor ring[RING_SIZE];
     uint64_t queued;
     uint64_t finished;
-    uint64_t window_bytes;
+    uint64_t transferred_bytes;
     bool closing;
 };
 
@@ -84,6 +94,38 @@ static void *allocate_aligned(size_t size)
 
 /* ---- The device itself ---- */
 
+static void move_bytes(const streamocl_transfer *transfer)
+{
+    char *target = transfer->target_host ? transfer->target_host : (char *)transfer->target_address;
+    const char *source =
+        transfer->source_host ? transfer->source_host : (char *)transfer->source_address;
+    const uint64_t *extent = transfer->extent;
+    for (uint64_t row = 0; row < extent[1] * extent[2]; row++) {
+        uint64_t y = row % extent[1], z = row / extent[1];
+        char *to = target + (y * transfer->target_pitch[0]) + (z * transfer->target_pitch[1]);
+        if (transfer->pattern_bytes == 0)
+            memcpy(to, source + (y * transfer->source_pitch[0]) + (z * transfer->source_pitch[1]),
+                   extent[0]);
+        for (uint64_t x = 0; transfer->pattern_bytes != 0 && x < extent[0];
+             x += transfer->pattern_bytes)
+            memcpy(to + x, source, transfer->pattern_bytes);
+    }
+}
+
+static void execute(const descriptor *next)
+{
+    if (next->launch) {
+        const streamocl_launch_info *info = &next->launch->info;
+        info->kernel->entry(info->arguments, info->range, &next->tile, next->launch->scratch);
+    } else if (next->fence) {
+        struct timespec now;
+        clock_gettime(CLOCK_MONOTONIC, &now);
+        next->fence->reached_ns = ((uint64_t)now.tv_sec * 1000000000) + (uint64_t)now.tv_nsec;
+    } else {
+        move_bytes(&next->transfer);
+    }
+}
+
 static void *process_descriptors(void *data)
 {
     streamocl_device *device = data;
@@ -97,10 +139,7 @@ static void *process_descriptors(void *data)
         }
         descriptor next = device->ring[device->finished % RING_SIZE];
         pthread_mutex_unlock(&device->lock);
-
-        const streamocl_launch_info *info = &next.launch->info;
-        info->kernel->entry(info->arguments, info->range, &next.tile, next.launch->scratch);
-
+        execute(&next);
         pthread_mutex_lock(&device->lock);
         device->finished++;
         pthread_cond_broadcast(&device->changed);
@@ -140,6 +179,15 @@ static streamocl_status open_device(const streamocl_host *host, streamocl_device
         return fail(error, STREAMOCL_ERROR_DEVICE, "cannot start a thread: %s", strerror(failure));
     }
 
+    static const streamocl_target target = {
+        .size = sizeof target,
+        .triple = TRIPLE,
+        .cpu = "native",
+        .features = "",
+        .pointer_bits = 64,
+        .capabilities = STREAMOCL_TARGET_FP64 | STREAMOCL_TARGET_IMAGES,
+        .format = STREAMOCL_CODE_ELF,
+    };
     /* Member by member, because the runtime's structure may be longer than this header's. */
     info->description = "a thread behind a ring of descriptors";
     info->vendor = "Example";
@@ -151,11 +199,7 @@ static streamocl_status open_device(const streamocl_host *host, streamocl_device
     info->local_memory_bytes = (uint64_t)32 * KIB;
     info->cluster_cache_bytes = (uint64_t)256 * KIB;
     info->shared_cache_bytes = (uint64_t)256 * KIB;
-    info->target.triple = TRIPLE;
-    info->target.cpu = "native";
-    info->target.features = "";
-    info->target.pointer_bits = 64;
-    info->target.capabilities = STREAMOCL_TARGET_FP64;
+    info->target = &target;
     *result = device;
     return STREAMOCL_OK;
 }
@@ -170,23 +214,25 @@ static void close_device(streamocl_device *device)
     free(device);
 }
 
-/* ---- Memory: a real driver maps device memory, and gives the device's address for it ---- */
+/* ---- Memory: a real driver takes its card's, or pins the host's if that must see it ---- */
 
 static streamocl_status allocate(streamocl_device *device, size_t size, streamocl_memory *memory,
                                  streamocl_error *error)
 {
     (void)device;
-    void *host = allocate_aligned(size);
-    if (!host)
+    void *bytes = allocate_aligned(size);
+    if (!bytes)
         return out_of_memory(error);
-    *memory = (streamocl_memory){.host = host, .address = (uintptr_t)host, .size = size};
+    memory->host = memory->flags & STREAMOCL_MEMORY_HOST_VISIBLE ? bytes : NULL;
+    memory->address = (uintptr_t)bytes;
+    memory->size = size;
     return STREAMOCL_OK;
 }
 
 static void release(streamocl_device *device, const streamocl_memory *memory)
 {
     (void)device;
-    free(memory->host);
+    free((void *)memory->address);
 }
 
 /* ---- Kernels: a real driver links the object at a device address, and uploads it ---- */
@@ -289,20 +335,49 @@ static void destroy_launch(streamocl_device *device, streamocl_launch *launch)
     free(launch);
 }
 
-/* ---- Jobs: a real driver also turns the windows into transfers that run ahead of the job ---- */
+/* ---- Jobs: a real driver writes descriptors, and rings a doorbell ---- */
+
+static void push(streamocl_device *device, descriptor next)
+{
+    const uint64_t *extent = next.transfer.extent;
+    pthread_mutex_lock(&device->lock);
+    while (device->queued - device->finished == RING_SIZE)
+        pthread_cond_wait(&device->changed, &device->lock);
+    device->ring[device->queued++ % RING_SIZE] = next;
+    device->transferred_bytes += extent[0] * extent[1] * extent[2];
+    pthread_cond_broadcast(&device->changed);
+    pthread_mutex_unlock(&device->lock);
+}
 
 static streamocl_status queue(streamocl_device *device, uint32_t cluster, const streamocl_job *job,
                               streamocl_error *error)
 {
     (void)cluster, (void)error;
-    pthread_mutex_lock(&device->lock);
-    while (device->queued - device->finished == RING_SIZE)
-        pthread_cond_wait(&device->changed, &device->lock);
-    device->ring[device->queued++ % RING_SIZE] = (descriptor){job->launch, job->tile};
-    for (uint32_t i = 0; i < job->window_count; i++)
-        device->window_bytes += job->windows[i].width * job->windows[i].rows;
-    pthread_cond_broadcast(&device->changed);
-    pthread_mutex_unlock(&device->lock);
+    push(device, job->launch ? (descriptor){.launch = job->launch, .tile = job->tile}
+                             : (descriptor){.transfer = *job->transfer});
+    return STREAMOCL_OK;
+}
+
+/* A time costs this device nothing, so every fence has one. */
+static streamocl_status queue_fence(streamocl_device *device, uint32_t timed,
+                                    streamocl_fence **fence, streamocl_error *error)
+{
+    (void)timed;
+    *fence = calloc(1, sizeof **fence);
+    if (!*fence)
+        return out_of_memory(error);
+    push(device, (descriptor){.fence = *fence});
+    return STREAMOCL_OK;
+}
+
+static streamocl_status poll_fence(streamocl_device *device, streamocl_fence *fence,
+                                   uint64_t *time_ns, streamocl_error *error)
+{
+    (void)device, (void)error;
+    *time_ns = fence->reached_ns;
+    if (*time_ns == 0)
+        return STREAMOCL_PENDING;
+    free(fence);
     return STREAMOCL_OK;
 }
 
@@ -322,7 +397,7 @@ static void read_counters(streamocl_device *device, streamocl_counter_fn *report
 {
     pthread_mutex_lock(&device->lock);
     report(data, "descriptors", device->finished);
-    report(data, "window_bytes", device->window_bytes);
+    report(data, "transferred_bytes", device->transferred_bytes);
     pthread_mutex_unlock(&device->lock);
 }
 
@@ -341,4 +416,7 @@ STREAMOCL_DRIVER_EXPORT const streamocl_driver streamocl_driver_table = {
     .queue = queue,
     .drain = drain,
     .read_counters = read_counters,
+    .features = STREAMOCL_DRIVER_DISCRETE_MEMORY,
+    .fence = queue_fence,
+    .poll = poll_fence,
 };

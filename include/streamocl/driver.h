@@ -2,6 +2,9 @@
  *
  * A driver named NAME is a shared object, streamocl-NAME.so, that exports one variable:
  *
+ *     #define STREAMOCL_DRIVER_VERSION 2
+ *     #include <streamocl/driver.h>
+ *
  *     STREAMOCL_DRIVER_EXPORT const streamocl_driver streamocl_driver_table = {...};
  *
  * The runtime compiles kernels, finds dependences and decides the order of work. A driver only
@@ -13,15 +16,19 @@
  *            arguments are borrowed for the call unless the hook says otherwise.
  * Errors     A hook that fails returns a status other than STREAMOCL_OK, creates nothing, and
  *            says why in `error`. It never aborts.
- * Versions   Structures only grow at their end. `size` fields tell which members exist. */
-#ifndef STREAMOCL_DRIVER_H
+ * Versions   Structures only grow at their end, and whoever provides one says how much of it is
+ *            there. Most do so in `size`. Without the macro above, this header gives version 1. */
+#if !defined(STREAMOCL_DRIVER_VERSION) || STREAMOCL_DRIVER_VERSION == 1
+#include <streamocl/driver_1.h>
+#elif STREAMOCL_DRIVER_VERSION != 2
+#error "this StreamOCL has versions 1 and 2 of the driver interface"
+#elif !defined(STREAMOCL_DRIVER_H)
 #define STREAMOCL_DRIVER_H
 
 #include <stddef.h>
 #include <stdint.h>
 #include <streamocl/kernel.h>
 
-#define STREAMOCL_DRIVER_VERSION 1
 #define STREAMOCL_DRIVER_SYMBOL "streamocl_driver_table"
 #define STREAMOCL_DRIVER_EXPORT __attribute__((visibility("default")))
 
@@ -29,12 +36,14 @@
 typedef struct streamocl_device streamocl_device;
 typedef struct streamocl_kernel streamocl_kernel;
 typedef struct streamocl_launch streamocl_launch;
+typedef struct streamocl_fence streamocl_fence;
 
 typedef enum streamocl_status {
     STREAMOCL_OK = 0,
     STREAMOCL_ERROR_MEMORY,  /* out of host or device memory */
     STREAMOCL_ERROR_INVALID, /* a bad setting, or object code that cannot be loaded */
     STREAMOCL_ERROR_DEVICE,  /* the device is missing, or faulted */
+    STREAMOCL_PENDING,       /* only from `poll` */
 } streamocl_status;
 
 typedef struct streamocl_error {
@@ -54,6 +63,8 @@ typedef struct streamocl_host {
     void (*log)(streamocl_log_level level, const char *message);
     /* The value of `key` in the driver's section of the settings, or NULL. Owned by the host. */
     const char *(*setting)(const char *driver, const char *key);
+    uint32_t index;     /* which of the driver's devices to open, from 0 */
+    size_t memory_size; /* the runtime's sizeof(streamocl_memory) */
 } streamocl_host;
 
 enum {
@@ -69,52 +80,34 @@ enum {
     STREAMOCL_TARGET_HOST_ADDRESSES = 1 << 5,
 };
 
+/* What `load_kernel` is given. <streamocl/kernel.h> says how each is called. */
+typedef enum streamocl_code_format {
+    STREAMOCL_CODE_ELF, /* a position-independent, relocatable object file */
+    STREAMOCL_CODE_PTX, /* text for an NVIDIA GPU, with no terminating zero */
+} streamocl_code_format;
+
 /* What kernels are compiled for. The strings are in LLVM's notation. */
 typedef struct streamocl_target {
+    size_t size;
     const char *triple;
     const char *cpu;      /* "native": the host's processor, with all of its features */
     const char *features; /* "+m,+zfinx"; may be empty */
     uint32_t pointer_bits;
     uint32_t vector_bits;  /* the width of a SIMD register; 0 for none */
     uint32_t capabilities; /* STREAMOCL_TARGET_* */
+    streamocl_code_format format;
+    const struct streamocl_core *core; /* optional; see <streamocl/core.h> */
 } streamocl_target;
-
-/* An instruction of a RISC-V core's own, which kernels call as streamocl_op_NAME(). */
-typedef struct streamocl_operation {
-    const char *name;
-    const char *body;  /* OpenCL C that defines a function of that name */
-    uint32_t encoding; /* the instruction, in the R4 format, with x0 for all four registers */
-    uint32_t latency;
-} streamocl_operation;
-
-/* A core that issues in order, of which LLVM knows nothing: the compiler schedules for it. */
-typedef struct streamocl_core {
-    size_t size;
-    uint32_t issue_width;     /* 1: an instruction ends before the next starts */
-    uint32_t spill_registers; /* words from `sp` up that cost only an issue slot to reach */
-    uint32_t chaining;        /* how many work-items to interleave */
-    uint32_t unroll_budget;   /* the instructions to which a loop may grow */
-
-    uint32_t arithmetic_units, multiply_units, float_units, load_store_units;
-
-    /* The cycles from an instruction to the first that can use its result. */
-    uint32_t arithmetic_latency, multiply_latency, float_latency;
-    uint32_t divide_latency, float_divide_latency;
-    uint32_t local_load_latency; /* of local and private memory */
-    uint32_t global_load_latency;
-    uint32_t jump_latency;
-
-    const streamocl_operation *operations;
-    uint32_t operation_count;
-} streamocl_core;
 
 typedef enum streamocl_device_kind {
     STREAMOCL_DEVICE_CPU,
     STREAMOCL_DEVICE_ACCELERATOR,
+    STREAMOCL_DEVICE_GPU,
 } streamocl_device_kind;
 
-/* The runtime zeroes this and `open` fills it in. Its pointers stay valid until `close`. */
+/* `open` fills in all but `size`, from zeros. Its pointers stay valid until `close`. */
 typedef struct streamocl_device_info {
+    size_t size;
     const char *description; /* follows the driver's name in CL_DEVICE_NAME */
     const char *vendor;
     uint32_t vendor_id;
@@ -127,17 +120,23 @@ typedef struct streamocl_device_info {
     uint64_t local_memory_bytes;
     uint64_t cluster_cache_bytes; /* on-chip memory of one cluster: sizes the tiles */
     uint64_t shared_cache_bytes;  /* on-chip memory of all clusters: bounds a chain's depth */
-    streamocl_target target;
-    uint32_t cluster_cores;     /* how many cores share one job; 0 means 1 */
-    const streamocl_core *core; /* optional */
+    const streamocl_target *target;
+    uint32_t cluster_cores; /* how many cores share one job; 0 means 1 */
+    uint32_t device_count;  /* how many devices the driver can open; 0 means 1 */
 } streamocl_device_info;
 
-/* Device memory, which the host can address too. */
+enum {
+    /* The host must be able to address it, however slow that makes it for kernels. */
+    STREAMOCL_MEMORY_HOST_VISIBLE = 1 << 0,
+};
+
+/* Memory that kernels can reach. The runtime sets `flags`, and a hook fills in the rest. */
 typedef struct streamocl_memory {
-    void *host;       /* aligned to STREAMOCL_ALIGNMENT, unless imported */
+    void *host;       /* aligned to STREAMOCL_ALIGNMENT, unless imported; NULL if it is discrete */
     uint64_t address; /* what a kernel's pointer to the first byte holds */
-    size_t size;
+    size_t size;      /* of the memory */
     void *driver_data;
+    uint32_t flags; /* STREAMOCL_MEMORY_* */
 } streamocl_memory;
 
 /* The pointers stay valid until the launch is destroyed. */
@@ -149,6 +148,8 @@ typedef struct streamocl_launch_info {
     size_t argument_bytes;
     size_t scratch_bytes;  /* what one call of the entry point needs */
     uint32_t whole_groups; /* if not 0, the entry point must be given whole work-groups */
+    uint32_t lanes;        /* the work-items that the code runs at a time, */
+    uint32_t lane_axis;    /* along this dimension */
 } streamocl_launch_info;
 
 enum {
@@ -168,12 +169,26 @@ typedef struct streamocl_window {
     uint32_t flags; /* STREAMOCL_WINDOW_* */
 } streamocl_window;
 
-/* One tile of one launch. */
+/* A copy or fill of extent[2] slices of extent[1] rows of extent[0] bytes; none is 0. Each side is
+ * at a device address if its host pointer is NULL. At least one is, and they share no byte. */
+typedef struct streamocl_transfer {
+    size_t size;
+    uint64_t extent[3];
+    void *target_host;
+    uint64_t target_address;
+    uint64_t target_pitch[2]; /* of rows, then of slices */
+    const void *source_host;
+    uint64_t source_address;
+    uint64_t source_pitch[2];
+    uint32_t pattern_bytes; /* if not 0, each row repeats so many bytes from `source_host` */
+} streamocl_transfer;
+
+/* One tile of one launch, or else a transfer. */
 typedef struct streamocl_job {
     size_t size;
     streamocl_launch *launch;
     streamocl_box tile;
-    /* For `queue` only: all that it touches in buffers and images. */
+    /* For `queue` without fences: all that it touches in buffers and images. */
     const streamocl_window *windows;
     uint32_t window_count;
     /* A hint: later jobs on this cluster will probably need the bytes at this device address, which
@@ -183,7 +198,14 @@ typedef struct streamocl_job {
     /* If not NULL, the argument block for this job, in the place of the launch's. Only its pointers
      * differ, and those may lie outside every buffer. See STREAMOCL_DRIVER_JOB_ARGUMENTS. */
     const void *arguments;
+    size_t window_size;                 /* the runtime's sizeof(streamocl_window) */
+    const streamocl_transfer *transfer; /* only if `launch` is NULL */
 } streamocl_job;
+
+static inline const streamocl_window *streamocl_job_window(const streamocl_job *job, uint32_t index)
+{
+    return (const streamocl_window *)((const char *)job->windows + (index * job->window_size));
+}
 
 /* Where one of the host's clusters lies. Clusters that share a cache or a node get neighbouring
  * parts of each launch, so those should have neighbouring numbers. */
@@ -201,6 +223,8 @@ typedef void streamocl_counter_fn(void *data, const char *name, uint64_t value);
 enum {
     /* `run` heeds a job's `arguments`, so dead temporaries can be kept in rolling windows. */
     STREAMOCL_DRIVER_JOB_ARGUMENTS = 1 << 0,
+    /* The host cannot address the device's memory, so jobs include transfers. Needs fences. */
+    STREAMOCL_DRIVER_DISCRETE_MEMORY = 1 << 1,
 };
 
 typedef struct streamocl_driver {
@@ -221,8 +245,7 @@ typedef struct streamocl_driver {
                                streamocl_memory *memory, streamocl_error *error);
     void (*release)(streamocl_device *device, const streamocl_memory *memory);
 
-    /* Kernels. `object` is a position-independent, relocatable ELF file for the device's target
-     * that defines STREAMOCL_ENTRY_SYMBOL. */
+    /* Kernels. `object` is code in the target's format that defines STREAMOCL_ENTRY_SYMBOL. */
     streamocl_status (*load_kernel)(streamocl_device *device, const void *object, size_t size,
                                     streamocl_kernel **kernel, streamocl_error *error);
     void (*unload_kernel)(streamocl_device *device, streamocl_kernel *kernel);
@@ -240,8 +263,8 @@ typedef struct streamocl_driver {
     /* Instead of `run`, for a device that moves data ahead of its jobs. `queue` may return at once.
      * Memory must end up as if the jobs had run in the order of the calls, which never overlap; the
      * windows tell which jobs are independent, and those of one launch always are. Tiles are sized
-     * to shared_cache_bytes, and the order does not depend on timing. The host touches no window's
-     * bytes until the next `drain`. */
+     * to shared_cache_bytes. The host touches no byte that a job does until a later `drain` has
+     * returned or a later fence has been reached, and a transfer's host memory lasts as long. */
     streamocl_status (*queue)(streamocl_device *device, uint32_t cluster, const streamocl_job *job,
                               streamocl_error *error);
     /* Returns when all queued jobs have ended and the host can see their writes. Each call reports
@@ -271,6 +294,17 @@ typedef struct streamocl_driver {
                              streamocl_cluster_info *info);
 
     uint64_t features; /* STREAMOCL_DRIVER_* */
+
+    /* Optional, beside `queue`, with whose calls it never overlaps: queues a fence. The runtime
+     * then works ahead of the device, and gives every job to cluster 0, without windows. */
+    streamocl_status (*fence)(streamocl_device *device, uint32_t timed, streamocl_fence **fence,
+                              streamocl_error *error);
+    /* Asks about the oldest fence, and never waits: STREAMOCL_PENDING until all jobs before it have
+     * ended. Any other answer destroys the fence. An error fails the jobs since the one before,
+     * and is given here even if `drain` has given it. A `timed` fence says when it was reached, in
+     * nanoseconds of CLOCK_MONOTONIC. */
+    streamocl_status (*poll)(streamocl_device *device, streamocl_fence *fence, uint64_t *time_ns,
+                             streamocl_error *error);
 } streamocl_driver;
 
 #endif

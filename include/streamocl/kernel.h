@@ -47,4 +47,15 @@ typedef struct streamocl_image {
 typedef void streamocl_entry_fn(const void *arguments, const streamocl_range *range,
                                 const streamocl_box *tile, void *scratch);
 
+/* In PTX the entry point is a kernel. It takes the argument block, the range and the tile by value,
+ * and its scratch memory is the dynamic shared memory.
+ *
+ * If it needs whole work-groups, the grid has a block for each group of the tile, and a block is
+ * one row of as many threads as a group has work-items. Otherwise a block has any shape with up to
+ * this many threads, and the grid may overhang the tile. Each thread then runs `lanes` work-items.
+ * Along dimension 0, each 32 threads share 32 * `lanes` of them, and so must all be there.
+ *
+ * Code for sm_90 waits for the kernel before it, so it may be launched before that has ended. */
+#define STREAMOCL_MAX_BLOCK_THREADS 256
+
 #endif

@@ -18,7 +18,6 @@ static const socl_fact common_facts[] = {
     FACT(CL_DEVICE_LINKER_AVAILABLE, cl_bool, CL_TRUE),
     FACT(CL_DEVICE_ENDIAN_LITTLE, cl_bool, CL_TRUE),
     FACT(CL_DEVICE_ERROR_CORRECTION_SUPPORT, cl_bool, CL_FALSE),
-    FACT(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool, CL_TRUE),
     FACT(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, cl_uint, 3),
     FACT(CL_DEVICE_MAX_PARAMETER_SIZE, size_t, 4096),
     FACT(CL_DEVICE_MAX_CONSTANT_ARGS, cl_uint, 64),
@@ -106,7 +105,7 @@ static cl_bitfield float_atomics(const socl_device *device, const char *feature)
 #define VECTOR_WIDTHS(name, type, present)                                                         \
     FACT(CL_DEVICE_PREFERRED_VECTOR_WIDTH_##name, cl_uint, (present) ? 1 : 0),                     \
         FACT(CL_DEVICE_NATIVE_VECTOR_WIDTH_##name, cl_uint,                                        \
-             (present) ? CLAMP(info->target.vector_bits / 8 / sizeof(type), 1, 16) : 0)
+             (present) ? CLAMP(device->target.vector_bits / 8 / sizeof(type), 1, 16) : 0)
 
 static cl_int answer_own_facts(socl_query query, const socl_device *device)
 {
@@ -147,7 +146,8 @@ static cl_int answer_own_facts(socl_query query, const socl_device *device)
         FACT(CL_DEVICE_VENDOR_ID, cl_uint, info->vendor_id),
         FACT(CL_DEVICE_MAX_COMPUTE_UNITS, cl_uint, info->clusters * MAX(info->cluster_cores, 1)),
         FACT(CL_DEVICE_MAX_CLOCK_FREQUENCY, cl_uint, info->clock_mhz),
-        FACT(CL_DEVICE_ADDRESS_BITS, cl_uint, info->target.pointer_bits),
+        FACT(CL_DEVICE_ADDRESS_BITS, cl_uint, device->target.pointer_bits),
+        FACT(CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool, !socl_device_is_discrete(device)),
         FACT(CL_DEVICE_MAX_WORK_GROUP_SIZE, size_t, group),
         FACT_ARRAY(CL_DEVICE_MAX_WORK_GROUP_SIZES, size_t, group, group, group),
         FACT(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t, socl_device_lanes(device)),

@@ -35,7 +35,7 @@ static cl_int check_arguments(const socl_kernel *kernel, const socl_device_kerne
 static cl_int check_global_range(const socl_device *device, const size_t *offset,
                                  const size_t *size, streamocl_range *range)
 {
-    uint64_t limit = UINT64_MAX >> (64 - device->info.target.pointer_bits);
+    uint64_t limit = UINT64_MAX >> (64 - device->target.pointer_bits);
     uint64_t items = 1;
     for (cl_uint i = 0; i < 3; i++) {
         gboolean used = i < range->dimensions;

@@ -6,13 +6,14 @@
 
 #include <glib.h>
 #include <stdint.h>
+#include <streamocl/core.h>
 #include <streamocl/driver.h>
 
 G_BEGIN_DECLS
 
 /* ---- Targets ---- */
 
-/* All that the compiler knows of a device. The first members are streamocl_target's. */
+/* All that the compiler knows of a device. All but `operations` comes from its streamocl_target. */
 typedef struct {
     const char *triple;
     const char *cpu;
@@ -22,7 +23,10 @@ typedef struct {
     uint32_t capabilities;
     streamocl_core core;    /* zeros if the driver describes none */
     const char *operations; /* OpenCL C that offers the core's operations to programs, or NULL */
+    streamocl_code_format format;
 } socl_target;
+
+enum { SOCL_WARP_SIZE = 32 }; /* the threads that run together on a target with PTX */
 
 /* The result borrows from the driver, and offers no operations yet. */
 SOCL_EXPORT socl_target socl_target_of(const streamocl_device_info *device);

@@ -83,11 +83,12 @@ std::string describeTarget(const socl_target &target)
 
 socl_target socl_target_of(const streamocl_device_info *device)
 {
-    const streamocl_target &from = device->target;
+    streamocl_target from = {};
+    std::memcpy(&from, device->target, std::min(device->target->size, sizeof from));
     socl_target target = {
         from.triple,       from.cpu, from.features, from.pointer_bits, from.vector_bits,
-        from.capabilities, {},       nullptr};
-    if (device->core)
-        std::memcpy(&target.core, device->core, std::min(device->core->size, sizeof target.core));
+        from.capabilities, {},       nullptr,       from.format};
+    if (from.core)
+        std::memcpy(&target.core, from.core, std::min(from.core->size, sizeof target.core));
     return target;
 }

@@ -363,8 +363,10 @@ gboolean socl_enqueue(const socl_request *request, socl_command *command)
     socl_event *event = socl_event_new(context, queue, request->type);
     atomic_init(&event->object.handles, request->event != NULL);
     atomic_init(&event->object.references, 1 + (request->event != NULL) + (request->blocking != 0));
-    if (event->profiled)
+    if (event->profiled) {
         event->times.queued = socl_now_ns();
+        socl_scheduler_profile(scheduler);
+    }
     if (command) {
         command->event = event;
         event->command = command;

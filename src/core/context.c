@@ -24,11 +24,15 @@ static socl_class context_class = {
 
 static cl_uint choose_home(const socl_device_list *devices)
 {
+    cl_uint home = 0;
     for (cl_uint i = 0; i < devices->count; i++) {
+        if (socl_device_is_discrete(devices->items[i]))
+            continue;
         if (!devices->items[i]->driver->import)
             return i;
+        home = socl_device_is_discrete(devices->items[home]) ? i : home;
     }
-    return 0;
+    return home;
 }
 
 socl_context *socl_context_new(const socl_device_list *devices, const void *properties,

@@ -3,6 +3,7 @@
 #include "compiler/operations.h"
 #include "compiler/spirv.h"
 #include "core/driver.h"
+#include "core/driver_1.h"
 #include "util/error.h"
 #include "util/settings.h"
 
@@ -38,11 +39,18 @@ static void log_for_driver(streamocl_log_level level, const char *message)
     socl_log((socl_log_level)level, "%s", message);
 }
 
-static const streamocl_host host = {
-    .size = sizeof host,
-    .log = log_for_driver,
-    .setting = socl_settings_driver_value,
-};
+static const streamocl_host *host_for(uint32_t index)
+{
+    static streamocl_host hosts[SOCL_MAX_DEVICES];
+    static gsize filled;
+    if (g_once_init_enter(&filled)) {
+        for (uint32_t i = 0; i < SOCL_MAX_DEVICES; i++)
+            hosts[i] = (streamocl_host){sizeof *hosts, log_for_driver, socl_settings_driver_value,
+                                        i, sizeof(streamocl_memory)};
+        g_once_init_leave(&filled, 1);
+    }
+    return &hosts[index];
+}
 
 static void list_features(socl_device *device)
 {
@@ -104,7 +112,7 @@ static gboolean open_driver(const streamocl_driver *driver, const streamocl_host
                             streamocl_device **handle, streamocl_device_info *info, GError **error)
 {
     streamocl_error failure = {0};
-    if (driver->open(services, handle, info, &failure) != STREAMOCL_OK) {
+    if (socl_driver_call_open(driver, services, handle, info, &failure) != STREAMOCL_OK) {
         g_set_error(error, SOCL_ERROR, SOCL_ERROR_DEVICE, "%.*s", (int)sizeof failure.message,
                     failure.message);
         return FALSE;
@@ -136,8 +144,10 @@ static socl_device *device_new(const streamocl_driver *driver, streamocl_device 
     device->range = (socl_cluster_range){first_cluster, info->clusters};
     device->processors = g_memdup2(&processors, sizeof processors);
     device->name = g_strdup_printf("%s: %s", driver->name, info->description);
-    device->type = device->answers =
-        info->kind == STREAMOCL_DEVICE_CPU ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_ACCELERATOR;
+    device->type = device->answers = info->kind == STREAMOCL_DEVICE_CPU ? CL_DEVICE_TYPE_CPU
+                                     : info->kind == STREAMOCL_DEVICE_GPU
+                                         ? CL_DEVICE_TYPE_GPU
+                                         : CL_DEVICE_TYPE_ACCELERATOR;
     if (socl_settings_get()->pose_as_gpu) {
         device->type = CL_DEVICE_TYPE_GPU;
         device->answers |= CL_DEVICE_TYPE_GPU;
@@ -145,28 +155,35 @@ static socl_device *device_new(const streamocl_driver *driver, streamocl_device 
     identify(device);
     list_features(device);
     device->scheduler = socl_scheduler_new(driver, handle, &device->info);
-    device->pool = socl_pool_new(&(socl_pool_device){
+    socl_pool_device source = {
         .name = device->name,
         .driver = driver,
         .handle = handle,
         .scheduler = device->scheduler,
         .memory_bytes = info->memory_bytes,
         .max_block_bytes = socl_device_max_allocation(device),
-    });
+    };
+    device->pool = socl_pool_new(&source);
+    source.flags = STREAMOCL_MEMORY_HOST_VISIBLE;
+    device->visible_pool = socl_device_is_discrete(device) ? socl_pool_new(&source) : device->pool;
     return device;
 }
 
-socl_device *socl_device_open(const char *name, GError **error)
+socl_device *socl_device_open(const char *name, uint32_t index, GError **error)
 {
     g_autofree streamocl_driver *driver = socl_driver_load(name, error);
     streamocl_device *handle = NULL;
     streamocl_device_info info = {0};
-    if (!driver || !open_driver(driver, &host, &handle, &info, error))
+    if (!driver || !open_driver(driver, host_for(index), &handle, &info, error))
         return NULL;
     if (!socl_settings_check_driver(name, error)) {
         driver->close(handle);
         return NULL;
     }
+    /* Names, statistics and traces tell a driver's devices apart by this. */
+    g_autofree char *numbered = g_strdup_printf("%s.%u", driver->name, index);
+    if (index != 0)
+        driver->name = g_intern_string(numbered);
     socl_device *device = device_new(driver, handle, &info, NULL, 0, error);
     if (device)
         driver = NULL; /* it has the table now */
@@ -189,6 +206,7 @@ socl_device *socl_device_open_instance(socl_device *root, socl_cluster_range ran
         .size = sizeof instance_host,
         .log = log_for_driver,
         .setting = setting_for_instance,
+        .memory_size = sizeof(streamocl_memory),
     };
     g_autofree char *workers = g_strdup_printf("%u", range.count);
     streamocl_device *handle = NULL;

@@ -36,6 +36,8 @@ struct _cl_device_id {
     GArray *c_features;     /* likewise */
     socl_scheduler *scheduler;
     socl_pool *pool;
+    socl_pool
+        *visible_pool; /* of memory that the host can address; `pool` unless that is discrete */
     uint8_t uuid[SOCL_UUID_BYTES];
     uint8_t driver_uuid[SOCL_UUID_BYTES];
 
@@ -51,8 +53,9 @@ struct _cl_device_id {
     _Atomic(socl_device *) next_instance;
 };
 
-/* Finds the driver called `name`, loads it and opens its device. */
-socl_device *socl_device_open(const char *name, GError **error);
+/* Finds the driver called `name`, loads it and opens one of its devices. The first tells how many
+ * there are. */
+socl_device *socl_device_open(const char *name, uint32_t index, GError **error);
 
 /* Opens another instance of a root's driver, with a cluster for each of `range`, on the calling
  * thread's processors. */
@@ -60,7 +63,7 @@ socl_device *socl_device_open_instance(socl_device *root, socl_cluster_range ran
 
 static inline gboolean socl_device_can(const socl_device *device, uint32_t capability)
 {
-    return (device->info.target.capabilities & capability) != 0;
+    return (device->target.capabilities & capability) != 0;
 }
 
 static inline gboolean socl_device_shares_addresses(const socl_device *device)
@@ -68,10 +71,16 @@ static inline gboolean socl_device_shares_addresses(const socl_device *device)
     return socl_device_can(device, STREAMOCL_TARGET_HOST_ADDRESSES);
 }
 
-/* How many work-items fill a SIMD register with 32-bit values. */
+static inline gboolean socl_device_is_discrete(const socl_device *device)
+{
+    return (device->driver->features & STREAMOCL_DRIVER_DISCRETE_MEMORY) != 0;
+}
+
+/* How many work-items fill a warp, or a SIMD register with 32-bit values. */
 static inline size_t socl_device_lanes(const socl_device *device)
 {
-    return MAX(device->info.target.vector_bits / 32, 1);
+    const socl_target *target = &device->target;
+    return target->format == STREAMOCL_CODE_PTX ? SOCL_WARP_SIZE : MAX(target->vector_bits / 32, 1);
 }
 
 /* The extension that the runtime itself provides, with or without a device. */

@@ -1,5 +1,6 @@
 #include "core/driver.h"
 
+#include "core/driver_1.h"
 #include "util/error.h"
 #include "util/settings.h"
 
@@ -83,6 +84,7 @@ static const char *first_absent(const requirement *required, size_t count)
 /* The first required member that `driver` leaves out, or NULL. */
 static const char *missing_member(const streamocl_driver *driver)
 {
+    gboolean is_discrete = (driver->features & STREAMOCL_DRIVER_DISCRETE_MEMORY) != 0;
 #define MEMBER(name) {#name, driver->name != NULL}
     const requirement required[] = {
         MEMBER(name),
@@ -95,8 +97,10 @@ static const char *missing_member(const streamocl_driver *driver)
         MEMBER(create_launch),
         MEMBER(destroy_launch),
         {"run", driver->run || driver->queue || driver->drain},
-        {"queue", driver->queue || !driver->drain},
+        {"queue", driver->queue || !(driver->drain || driver->fence)},
         {"drain", driver->drain || !driver->queue},
+        {"fence", driver->fence || !(driver->poll || is_discrete)},
+        {"poll", driver->poll || !driver->fence},
     };
 #undef MEMBER
     return first_absent(required, G_N_ELEMENTS(required));
@@ -110,15 +114,15 @@ static streamocl_driver *read_table(const streamocl_driver *table, GError **erro
                     "it does not export " STREAMOCL_DRIVER_SYMBOL);
         return NULL;
     }
-    if (table->version != STREAMOCL_DRIVER_VERSION) {
+    if (table->version < 1 || table->version > STREAMOCL_DRIVER_VERSION) {
         g_set_error(error, SOCL_ERROR, SOCL_ERROR_DEVICE,
-                    "it is for version %u of the driver interface, and this runtime has version %d",
+                    "it is for version %u of the driver interface, and this runtime has 1 to %d",
                     table->version, STREAMOCL_DRIVER_VERSION);
         return NULL;
     }
 
     streamocl_driver driver = {0};
-    memcpy(&driver, table, MIN(table->size, sizeof driver));
+    memcpy(&driver, table, socl_driver_table_bytes(table));
     driver.size = sizeof driver;
     const char *missing = missing_member(&driver);
     if (missing) {
@@ -152,12 +156,13 @@ streamocl_driver *socl_driver_load(const char *name, GError **error)
 
 gboolean socl_driver_check_info(const streamocl_device_info *info, GError **error)
 {
-    const streamocl_target *target = &info->target;
+    const streamocl_target *target = info->target ? info->target : &(streamocl_target){0};
     const requirement required[] = {
         {"description", info->description != NULL},
         {"clusters", info->clusters > 0},
         {"max_group_size", info->max_group_size > 0},
         {"memory_bytes", info->memory_bytes > 0},
+        {"target.size", !info->target || target->size > offsetof(streamocl_target, core)},
         {"target", target->triple && target->cpu && target->features},
         {"target.pointer_bits", target->pointer_bits == 32 || target->pointer_bits == 64},
     };

@@ -10,7 +10,7 @@
 enum {
     MOST_RECIPES = 512,
     RECIPE_BYTES = 64 << 10, /* what each counts for in the cache */
-    /* A device that queues its jobs is so much slower than the compiler. */
+    /* A device that queues its jobs without fences is so much slower than the compiler. */
     QUEUED_SLOWDOWN = 1024,
 };
 
@@ -307,7 +307,7 @@ void socl_offer_fusion(socl_device *device)
     const socl_settings *settings = socl_settings_get();
     if (!settings->fuse || settings->check)
         return;
-    gboolean queues = device->driver->run == NULL;
+    gboolean queues = device->driver->run == NULL && device->driver->fence == NULL;
     fuser *self = g_new(fuser, 1);
     *self = (fuser){
         .device = device,

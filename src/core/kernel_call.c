@@ -80,6 +80,8 @@ gboolean socl_kernel_call_set_up(socl_kernel_call *call, const socl_loaded_code 
         .argument_bytes = call->work.argument_bytes,
         .scratch_bytes = place_local_arguments(call, loaded->code),
         .whole_groups = loaded->code->whole_groups,
+        .lanes = loaded->code->lanes,
+        .lane_axis = loaded->variant.axis,
     };
     streamocl_launch *launch = NULL;
     streamocl_error failure;
@@ -92,9 +94,12 @@ gboolean socl_kernel_call_set_up(socl_kernel_call *call, const socl_loaded_code 
     call->loaded = loaded;
     call->work.launch = launch;
     call->work.whole_groups = loaded->code->whole_groups;
-    call->work.lanes = loaded->code->lanes;
-    call->work.rows = loaded->variant.flags & SOCL_VARIANT_CROSSWISE ? CROSSWISE_ROWS : 0;
-    call->work.lane_axis = loaded->variant.axis;
+    /* On a GPU it is threads that run side by side along memory, and not one thread's lanes. */
+    gboolean has_threads = device->target.format == STREAMOCL_CODE_PTX;
+    gboolean is_crosswise = !has_threads && (loaded->variant.flags & SOCL_VARIANT_CROSSWISE);
+    call->work.lanes = has_threads ? 1 : loaded->code->lanes;
+    call->work.rows = is_crosswise ? CROSSWISE_ROWS : 0;
+    call->work.lane_axis = has_threads ? 0 : loaded->variant.axis;
     call->work.instructions = loaded->fusion_cost.instructions;
     call->work.operations = loaded->fusion_cost.operations;
     return TRUE;

@@ -209,7 +209,7 @@ static uint64_t lay_out_local_arguments(socl_kernel_call *call, const socl_kerne
 
 static gboolean attach_printf_buffer(launch *self, GError **error)
 {
-    socl_pool *pool = self->call.device_kernel->device->pool;
+    socl_pool *pool = self->call.device_kernel->device->visible_pool;
     self->printf_buffer = socl_pool_take(pool, SOCL_PRINTF_BYTES, SOCL_BLOCK_IDLE, error);
     if (!self->printf_buffer)
         return FALSE;

@@ -41,6 +41,9 @@ void *socl_mapping_add(socl_mem *mem, const socl_mapping *mapping)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     socl_mem *root = mem->root;
+    if (!root->desc.host_ptr && root->block && root->block->is_discrete &&
+        !socl_block_staging(root->block))
+        return NULL;
     if (!root->was_mapped) {
         _Atomic(GTree *) *roots = tree_of(root);
         if (!*roots)

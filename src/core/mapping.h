@@ -11,10 +11,14 @@ typedef struct {
 /* What a mapping's offset counts from. If that is not `data`, maps and unmaps copy. */
 static inline char *socl_mapping_base(const socl_mem *mem)
 {
-    return mem->desc.host_ptr ? mem->desc.host_ptr : mem->data;
+    const socl_mem *root = mem->root;
+    if (mem->desc.host_ptr)
+        return mem->desc.host_ptr;
+    return root->block && root->block->is_discrete ? root->block->staging + (mem->data - root->data)
+                                                   : mem->data;
 }
 
-/* Returns the application's pointer. */
+/* Returns the application's pointer, or NULL if the host has no memory for it. */
 void *socl_mapping_add(socl_mem *mem, const socl_mapping *mapping);
 
 /* Removes the newest mapping that begins at `pointer`. Fails if there is none. */

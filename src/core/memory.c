@@ -3,7 +3,11 @@
 #include "core/driver.h"
 #include "core/mapping.h"
 #include "lldg/drawn.h"
+#include "util/error.h"
 #include "util/log.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 static void release_memory(socl_mem *root)
 {
@@ -19,6 +23,7 @@ static void release_memory(socl_mem *root)
         socl_block_leave(root->block);
     else if (root->block)
         socl_block_free(root->block);
+    free(root->host_memory);
 }
 
 static void destroy_mem(void *object)
@@ -75,7 +80,23 @@ static size_t host_bytes(const socl_mem *mem)
     });
 }
 
-/* Tries the context's home device first, and then the others. */
+static gboolean take_host_memory(socl_mem *mem, size_t size, GError **error)
+{
+    if (posix_memalign(&mem->host_memory, STREAMOCL_ALIGNMENT, size) != 0) {
+        g_set_error(error, SOCL_ERROR, SOCL_ERROR_HOST_MEMORY, "the host has no room for %zu bytes",
+                    size);
+        return FALSE;
+    }
+    mem->data = mem->host_memory;
+    if (socl_drawing_is_on())
+        socl_drawing_forget(mem->data, mem->desc.size);
+    if (mem->desc.host_ptr)
+        memcpy(mem->data, mem->desc.host_ptr, host_bytes(mem));
+    return TRUE;
+}
+
+/* Tries the context's home device first, and then the others. Several devices need memory that the
+ * host can address, so a discrete one among them stands for the host's own. */
 static gboolean take_block(socl_mem *mem, GError **error)
 {
     const socl_device_list *devices = &mem->context->devices;
@@ -86,8 +107,12 @@ static gboolean take_block(socl_mem *mem, GError **error)
     size_t size = mem->desc.size + (mem->desc.sharing.is_shared ? 1 : 0);
     for (cl_uint tried = 1; tried <= devices->count; tried++) {
         cl_uint i = (mem->context->home + tried - 1) % devices->count;
-        mem->block = socl_pool_take(devices->items[i]->pool, size, need,
-                                    tried == devices->count ? error : NULL);
+        const socl_device *device = devices->items[i];
+        GError **last_error = tried == devices->count ? error : NULL;
+        if (devices->count == 1 || !socl_device_is_discrete(device))
+            mem->block = socl_pool_take(device->pool, size, need, last_error);
+        else if (take_host_memory(mem, size, last_error))
+            return TRUE;
         if (!mem->block)
             continue;
 
@@ -95,9 +120,11 @@ static gboolean take_block(socl_mem *mem, GError **error)
         mem->data = mem->block->memory.host;
         if (socl_drawing_is_on())
             socl_drawing_forget(mem->data, mem->desc.size);
+        if (contents && mem->block->is_discrete)
+            return socl_scheduler_upload(device->scheduler, mem->data, mem->block->memory.address,
+                                         contents, host_bytes(mem), error);
         if (contents)
-            socl_scheduler_fill_new(devices->items[i]->scheduler, mem->data, contents,
-                                    host_bytes(mem));
+            socl_scheduler_fill_new(device->scheduler, mem->data, contents, host_bytes(mem));
         return TRUE;
     }
     return FALSE;
@@ -106,7 +133,7 @@ static gboolean take_block(socl_mem *mem, GError **error)
 static gboolean import(socl_mem *mem, cl_uint device_index, void *host)
 {
     const socl_device *device = mem->context->devices.items[device_index];
-    if (!device->driver->import)
+    if (!device->driver->import || socl_device_is_discrete(device))
         return FALSE;
 
     g_autoptr(GError) error = NULL;

@@ -1,4 +1,5 @@
-/* Buffers and images. All of them are linear, and the host can address them. */
+/* Buffers and images. All of them are linear. The host can address them, unless their context has
+ * one device and its memory is discrete. */
 #pragma once
 
 #include "core/context.h"
@@ -71,6 +72,7 @@ struct _cl_mem {
 
     /* Of a root. */
     socl_block *block;          /* NULL if the application's memory is used in place */
+    void *host_memory;          /* for free(), instead of a block, if no device can provide one */
     socl_allocation allocation; /* if it is released, the block has been given up */
     socl_version version;
     /* If the application's memory is used in place: the queue, referenced, whose lazy waits may

@@ -8,6 +8,7 @@ core_sources = files(
   'device.c',
   'device_kernel.c',
   'driver.c',
+  'driver_1.c',
   'event.c',
   'format.c',
   'fusion.c',

@@ -46,6 +46,7 @@ void socl_migration_add(socl_migration *migration, socl_mem *mem, const socl_bin
     void *replica = (void *)binding->address;
     argument added = {mem, binding, copy_of(replica, mem->data, binding->size),
                       copy_of(mem->data, replica, binding->size)};
+    added.inward.target_on_device = added.outward.source_on_device = binding->device_address;
     g_array_append_val(migration->arguments, added);
 }
 

@@ -48,6 +48,29 @@ static gboolean settings_are_usable(void)
     return FALSE;
 }
 
+static void open_devices_of(const char *name)
+{
+    for (uint32_t index = 0, count = 1; index < count; index++) {
+        if (MAX(devices.count, index) == SOCL_MAX_DEVICES) {
+            fprintf(stderr, "streamocl: driver %s: at most %d devices can be open\n", name,
+                    SOCL_MAX_DEVICES);
+            return;
+        }
+        g_autoptr(GError) error = NULL;
+        socl_device *device = socl_device_open(name, index, &error);
+        if (device) {
+            socl_offer_fusion(device);
+            socl_offer_strips(device);
+            socl_scheduler_allow_bypass(device->scheduler, socl_kernel_call_bypass_caches);
+            devices.items[devices.count++] = device;
+            count = device->info.device_count;
+        } else {
+            g_autofree char *subject = g_strconcat("driver ", name, NULL);
+            report(subject, error);
+        }
+    }
+}
+
 static void open_devices(void)
 {
     if (!settings_are_usable())
@@ -57,24 +80,8 @@ static void open_devices(void)
 
     /* Drivers and schedulers take this thread's mask for the process's. */
     socl_affinity own = socl_use_all_processors();
-    for (char **name = socl_settings_get()->devices; *name; name++) {
-        if (devices.count == SOCL_MAX_DEVICES) {
-            fprintf(stderr, "streamocl: driver %s: at most %d devices can be open\n", *name,
-                    SOCL_MAX_DEVICES);
-            continue;
-        }
-        g_autoptr(GError) error = NULL;
-        socl_device *device = socl_device_open(*name, &error);
-        if (device) {
-            socl_offer_fusion(device);
-            socl_offer_strips(device);
-            socl_scheduler_allow_bypass(device->scheduler, socl_kernel_call_bypass_caches);
-            devices.items[devices.count++] = device;
-        } else {
-            g_autofree char *subject = g_strconcat("driver ", *name, NULL);
-            report(subject, error);
-        }
-    }
+    for (char **name = socl_settings_get()->devices; *name; name++)
+        open_devices_of(*name);
     socl_set_affinity(&own);
     opened = TRUE;
 }

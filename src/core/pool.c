@@ -5,6 +5,8 @@
 #include "util/error.h"
 #include "util/settings.h"
 
+#include <sys/mman.h>
+
 enum {
     /* Taking over a busy block makes the new owner's commands wait for the last one's, which only
      * pays for blocks that are costly to map. With a tile size that is set, none counts as small.
@@ -69,6 +71,30 @@ static socl_block *take_fitting(shelf *from, size_t size)
     return NULL;
 }
 
+static char *map_pages(size_t size, int protection)
+{
+    void *pages = mmap(NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return pages != MAP_FAILED ? pages : NULL;
+}
+
+char *socl_block_staging(socl_block *block)
+{
+    char *pages = block->staging ? NULL : map_pages(block->memory.size, PROT_READ | PROT_WRITE);
+    if (pages && !atomic_compare_exchange_strong(&block->staging, &(char *){NULL}, pages))
+        munmap(pages, block->memory.size);
+    return block->staging;
+}
+
+static void give_back(socl_block *block)
+{
+    if (block->staging)
+        munmap(block->staging, block->memory.size);
+    if (block->is_discrete)
+        munmap(g_steal_pointer(&block->memory.host), block->memory.size);
+    block->pool->device.driver->release(block->pool->device.handle, &block->memory);
+    g_free(block);
+}
+
 /* Returns the oldest idle blocks to the driver. Called with the lock held, and drops it. */
 static void trim_and_unlock(socl_pool *pool, uint64_t max_bytes)
 {
@@ -80,10 +106,8 @@ static void trim_and_unlock(socl_pool *pool, uint64_t max_bytes)
     }
     g_mutex_unlock(&pool->lock);
 
-    for (socl_block *block; (block = g_queue_pop_head(&surplus));) {
-        pool->device.driver->release(pool->device.handle, &block->memory);
-        g_free(block);
-    }
+    for (socl_block *block; (block = g_queue_pop_head(&surplus));)
+        give_back(block);
 }
 
 typedef struct {
@@ -136,7 +160,7 @@ static socl_block *reuse(socl_pool *pool, size_t size, socl_block_need need)
 static socl_block *allocate(socl_pool *pool, size_t size, socl_block_need need, GError **error)
 {
     const socl_pool_device *device = &pool->device;
-    streamocl_memory memory = {0};
+    streamocl_memory memory = {.flags = device->flags};
     streamocl_error failure;
     streamocl_status status = device->driver->allocate(device->handle, size, &memory, &failure);
     if (status == STREAMOCL_ERROR_MEMORY && need != SOCL_BLOCK_AT_ONCE) {
@@ -147,13 +171,22 @@ static socl_block *allocate(socl_pool *pool, size_t size, socl_block_need need, 
     }
     if (!socl_driver_check_status(device->driver, status, &failure, error))
         return NULL;
+    gboolean is_discrete = !memory.host;
+    if (is_discrete)
+        memory.host = map_pages(memory.size, PROT_NONE);
+    if (!memory.host) {
+        device->driver->release(device->handle, &memory);
+        g_set_error(error, SOCL_ERROR, SOCL_ERROR_HOST_MEMORY,
+                    "the process has no addresses left for %zu bytes on %s", size, device->name);
+        return NULL;
+    }
 
     g_mutex_lock(&pool->lock);
     pool->held_bytes += memory.size;
     pool->stats.peak_bytes = MAX(pool->stats.peak_bytes, pool->held_bytes);
     g_mutex_unlock(&pool->lock);
 
-    socl_block block = {.memory = memory, .pool = pool, .users = 1};
+    socl_block block = {.memory = memory, .is_discrete = is_discrete, .pool = pool, .users = 1};
     return g_memdup2(&block, sizeof block);
 }
 

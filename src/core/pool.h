@@ -13,9 +13,12 @@
 typedef struct socl_pool socl_pool;
 
 typedef struct {
+    /* If it is discrete, `host` names it by addresses that are reserved, with nothing there. */
     streamocl_memory memory;
 
     /* The rest belongs to the pool. */
+    gboolean is_discrete;
+    _Atomic(char *) staging;
     socl_pool *pool;
     unsigned users;
     GList link;
@@ -29,6 +32,7 @@ typedef struct {
     socl_scheduler *scheduler;
     uint64_t memory_bytes;
     uint64_t max_block_bytes;
+    uint32_t flags; /* STREAMOCL_MEMORY_* */
 } socl_pool_device;
 
 socl_pool *socl_pool_new(const socl_pool_device *device);
@@ -42,6 +46,10 @@ typedef enum {
 /* A block of at least `size` bytes, with the caller as its owner and as one of its users. Unless
  * it is needed at once, this waits while pending commands hold too much released memory. */
 socl_block *socl_pool_take(socl_pool *pool, size_t size, socl_block_need need, GError **error);
+
+/* Host memory of a discrete block's size, for mappings. It is made on first use and lasts as long
+ * as the block, and only the pages that are touched take room. NULL if there is none to be had. */
+char *socl_block_staging(socl_block *block);
 
 /* The owner gives the block up. All of its commands must have been submitted. */
 void socl_block_disown(socl_block *block);

@@ -237,6 +237,8 @@ void *socl_enqueue_map(const socl_request *request, const socl_place *place, cl_
 {
     socl_mapping mapping = {place->rect, flags};
     void *pointer = socl_mapping_add(place->mem, &mapping);
+    if (!pointer)
+        return NULL;
 
     /* Usually both sides are the same bytes, and the scheduler only keeps the order. */
     socl_place host = {.host = socl_mapping_base(place->mem), .rect = place->rect};

@@ -1,5 +1,6 @@
 /* The work of one command, as far as memory is concerned. All memory is named by its host address,
- * so aliased arguments, overlapping sub-buffers and host pointers need no special care. */
+ * so aliased arguments, overlapping sub-buffers and host pointers need no special care. Discrete
+ * memory has host addresses too, with nothing behind them. */
 #pragma once
 
 #include "analysis/analysis.h"

@@ -13,6 +13,8 @@ struct socl_job_sink {
     void (*launch)(socl_job_sink *sink, socl_submission *const *commands,
                    const streamocl_job *const *jobs, uint32_t count);
     socl_window_memory *window_memory; /* NULL if it runs no chain with temporaries */
+    /* May be NULL. Returns FALSE to have the calling thread move the job's bytes after all. */
+    gboolean (*transfer)(socl_job_sink *sink, socl_submission *command, const streamocl_job *job);
 };
 
 /* `commands` are those of the schedule. `slices` and `usage` have an item for each stage, and

@@ -20,6 +20,7 @@ static socl_batch *batch_new(socl_scheduler *scheduler, const socl_node *first)
     memset(batch, 0, offsetof(socl_batch, commands));
     batch->link.data = batch;
     batch->first_ticket = first->ticket;
+    batch->number = scheduler->issued_batches++;
     atomic_init(&batch->producers, 1);
     wait_for(batch, scheduler->fence);
     if (scheduler->executor->one_by_one)
@@ -48,7 +49,8 @@ static void add_command(socl_scheduler *scheduler, socl_batch *batch, socl_node 
         const socl_submission *producer = socl_command_record(node->edges.at[e].producer);
         if (producer == NULL || producer->batch == batch)
             continue;
-        wait_for(batch, producer->batch);
+        if (!scheduler->executor->in_order)
+            wait_for(batch, producer->batch);
         if (producer->unfinished_tasks != 0)
             command->outcome.limit = SOCL_LIMIT_NONE;
     }

@@ -68,6 +68,10 @@ void socl_run_jobs(socl_job_sink *sink, socl_submission *const *commands,
             sink->launch(sink, &commands[first], &jobs[first], end - first);
             continue;
         }
+        if (sink->transfer != NULL && sink->transfer(sink, commands[end], jobs[end])) {
+            end++;
+            continue;
+        }
         uint64_t start = sink->scheduler->traced ? socl_now_ns() : 0;
         const void *own = jobs[end]->arguments;
         run_transfer(own != NULL ? own : commands[end]->node.transfer, &jobs[end]->tile);

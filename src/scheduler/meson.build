@@ -6,6 +6,7 @@ scheduler_sources = files(
   'builder/steps.c',
   'builder/strips.c',
   'builder/tasks.c',
+  'fence_executor.c',
   'host/executor.c',
   'host/runner.c',
   'host/task_queues.c',

@@ -348,16 +348,19 @@ void socl_find_plan(socl_scheduler *scheduler, socl_batch *batch)
     self.scheduler = scheduler;
     self.batch = batch;
     self.count = self.issued_count = batch->count - batch->finished;
+    double items = 0;
     for (uint32_t c = 0; c < self.count; c++) {
         socl_submission *command = self.issued[c] = socl_scheduled_commands(batch)[c];
         self.scheduled[c] = (socl_rewritten){&command->node, SOCL_ONLY(c), NULL};
         socl_prepare(command);
         double ns = socl_expected_ns(command);
         batch->expected_ns += ns > 0 ? ns : SOCL_MAX_HOLD_NS;
+        items += command->items;
     }
 
     uint64_t start = socl_now_ns();
-    self.is_worthwhile = batch->expected_ns >= (double)self.count * SOCL_WORTH_ANALYSING_NS;
+    self.is_worthwhile = batch->expected_ns >= (double)self.count * SOCL_WORTH_ANALYSING_NS &&
+                         items >= (double)self.count * (double)scheduler->executor->small_items;
     self.strip_nodes = NULL;
     inspect(&self);
     batch->rewrite = is_worth_rewriting(&self) ? start_rewrite(&self) : NULL;

@@ -39,6 +39,7 @@ static void queue_job(const socl_scheduler *scheduler, socl_submission *command,
     socl_list_windows(command->node.kernel, &command->slicing.footprint, &job->tile, &windows);
     job->windows = windows.at;
     job->window_count = windows.len;
+    job->window_size = sizeof *windows.at;
     streamocl_error error = {""};
     if (scheduler->driver->queue(scheduler->device, cluster, job, &error) != STREAMOCL_OK)
         socl_fail_job(command, &error);
@@ -128,7 +129,7 @@ static void run_batch(socl_scheduler *scheduler, const socl_batch *batch)
 {
     const socl_schedule *schedule = batch->schedule;
     const socl_chain *end = schedule->chains + schedule->chain_count;
-    queue_sink self = {{scheduler, SOCL_TRACK_HOST, socl_now_ns(), queue_jobs, NULL}, 0};
+    queue_sink self = {{scheduler, SOCL_TRACK_HOST, socl_now_ns(), queue_jobs, NULL, NULL}, 0};
     socl_submission *queued[SOCL_MAX_BATCH];
     uint32_t count = 0;
     uint32_t t = 0;

@@ -21,6 +21,7 @@ typedef struct {
     const double *shares;  /* for each cluster, and one more: the fraction of work before its own */
     uint32_t most_width;   /* tasks side by side */
     int64_t tile_bytes;    /* what one job touches */
+    int64_t tile_items;    /* the fewest work-items that one should have; 0: any */
     int64_t cluster_bytes; /* what stays in a cluster's own cache */
     int64_t shared_bytes;  /* what stays in its share of the common one */
     gboolean rounds_up;    /* tiles may grow to pairs of rows, and to runs that suit a prefetcher */

@@ -20,8 +20,9 @@ socl_scheduler *socl_scheduler_new(const streamocl_driver *driver, streamocl_dev
     scheduler->inspections = socl_inspection_cache_new();
     scheduler->traced = socl_settings_get()->trace != NULL;
     socl_graph_init(&scheduler->graph);
-    scheduler->executor =
-        (driver->run != NULL ? socl_host_executor_new : socl_queue_executor_new)(scheduler);
+    scheduler->executor = driver->fence != NULL ? socl_fence_executor_new(scheduler)
+                          : driver->run != NULL ? socl_host_executor_new(scheduler)
+                                                : socl_queue_executor_new(scheduler);
     if (scheduler->traced)
         socl_trace_start();
     if (socl_settings_get()->lldg != NULL)
@@ -54,6 +55,12 @@ void socl_scheduler_allow_strips(socl_scheduler *scheduler, const socl_strip_min
 void socl_scheduler_confine(socl_scheduler *scheduler)
 {
     scheduler->confined = TRUE;
+}
+
+void socl_scheduler_profile(socl_scheduler *scheduler)
+{
+    if (!scheduler->profiled)
+        scheduler->profiled = TRUE;
 }
 
 void socl_scheduler_stop(socl_scheduler *scheduler)
@@ -217,14 +224,34 @@ void socl_scheduler_throttle(socl_scheduler *scheduler)
 
 /* ---- The rest ---- */
 
-static void set_flag(void *flag, G_GNUC_UNUSED const socl_outcome *outcome)
+typedef struct {
+    GError **error;
+    gboolean failed;
+    atomic_bool done;
+} awaited;
+
+static void note_end(void *data, const socl_outcome *outcome)
 {
-    *(atomic_bool *)flag = TRUE;
+    awaited *transfer = data;
+    transfer->failed = outcome->error != NULL;
+    if (transfer->failed)
+        g_propagate_error(transfer->error, g_error_copy(outcome->error));
+    transfer->done = TRUE;
 }
 
-static gboolean is_set(void *flag)
+static gboolean has_ended(void *transfer)
 {
-    return *(atomic_bool *)flag;
+    return ((awaited *)transfer)->done;
+}
+
+static gboolean transfer_now(socl_scheduler *scheduler, const socl_transfer_work *work,
+                             GError **error)
+{
+    awaited transfer = {.error = error};
+    socl_submission *command = begin_transfer(scheduler, work);
+    socl_ticket ticket = end_submission(scheduler, command, note_end, &transfer);
+    help_and_poll(scheduler, &(socl_wait){ticket, TRUE, has_ended, &transfer});
+    return !transfer.failed;
 }
 
 void socl_scheduler_fill_new(socl_scheduler *scheduler, void *target, const void *source,
@@ -236,10 +263,15 @@ void socl_scheduler_fill_new(socl_scheduler *scheduler, void *target, const void
         return;
     }
     socl_transfer_work work = {"first touch", {size, 1, 1}, .target = target, .source = source};
-    atomic_bool done = FALSE;
-    socl_submission *command = begin_transfer(scheduler, &work);
-    socl_ticket ticket = end_submission(scheduler, command, set_flag, &done);
-    help_and_poll(scheduler, &(socl_wait){ticket, TRUE, is_set, &done});
+    transfer_now(scheduler, &work, NULL);
+}
+
+gboolean socl_scheduler_upload(socl_scheduler *scheduler, void *target, uint64_t address,
+                               const void *source, size_t size, GError **error)
+{
+    socl_transfer_work work = {
+        "upload", {size, 1, 1}, .target = target, .target_on_device = address, .source = source};
+    return transfer_now(scheduler, &work, error);
 }
 
 socl_scheduler_stats socl_scheduler_get_stats(socl_scheduler *scheduler)

@@ -78,6 +78,9 @@ void socl_scheduler_allow_strips(socl_scheduler *scheduler, const socl_strip_min
 /* Likewise. The application's threads may be on any processor, so only workers will run jobs. */
 void socl_scheduler_confine(socl_scheduler *scheduler);
 
+/* From now on the times in outcomes matter. Some devices measure them only then. */
+void socl_scheduler_profile(socl_scheduler *scheduler);
+
 /* Lets running jobs end and stops the workers. Commands that are left never finish. For exit. */
 void socl_scheduler_stop(socl_scheduler *scheduler);
 
@@ -118,6 +121,10 @@ void socl_scheduler_throttle(socl_scheduler *scheduler);
  * touches it, so where that matters, each cluster copies the part that it will work on. */
 void socl_scheduler_fill_new(socl_scheduler *scheduler, void *target, const void *source,
                              size_t size);
+
+/* The same for discrete memory, which kernels reach at `address`. */
+gboolean socl_scheduler_upload(socl_scheduler *scheduler, void *target, uint64_t address,
+                               const void *source, size_t size, GError **error);
 
 typedef struct {
     uint64_t launches;

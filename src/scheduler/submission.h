@@ -66,6 +66,7 @@ struct socl_batch {
     atomic_uint producers; /* that have not ended, and one more until it has its schedule */
     atomic_bool wanted;    /* a thread waits for it rather than for others */
     socl_ticket first_ticket;
+    uint64_t number; /* in the order of issue, from 0 */
     double expected_ns;
     gboolean is_tiny;        /* it was issued for the short cut */
     uint32_t finished;       /* the first so many commands have completed on the short cut */
@@ -88,9 +89,11 @@ struct socl_executor {
     socl_policy policy;
     socl_slice_limits slice_limits;
     int64_t small_bytes;        /* a command that binds no more is not worth analysing */
+    int64_t small_items;        /* nor is a batch that has fewer work-items for each command */
     int64_t non_temporal_bytes; /* a result of this size will not stay in the cache; 0: any may */
     gboolean timed;             /* measured times may decide what is planned, and how */
     gboolean one_by_one;        /* each batch waits for the one before */
+    gboolean in_order;          /* none waits: the executor keeps the order of their numbers */
     uint64_t strip_items;       /* as for a socl_strip_miner; 0 if sums are not worth cutting */
     gboolean places_pages;      /* its clusters lie on several nodes of memory */
 
@@ -103,9 +106,10 @@ struct socl_executor {
     void (*stop)(socl_executor *executor);
 };
 
-/* For a driver that has `run`, and for one that has `queue`. */
+/* For a driver that has `run`, for one that has `queue`, and for one that has `fence` too. */
 socl_executor *socl_host_executor_new(socl_scheduler *scheduler);
 socl_executor *socl_queue_executor_new(socl_scheduler *scheduler);
+socl_executor *socl_fence_executor_new(socl_scheduler *scheduler);
 
 struct socl_scheduler {
     const streamocl_driver *driver;
@@ -120,6 +124,7 @@ struct socl_scheduler {
     _Atomic(socl_exchange *) spare_exchange;
     gboolean traced;
     gboolean confined;
+    atomic_bool profiled; /* some command's times have been asked for */
     atomic_bool stopped;
     socl_cost copy_cost;
     socl_cost fill_cost;
@@ -131,6 +136,7 @@ struct socl_scheduler {
     socl_submission *spare;
     GQueue batches;    /* that have been issued and have not ended, oldest first */
     socl_batch *fence; /* every later batch waits for this one; may be NULL */
+    uint64_t issued_batches;
     uint64_t launches;
     uint64_t transfers;
 

@@ -119,6 +119,32 @@
 /* One step in this many is timed job by job, to share a task's time among its commands. */
 #define SOCL_TIMED_EVERY 32
 
+/* ---- A device with fences ---- */
+
+/* A tile touches 1 / this of the common cache. Larger ones take fewer launches, and lose more of
+ * their data before it is read. */
+#define SOCL_TILES_IN_CACHE 2
+
+/* A tile has at least this many work-items for each core. Fewer would leave the core waiting for
+ * memory, and more would keep kernels with wide work-items from streaming. */
+#define SOCL_ITEMS_TO_FILL_CORE 4096
+
+/* A command is cut along a dimension in which it has this many slices. More would cut rows where
+ * planes would do, which takes more launches. */
+#define SOCL_LEAST_SLICES 16
+
+/* A slice has at least this many work-items, so that tiles start at whole cache lines. More make
+ * each stage lag further behind. */
+#define SOCL_ITEMS_PER_SLICE 1024
+
+/* Commands with 1 / this of a tile's bytes or work-items end sooner than they are analysed. */
+#define SOCL_SMALL_SHARE_OF_TILE 8
+
+/* A thread that waits for a fence polls it without a pause for this long, and then at the interval
+ * of the second, as the worker always does. A pause frees a processor, and may notice it late. */
+#define SOCL_POLL_SPIN_NS 10000000
+#define SOCL_POLL_EVERY_NS 50000
+
 /* ---- Temporaries and large results ---- */
 
 /* A rolling window, and what is spilled, must each be at most 1 / this of their temporary. */

@@ -13,6 +13,11 @@ gboolean on_cpu(void)
     return !devices || g_str_has_prefix(devices, "cpu");
 }
 
+gboolean on_gpu(void)
+{
+    return !on_cpu() && g_str_has_prefix(g_getenv("STREAMOCL_DEVICES"), "cuda");
+}
+
 void rewrite_eagerly(void)
 {
     g_setenv("STREAMOCL_MODE", "stream", TRUE);

@@ -29,12 +29,13 @@ static inline cl_int status_of(cl_event event)
     return ASK(cl_int, clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
 }
 
-/* Whether the default device is the cpu. A simulated one gets smaller problems. */
+/* Whether the default device is the cpu, or a GPU. A simulated one gets smaller problems. */
 gboolean on_cpu(void);
+gboolean on_gpu(void);
 
-static inline size_t sized(size_t for_cpu, size_t for_others)
+static inline size_t sized(size_t for_real, size_t for_simulated)
 {
-    return on_cpu() ? for_cpu : for_others;
+    return on_cpu() || on_gpu() ? for_real : for_simulated;
 }
 
 /* Before the first OpenCL call: small buffers count as large, and fused code is compiled at once.

@@ -1,16 +1,24 @@
+mock_versions = static_library(
+  'mock-versions',
+  'mock_versions.c',
+  include_directories: public_include,
+  gnu_symbol_visibility: 'hidden',
+)
 mock_drivers = []
 foreach name, headers : {
   'left': public_include,
   'right': public_include,
   'released': include_directories('released/0.1'),
+  'rebuilt': public_include, # a released driver's source, with today's headers
 }
   mock_drivers += shared_module(
     'streamocl-' + name,
     'mock_driver.c',
     name_prefix: '',
     c_args: ['-DMOCK_NAME="@0@"'.format(name), '-DCPU_DRIVER="@0@"'.format(cpu_driver.full_path())]
-      + (name == 'released' ? ['-DMOCK_RELEASED'] : []),
+      + (name in ['released', 'rebuilt'] ? ['-DMOCK_RELEASED', '-USTREAMOCL_DRIVER_VERSION'] : []),
     include_directories: headers,
+    link_with: mock_versions,
     dependencies: [glib, gmodule],
     gnu_symbol_visibility: 'hidden',
   )

@@ -1,4 +1,5 @@
 #include "mock_driver.h"
+#include "mock_versions.h"
 
 #include <glib.h>
 #include <gmodule.h>
@@ -33,7 +34,16 @@ static streamocl_status open_device(const streamocl_host *host, streamocl_device
     if (has_quirk("unplugged"))
         return inject(STREAMOCL_ERROR_DEVICE, error);
 
+#ifdef MOCK_RELEASED
+    mock_description own;
+    streamocl_status status = mock_open_version_2(cpu, host, device, &own, error);
+#define TAKE(type, name) info->name = own.name;
+    MOCK_DEVICE_MEMBERS(TAKE)
+#define TAKE_FOR_TARGET(type, name) info->target.name = own.name;
+    MOCK_TARGET_MEMBERS(TAKE_FOR_TARGET)
+#else
     streamocl_status status = cpu->open(host, device, info, error);
+#endif
     info->kind = STREAMOCL_DEVICE_ACCELERATOR;
     if (has_quirk("separate"))
         info->memory_bytes = MOCK_SEPARATE_BYTES;
@@ -97,7 +107,7 @@ __attribute__((constructor)) static void fill_table(void)
 
     streamocl_driver *table = &streamocl_driver_table;
     *table = *cpu;
-    table->version += has_quirk("future");
+    table->version = STREAMOCL_DRIVER_VERSION + has_quirk("future");
     table->size = sizeof *table;
     table->name = MOCK_NAME;
     table->open = open_device;

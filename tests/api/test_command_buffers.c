@@ -266,6 +266,10 @@ static void test_each_replay_prints_in_order(void)
 static void test_a_later_mapping_is_seen_in_lazy_mode(void)
 {
     g_autoptr(test_cl) cl = test_cl_open(0);
+    if (!ASK(cl_bool, clGetDeviceInfo, cl->device, CL_DEVICE_HOST_UNIFIED_MEMORY)) {
+        g_test_skip("a mapping of discrete memory is a copy");
+        return;
+    }
     set_queue_mode(cl, CL_QUEUE_MODE_LAZY_STREAMOCL);
     g_auto(cl_kernel) kernel = basic_kernel(cl, "increment");
     g_auto(cl_mem) in = test_cl_buffer(cl, BYTES, NULL);

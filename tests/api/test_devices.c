@@ -428,7 +428,7 @@ int main(int argc, char **argv)
 {
     static const bad_driver bad_drivers[] = {
         {"missing", "STREAMOCL_DEVICES=nonesuch,cpu", "*streamocl-nonesuch.so was not found*cpu*"},
-        {"future", "STREAMOCL_LEFT_QUIRK=future", "*streamocl-left.so cannot be used: *version 2*"},
+        {"future", "STREAMOCL_LEFT_QUIRK=future", "*streamocl-left.so cannot be used: *version 3*"},
         {"incomplete", "STREAMOCL_LEFT_QUIRK=incomplete", "*its table lacks `load_kernel`*"},
         {"vague", "STREAMOCL_LEFT_QUIRK=vague", "*driver left: *no valid `clusters`*"},
         {"unplugged", "STREAMOCL_LEFT_QUIRK=unplugged", "*driver left: injected fault*"},

@@ -96,7 +96,7 @@ static void test_required_sub_group_sizes(void)
     size_t bytes = 0;
     assert_cl(
         clGetDeviceInfo(cl->device, CL_DEVICE_SUB_GROUP_SIZES_INTEL, sizeof sizes, sizes, &bytes));
-    g_assert_cmpuint(bytes / sizeof *sizes, ==, sized(7, 1));
+    g_assert_cmpuint(bytes / sizeof *sizes, ==, on_gpu() ? 6 : sized(7, 1));
     g_auto(cl_mem) buffer = test_cl_buffer(cl, 128 * sizeof(cl_int), NULL);
     for (size_t s = 0; s < bytes / sizeof *sizes; s++) {
         g_autofree char *options = g_strdup_printf("-cl-std=CL3.0 -DWIDTH=%zu", sizes[s]);

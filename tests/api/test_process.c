@@ -49,6 +49,10 @@ static void test_exit_with_work_in_flight(void)
 
 static void test_exit_handler_can_still_wait(void)
 {
+    if (on_gpu()) {
+        g_test_skip("NVIDIA's library ends before handlers that were registered earlier");
+        return;
+    }
     if (!in_child()) {
         g_test_trap_assert_stdout("checked\n");
         return;
@@ -103,6 +107,10 @@ static void do_work(void)
 
 static void test_child_forked_before_first_context_works(void)
 {
+    if (on_gpu()) {
+        g_test_skip("NVIDIA's library does not survive a fork");
+        return;
+    }
     if (!in_child())
         return;
     cl_device_id device;
@@ -175,6 +183,10 @@ static gboolean others_sleep(void)
 
 static void test_idle_threads_sleep(void)
 {
+    if (on_gpu()) {
+        g_test_skip("NVIDIA's library has threads that wake by themselves");
+        return;
+    }
     if (!in_child())
         return;
     do_work();

@@ -253,7 +253,7 @@ static void test_temporaries_share_memory(void)
 static void test_pending_memory_is_bounded(void)
 {
     enum { COUNT = 48 };
-    if (!on_cpu()) {
+    if (!on_cpu() && !on_gpu()) {
         g_test_skip("too much work for a simulated device");
         return;
     }

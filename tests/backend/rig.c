@@ -49,7 +49,8 @@ static void check_driver(streamocl_status status, const streamocl_error *error)
 static rig_program *build(const char *isa, const socl_target *target, const char *source,
                           const char *options)
 {
-    static const streamocl_host host = {sizeof host, host_log, host_setting};
+    static const streamocl_host host = {sizeof host, host_log, host_setting, 0,
+                                        sizeof(streamocl_memory)};
     g_autofree rig_program *program = g_new0(rig_program, 1);
     streamocl_error refusal;
     wanted_isa = isa;

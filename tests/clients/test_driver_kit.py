@@ -33,12 +33,11 @@ def test_example_builds_and_passes_outside_the_tree() -> None:
 def test_suite_fails_a_driver_that_drops_jobs() -> None:
     """The example, changed to skip one job in fifty."""
     source = (SOURCE / "examples/driver/example.c").read_text()
-    call = "info->kernel->entry("
+    call = "execute(&next);"
     assert source.count(call) == 1
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "example.c").write_text(
-            source.replace(call, f"if (device->finished % 50 != 49) {call}")
-        )
+        skipping = f"if (!next.launch || device->finished % 50 != 49) {call}"
+        Path(folder, "example.c").write_text(source.replace(call, skipping))
         module = Path(folder, "streamocl-example.so")
         run(
             CLANG, "-D_GNU_SOURCE", "-I", SOURCE / "include", "-shared", "-fPIC",

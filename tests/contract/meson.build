@@ -4,6 +4,7 @@ driver_test = executable(
   'jobs.c',
   'main.c',
   '../support/opencl.c',
+  '../../src/core/driver_1.c',
   c_args: '-DTESTS_DIR="@0@"'.format(meson.project_source_root() / 'tests'),
   link_with: streamocl_library,
   dependencies: [
@@ -16,12 +17,18 @@ driver_test = executable(
 )
 install_data('kernels.cl', install_dir: get_option('datadir') / 'streamocl/contract')
 
-foreach name, driver : {'cpu': cpu_driver, 'example': example_driver, 'simdev': simdev_driver}
+foreach name, driver : {
+  'cpu': cpu_driver,
+  'example': example_driver,
+  'simdev': simdev_driver,
+  'version-1': mock_drivers[3],
+}
   foreach mode : ['normal', 'stream']
     test(
       name + '-' + mode,
       driver_test,
-      args: driver,
+      # The mock's counter has a name that is meant to be awkward.
+      args: [driver, name == 'version-1' ? ['-s', '/hooks/idle-device-drains-and-names-its-counters'] : []],
       env: test_env + {'STREAMOCL_MODE': mode},
       protocol: 'tap',
       suite: 'contract',

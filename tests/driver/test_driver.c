@@ -55,7 +55,8 @@ typedef struct {
 
 static streamocl_status open_with(fixture *f, const char *key, const char *value)
 {
-    static const streamocl_host host = {sizeof host, log_message, find_setting};
+    static const streamocl_host host = {sizeof host, log_message, find_setting, 0,
+                                        sizeof(streamocl_memory)};
     setting_key = key;
     setting_value = value;
     return driver->open(&host, &f->device, &f->info, &error);
@@ -77,8 +78,8 @@ static void test_description(fixture *f, const void *unused G_GNUC_UNUSED)
     g_assert_cmpuint(f->info.cluster_cache_bytes, >, 0);
     g_assert_cmpuint(f->info.shared_cache_bytes, >=, f->info.cluster_cache_bytes);
     g_assert_cmpuint(f->info.memory_bytes, >, f->info.shared_cache_bytes);
-    g_assert_cmpstr(f->info.target.cpu, ==, "native");
-    g_assert_cmpuint(f->info.target.vector_bits, >=, 128);
+    g_assert_cmpstr(f->info.target->cpu, ==, "native");
+    g_assert_cmpuint(f->info.target->vector_bits, >=, 128);
 }
 
 static void test_bad_settings(void)

@@ -244,11 +244,12 @@ int main(int argc, char **argv)
     if (g_test_slow())
         g_setenv("TEST_MANY_SEEDS", "1", TRUE);
     add_tests("match-the-model", test_general, general_setups, G_N_ELEMENTS(general_setups));
+    if (on_cpu() || on_gpu())
+        add_tests("fusable/forced", test_forced, forced_setups, G_N_ELEMENTS(forced_setups));
     if (!on_cpu()) {
         g_test_add_func("/sequences/fusable/sample", test_sample);
         return g_test_run();
     }
-    add_tests("fusable/forced", test_forced, forced_setups, G_N_ELEMENTS(forced_setups));
     add_tests("indirect", test_indirect, forced_setups, G_N_ELEMENTS(forced_setups));
     add_tests("summing", test_summing, forced_setups, G_N_ELEMENTS(forced_setups));
     add_tests("shared", test_shared, forced_setups, G_N_ELEMENTS(forced_setups));

@@ -69,7 +69,8 @@ static streamocl_job new_job(rig *self, probe_arguments arguments, uint32_t widt
                                   .argument_bytes = sizeof arguments};
     assert_ok(machine_create_launch(self->device, &info, &made->handle, &failure));
     g_ptr_array_add(self->launches, made);
-    return (streamocl_job){sizeof(streamocl_job), made->handle, .tile.end = {width, height, 1}};
+    return (streamocl_job){sizeof(streamocl_job), made->handle, .tile.end = {width, height, 1},
+                           .window_size = sizeof(streamocl_window)};
 }
 
 static void queue(rig *self, uint32_t cluster, streamocl_job job)

@@ -102,7 +102,7 @@ SOCL_ARCHIVE_MEMBERS(socl_arg_info, kind, offset, size, name, type, access, qual
 SOCL_ARCHIVE_MEMBERS(socl_header, name, text)
 SOCL_ARCHIVE_MEMBERS(socl_kernel_ir, target, info, canonical)
 SOCL_ARCHIVE_MEMBERS(socl_target, triple, cpu, features, pointerBits, vectorBits, capabilities,
-                     core, operations)
+                     core, operations, format)
 SOCL_ARCHIVE_MEMBERS(streamocl_operation, name, body, encoding, latency)
 
 inline void copyMembers(Archive &archive, socl_kernel_info &info)

@@ -35,6 +35,15 @@ static int64_t least_step(const socl_policy *policy, const socl_notes *notes)
     return MIN(slices, notes->command->sweep.count) * ABS(notes->stage.duration);
 }
 
+/* The shortest step in which a stage has enough work-items to keep the device busy. */
+static int64_t filling_step(const socl_policy *policy, const socl_notes *notes)
+{
+    const socl_sweep *sweep = &notes->command->sweep;
+    double items = (double)sweep->size[0] * (double)sweep->size[1] * (double)sweep->size[2];
+    double share = MIN((double)policy->tile_items / items, 1);
+    return (int64_t)(share * (double)sweep->count) * ABS(notes->stage.duration);
+}
+
 /* Returns how many there are, or 0 if they outnumber the stages. */
 static uint32_t find_streams(const socl_draft *draft, stream *streams)
 {
@@ -101,6 +110,8 @@ void socl_choose_step(const socl_policy *policy, const socl_draft *draft, socl_c
     chain->step = slices * ABS(heaviest->stage.duration);
     for (uint32_t s = 0; s < draft->count && policy->rounds_up; s++)
         chain->step = MAX(chain->step, least_step(policy, draft->stages[s]));
+    for (uint32_t s = 0; s < draft->count; s++)
+        chain->step = MAX(chain->step, filling_step(policy, draft->stages[s]));
     if (chain->blocks == 1 && draft->count > 1)
         look_ahead(draft, chain->step);
 }

@@ -38,7 +38,7 @@ socl_runner socl_runner_for(socl_host_executor *self, int cluster, socl_ticket l
 {
     return (socl_runner){
         .sink = {self->scheduler, cluster >= 0 ? cluster : SOCL_TRACK_HOST, 0, run_jobs,
-                 cluster >= 0 ? &self->window_memory[cluster] : NULL},
+                 cluster >= 0 ? &self->window_memory[cluster] : NULL, NULL},
         .executor = self,
         .cluster = (uint32_t)MAX(cluster, 0),
         .filter = {.last = last, .only_transfers = cluster < 0},

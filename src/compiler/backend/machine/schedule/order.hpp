@@ -3,7 +3,7 @@
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/SmallVector.h>
-#include <streamocl/driver.h>
+#include <streamocl/core.h>
 
 #include <vector>
 
