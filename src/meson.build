@@ -36,7 +36,7 @@ llvm_libdir = run_command(llvm_config, '--libdir', check: true).stdout().strip()
 llvm_includedir = run_command(llvm_config, '--includedir', check: true).stdout().strip()
 llvm_components = ['nativecodegen', 'passes', 'linker', 'irreader', 'bitwriter', 'option', 'lto',
                    'coverage', 'frontenddriver', 'frontendhlsl', 'windowsdriver', 'native',
-                   'riscvasmparser', 'riscvcodegen']
+                   'riscvasmparser', 'riscvcodegen', 'nvptxcodegen']
 clang_components = ['CodeGen', 'Frontend', 'Driver', 'Parse', 'Sema', 'Serialization', 'Analysis',
                     'APINotes', 'Edit', 'ASTMatchers', 'AST', 'Lex', 'Basic', 'Support']
 if llvm_version.version_compare('>=22')

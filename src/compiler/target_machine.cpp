@@ -23,6 +23,10 @@ void initialiseLLVM()
         LLVMInitializeRISCVTargetMC();
         LLVMInitializeRISCVAsmPrinter();
         LLVMInitializeRISCVAsmParser(); // custom operations are inline assembly
+        LLVMInitializeNVPTXTargetInfo();
+        LLVMInitializeNVPTXTarget();
+        LLVMInitializeNVPTXTargetMC();
+        LLVMInitializeNVPTXAsmPrinter();
     });
 }
 

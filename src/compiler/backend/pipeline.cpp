@@ -6,6 +6,7 @@
 #include "compiler/backend/loops/rows.hpp"
 #include "compiler/backend/machine/passes.hpp"
 #include "compiler/backend/machine/schedule/pass.hpp"
+#include "compiler/backend/ptx/pipeline.hpp"
 #include "compiler/backend/scalar/maths.hpp"
 #include "compiler/backend/scalar/passes.hpp"
 #include "compiler/backend/scalar/positions.hpp"
@@ -158,8 +159,9 @@ Machine describeMachine(TargetMachine &llvm, const socl_target &target)
     auto hasX86 = [&](StringRef feature) {
         return machine.x86 && llvm.getMCSubtargetInfo()->checkFeatures(feature);
     };
-    machine.fusedMultiplyAdd =
-        hasX86("+fma") || llvm.getTargetTriple().isAArch64() || llvm.getTargetTriple().isRISCV();
+    machine.fusedMultiplyAdd = hasX86("+fma") || llvm.getTargetTriple().isNVPTX() ||
+                               llvm.getTargetTriple().isAArch64() ||
+                               llvm.getTargetTriple().isRISCV();
     machine.gathers = hasX86("+avx2");
     machine.maskRegisters = hasX86("+avx512vl") && hasX86("+avx512bw");
     machine.vectorRegisters = machine.x86 && !machine.maskRegisters ? 16 : 32;
@@ -193,6 +195,9 @@ std::optional<Code> compileKernel(const socl_kernel_ir &ir, const socl_variant &
     code.sources = std::move(description.sources);
     const Inspector inspect(inspection, *module, compilation.info.name, log);
     inspect.after("frontend");
+    if (ir.target.format == STREAMOCL_CODE_PTX)
+        return compileToPtx(*module, compilation, inspect, code, error) ? std::optional(code)
+                                                                        : std::nullopt;
     transform(*module, compilation, description, inspect, code);
     lowerOperations(*module, ir.target);
     if (!emitObject(*module, *machine, ir.target, code, error))

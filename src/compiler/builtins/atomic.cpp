@@ -21,6 +21,14 @@ AtomicOrdering ordering(const Call &c, unsigned index)
                                     : AtomicOrdering::SequentiallyConsistent;
 }
 
+// The functions of C11's style have fetch_ or exchange in their names.
+Value *noteStyle(Call &c, Instruction *access)
+{
+    if (!c.name.contains("fetch_") && !c.name.contains("exchange"))
+        access->setMetadata(unorderedMetadata, MDNode::get(c.getContext(), {}));
+    return access;
+}
+
 // Floating-point values that are only moved go as their bits.
 template <Operation ifSigned, Operation ifUnsigned = ifSigned, Operation ifReal = ifSigned>
 Value *modify(Call &c)
@@ -28,18 +36,17 @@ Value *modify(Call &c)
     const bool isArithmetic = ifReal != ifSigned && c.type->isFloatingPointTy();
     Value *value = c.site.arg_size() == 1 ? ConstantInt::get(c.type, 1) : c.operand(1);
     const Operation forIntegers = c.isSigned ? ifSigned : ifUnsigned;
-    AtomicRMWInst *update =
+    Instruction *update =
         c.CreateAtomicRMW(isArithmetic ? ifReal : forIntegers, c.operand(0),
                           isArithmetic ? value : c.bitsOf(value), {}, ordering(c, 2));
-    if (!c.name.contains("fetch_") && !c.name.contains("exchange"))
-        update->setMetadata(unorderedMetadata, MDNode::get(c.getContext(), {}));
-    return c.CreateBitCast(update, c.type);
+    return c.CreateBitCast(noteStyle(c, update), c.type);
 }
 
 Value *exchangeIfEqual(Call &c, Value *expected)
 {
     constexpr AtomicOrdering order = AtomicOrdering::SequentiallyConsistent;
-    return c.CreateAtomicCmpXchg(c.operand(0), expected, c.bitsOf(c.operand(2)), {}, order, order);
+    return noteStyle(
+        c, c.CreateAtomicCmpXchg(c.operand(0), expected, c.bitsOf(c.operand(2)), {}, order, order));
 }
 
 // After a success, another work-item may already be using what `expected` points to.

@@ -28,6 +28,7 @@ struct Support {
     bool sleef;
     bool fusedMultiplyAdd;
     unsigned subGroupSize;
+    bool ptx;
 };
 
 // Replaces every call to a builtin but printf. Functions that this adds are left to be inlined.

@@ -93,6 +93,9 @@ Expander findSubGroup(llvm::StringRef name);
 Expander findVector(llvm::StringRef name);
 Expander findWorkGroup(llvm::StringRef name);
 
+// approximate.cpp. If this is not null, it takes the place of the family's.
+Expander findApproximation(const Call &call);
+
 // Converts between floating-point types, rounding as the end of the call's name says.
 llvm::Value *convertReal(Call &call, llvm::Value *x, llvm::Type *to);
 

@@ -155,7 +155,8 @@ Error expandBuiltins(Module &ir, Support support)
                 if (!site)
                     return createStringError("it takes the address of " + function.getName());
                 Call call(*site, demangle(function.getName()), library);
-                Value *result = expand(call);
+                const Expander approximate = findApproximation(call);
+                Value *result = approximate ? approximate(call) : expand(call);
                 if (!site->getType()->isVoidTy())
                     site->replaceAllUsesWith(result);
                 site->eraseFromParent();

@@ -35,6 +35,7 @@ builtin_bitcode += custom_target(
 
 builtin_sources = files(
   'address_space.cpp',
+  'approximate.cpp',
   'atomic.cpp',
   'bits.cpp',
   'conversion.cpp',

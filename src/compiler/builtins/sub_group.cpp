@@ -1,6 +1,7 @@
 // Functions of sub-groups, and the collective functions of work-groups, which build on them. A
 // sub-group is a run of work-items by local linear id, and only a group's last may be shorter.
 #include "compiler/builtins/call.hpp"
+#include "compiler/compatibility.hpp"
 #include "compiler/kernel_ir.hpp"
 #include "compiler/sub_groups.hpp"
 
@@ -411,10 +412,49 @@ Value *multiplyAtomically(Call &c, GlobalVariable *variable, Value *factor)
     return old;
 }
 
+// Warps run in any order. Each leaves its total in a local array, and every work-item goes through
+// as much of that as concerns it.
+Value *collectAcrossWarps(Call &c, const Collective &collective)
+{
+    constexpr unsigned mostThreads = 1024;
+    const bool reduces = collective.operation == Operation::Reduce;
+    Value *value = operandOf(c, collective);
+    GlobalVariable *totals = newLocalVariable(c, ArrayType::get(c.type, mostThreads / width(c)));
+    Value *total =
+        collect(c, {Operation::Reduce, collective.combiner, collective.isLogical}, value, width(c));
+    callBarrier(c);
+    onlyIf(c, c.CreateIsNull(lane(c)), [&]() -> Value * {
+        c.CreateStore(total, c.CreateInBoundsGEP(c.type, totals, subGroupId(c)));
+        return nullptr;
+    });
+    callBarrier(c);
+
+    Value *count = subGroupId(c);
+    if (reduces) {
+        Value *items = c.CreateTrunc(groupSize(c, primitive::localSize), c.getInt32Ty());
+        count = c.CreateLShr(c.CreateAdd(items, c.getInt32(width(c) - 1)), Log2_32(width(c)));
+    }
+    Value *slot = IRBuilder<>(&c.site.getFunction()->front().front()).CreateAlloca(c.type);
+    c.CreateStore(identityFor(collective, c.type), slot);
+    Instruction *guarded = SplitBlockAndInsertIfThen(c.CreateIsNotNull(count), &c.site, false);
+    const auto [body, index] =
+        SplitBlockAndInsertSimpleForLoop(count, compatible::before(*guarded));
+    c.SetInsertPoint(body);
+    Value *next = c.CreateLoad(c.type, c.CreateInBoundsGEP(c.type, totals, index));
+    c.CreateStore(combine(c, collective.combiner, c.CreateLoad(c.type, slot), next), slot);
+    c.SetInsertPoint(&c.site);
+    Value *before = c.CreateLoad(c.type, slot);
+    return reduces
+               ? before
+               : combine(c, collective.combiner, before, collect(c, collective, value, width(c)));
+}
+
 // One thread runs a group's sub-groups in order. Each adds its total to a local variable, and finds
 // there the total of those before it.
 Value *collectInGroup(Call &c, const Collective &collective)
 {
+    if (c.library.support.ptx)
+        return collectAcrossWarps(c, collective);
     Value *value = operandOf(c, collective);
     GlobalVariable *variable =
         shareFrom(c, ConstantInt::get(sizeType(c), 0), identityFor(collective, c.type));

@@ -21,6 +21,7 @@ constexpr double quickWorkLimit = 4e6; // takes quick code about as long as a co
 constexpr double quickLaunchWork = 4e4;
 constexpr double largestQuickKernel = 2000;
 constexpr double stableWork = 2e9; // likewise for vector code
+constexpr double gpuSpeed = 500;   // as a multiple of that code's
 
 // How many of each get code of their own. The rest share code that takes any.
 constexpr size_t localSizeLimit = 8;
@@ -31,6 +32,10 @@ constexpr uint64_t fullVector = 16;
 constexpr uint64_t narrowestVector = 4;
 constexpr uint64_t widestVector = 64;
 constexpr double pageBytes = 4096;
+// With fewer work-items, a GPU needs a thread for each to be busy. With a tile size that is set, no
+// launch counts as small.
+constexpr double leastCoarsenedItems = 1 << 18;
+constexpr uint64_t leastCoarsenedRows = 16;
 
 using LocalSize = std::array<uint32_t, 3>;
 using Constants = llvm::SmallVector<std::pair<uint32_t, uint32_t>, SOCL_VARIANT_CONSTANTS>;
@@ -249,7 +254,7 @@ socl_variant socl_specialiser::choose(const streamocl_range &range, const void *
     double items = 1;
     for (const uint64_t extent : range.global_size)
         items *= static_cast<double>(extent);
-    const double work = items * survey.instructions;
+    double work = items * survey.instructions;
     // A device without vectors is so much slower than the compiler that haste never pays.
     const bool hasVectors = ir.target.vector_bits != 0;
     if (hasVectors && (!ir.canonical.optimise || (!launch.hot && staysQuick(work)))) {
@@ -287,6 +292,14 @@ socl_variant socl_specialiser::choose(const streamocl_range &range, const void *
         variant.flags |= SOCL_VARIANT_FEW_ITEMS;
     if (survey.counts && hasVectors && !launch.overlapping && !settings.check && format.empty())
         variant.flags |= SOCL_VARIANT_PRIVATE_COUNTERS;
+
+    if (ir.target.format == STREAMOCL_CODE_PTX) {
+        variant.axis = range.global_size[1] >= leastCoarsenedRows ? 1 : 0;
+        variant.flags &= ~SOCL_VARIANT_SCALAR;
+        if (!settings.vectorize || (items < leastCoarsenedItems && settings.tile_size == 0))
+            variant.flags |= SOCL_VARIANT_SCALAR;
+        work /= gpuSpeed;
+    }
 
     LocalSize size;
     llvm::copy(range.local_size, size.begin());

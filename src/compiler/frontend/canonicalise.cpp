@@ -289,7 +289,8 @@ canonicalise(const socl_target &target, StringRef bitcode, const socl_kernel_inf
     forbidSpeculativeLocalLoads(*ir);
     purifyOperations(*ir);
     const Support support = {(target.capabilities & STREAMOCL_TARGET_HOST_LIBRARIES) != 0,
-                             processor->hasFusedMultiplyAdd, socl_sub_group_size(&target, &info)};
+                             processor->hasFusedMultiplyAdd, socl_sub_group_size(&target, &info),
+                             target.format == STREAMOCL_CODE_PTX};
     if (Error failure = expandBuiltins(*ir, support))
         return fail(error, info, toString(std::move(failure)));
 

@@ -104,14 +104,18 @@ void socl_target_c_features(const socl_target *target, GArray *out)
     appendSupported(languageFeatures, version3, *target, out);
 }
 
-// A sub-group is the lanes of a vector. Without vectors, one work-item costs nothing.
+// A sub-group is a warp, or the lanes of a vector. Without those, one work-item costs nothing.
 uint32_t socl_max_sub_group_size(const socl_target *target)
 {
+    if (target->format == STREAMOCL_CODE_PTX)
+        return SOCL_WARP_SIZE;
     return target->vector_bits != 0 ? 64 : 1;
 }
 
 uint32_t socl_sub_group_size(const socl_target *target, const socl_kernel_info *info)
 {
-    return info->required_sub_group_size ? info->required_sub_group_size
-                                         : std::max(target->vector_bits / 32, 1U);
+    if (info->required_sub_group_size)
+        return info->required_sub_group_size;
+    return target->format == STREAMOCL_CODE_PTX ? SOCL_WARP_SIZE
+                                                : std::max(target->vector_bits / 32, 1U);
 }

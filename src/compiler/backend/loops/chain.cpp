@@ -18,6 +18,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
 using namespace llvm;
@@ -39,9 +40,9 @@ bool synchronises(const Function &function)
 
 class Chainer {
 public:
-    Chainer(Function &scalar, unsigned lanes, unsigned axis)
-        : scalar(scalar), lanes(lanes), flow(scalar), shapes(flow, {axis, lanes}),
-          builder(scalar.getContext())
+    Chainer(Function &scalar, unsigned lanes, unsigned axis, unsigned shortestPart)
+        : scalar(scalar), lanes(lanes), shortestPart(shortestPart), flow(scalar),
+          shapes(flow, {axis, lanes}), builder(scalar.getContext())
     {
     }
     Function &run();
@@ -73,6 +74,7 @@ private:
 
     Function &scalar;
     const unsigned lanes;
+    const unsigned shortestPart; // that the lanes share
     const Flow flow;
     const Shapes shapes;
     IRBuilder<> builder;
@@ -280,7 +282,7 @@ void Chainer::emitDivergentBranch(BranchInst &branch)
         repeats |= flow.loops().isLoopHeader(block);
     }
     spent += size * lanes;
-    if (spent > sharingBudget || (size < shortestSharedPart && !repeats)) {
+    if (spent > sharingBudget || (size < shortestPart && !repeats)) {
         builder.CreateBr(apart);
         return;
     }
@@ -358,7 +360,9 @@ Function &Chainer::run()
 Function &chain(Function &region, unsigned lanes, const Compilation &compilation)
 {
     normaliseFlow(region);
-    return Chainer(region, lanes, compilation.variant.axis).run();
+    // On a GPU, any part may wait for memory for longer than the test takes.
+    const bool isGpu = compilation.machine.llvm->getTargetTriple().isNVPTX();
+    return Chainer(region, lanes, compilation.variant.axis, isGpu ? 0 : shortestSharedPart).run();
 }
 
 } // namespace socl

@@ -122,4 +122,19 @@ void Optimiser::finish(Function &entry)
                "simplifycfg");
 }
 
+void Optimiser::inferAddressSpaces(Function &entry)
+{
+    run(entry, "sroa,scalarizer,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
+               "infer-address-spaces,early-cse<memssa>");
+    if (hasLoops(entry))
+        run(entry, "loop-mssa(licm),gvn");
+}
+
+void Optimiser::finishForThreads(Function &entry)
+{
+    if (hasLoops(entry))
+        run(entry, "loop-unroll<O2>");
+    run(entry, "instcombine<no-verify-fixpoint>,adce,simplifycfg");
+}
+
 } // namespace socl

@@ -36,6 +36,9 @@ public:
     void merge(llvm::Function &kernel);
     // For the entry point, with everything inlined.
     void finish(llvm::Function &entry);
+    // The same for a GPU, in two steps. Its pointers are all generic until the first.
+    void inferAddressSpaces(llvm::Function &entry);
+    void finishForThreads(llvm::Function &entry);
 
 private:
     struct Managers;
