@@ -56,14 +56,16 @@ def parse_peer(text: str) -> tuple[str, Environment]:
     return name, {"OCL_ICD_VENDORS": str(vendors), "LD_PRELOAD": preload}
 
 
-def list_benchmarks(build: Path) -> list[Benchmark]:
+def list_benchmarks(build: Path, wanted: list[str]) -> list[Benchmark]:
+    """Listing the clients imports their libraries, so that is done only if they may be wanted."""
     clients = [sys.executable, "-B", str(HERE / "clients.py")]
-    programs = [[str(build / "benchmarks/measure")], clients]
-    return [
-        Benchmark(group, name, [*program, name])
-        for program in programs
-        for group, name in map(str.split, subprocess.check_output(program, text=True).splitlines())
-    ]
+    found: list[Benchmark] = []
+    for program in ([str(build / "benchmarks/measure")], clients):
+        rows = map(str.split, subprocess.check_output(program, text=True).splitlines())
+        found += [Benchmark(group, name, [*program, name]) for group, name in rows]
+        if wanted and set(wanted) <= {name for b in found for name in (b.group, b.name)}:
+            break
+    return found
 
 
 def own_runtime(build: Path, mode: str) -> Environment:
@@ -257,7 +259,7 @@ def main() -> int:
         parser.error("--runs and --rounds must be positive")
     if arguments.against and (arguments.peer or arguments.pairs or "scaling" in arguments.only):
         parser.error("--against does not go with --peer, --pairs or 'scaling'")
-    benchmarks = list_benchmarks(build)
+    benchmarks = list_benchmarks(build, arguments.only)
     names = {name for b in benchmarks for name in (b.group, b.name)} | {"scaling"}
     wanted = set(arguments.only) or names
     if unknown := wanted - names:
