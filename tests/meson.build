@@ -23,6 +23,7 @@ subdir('spirv')
 subdir('limits')
 subdir('contract')
 subdir('clients')
+subdir('cuda')
 subdir('simdev')
 subdir('streamfpga')
 if get_option('b_sanitize') == 'none' and cc.get_id() == 'clang'

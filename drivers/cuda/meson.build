@@ -1,0 +1,15 @@
+cuda_driver = shared_module(
+  'streamocl-cuda',
+  'api.c',
+  'driver.c',
+  'fences.c',
+  'graphs.c',
+  'kernels.c',
+  'transfers.c',
+  name_prefix: '',
+  include_directories: public_include,
+  dependencies: [threads, libm, dependency('dl')],
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: get_option('libdir') / 'streamocl',
+)

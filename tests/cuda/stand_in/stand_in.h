@@ -1,0 +1,18 @@
+/* What a test can see and change of the stand-in for NVIDIA's library. */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct {
+    /* The function of this name fails with `failure`. So do all later ones, if it `sticks`. */
+    _Atomic(const char *) failing;
+    int failure;
+    int sticks;
+
+    _Atomic uint64_t launches;
+    _Atomic uint64_t launched_items; /* in their tiles */
+    _Atomic uint64_t launched_threads;
+    _Atomic int modules; /* that are loaded */
+} stand_in_state;
+
+#define STAND_IN_STATE "stand_in"
