@@ -84,7 +84,8 @@ def test_only_public_symbols_are_exported() -> None:
     public = exports(find(PREFIX, "libstreamocl.so.0"))
     assert {"clEnqueueNDRangeKernel", "clGetReportSTREAMOCL"} <= public
     assert not [name for name in public if not re.match("cl[A-Z]", name)]
-    assert exports(find(PREFIX, "streamocl-cpu.so")) == {"streamocl_driver_table"}
+    for_gdb = {"__jit_debug_descriptor", "__jit_debug_register_code"}
+    assert exports(find(PREFIX, "streamocl-cpu.so")) == {"streamocl_driver_table"} | for_gdb
 
 
 def test_installation_can_be_moved() -> None:
