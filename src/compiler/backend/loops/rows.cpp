@@ -169,7 +169,7 @@ unsigned Planner::interleaving(const Candidate &candidate) const
     const unsigned row = rowLength();
     while (factor > 1 && (factor * lanes > (row ? std::min(row, mostLanes) : mostLanes) ||
                           (factor * cost.registers > compilation.machine.vectorRegisters &&
-                           !(cost.isLatencyBound && factor == 2)) ||
+                           !cost.leaps && !(cost.isLatencyBound && factor == 2)) ||
                           factor * cost.instructions > largestInterleavedBody ||
                           privateBytes() * factor * lanes > largestInterleavedPrivateData))
         factor /= 2;

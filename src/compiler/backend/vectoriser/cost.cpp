@@ -355,6 +355,7 @@ Estimate Model::run()
     }
     for (const Loop *loop : flow.loops().getLoopsInPreorder()) {
         result.hasLoop = true;
+        result.leaps |= loop->isInnermost() && stridesOverGrid(loop, shapes);
         result.hasDivergentLoop |= shapes.diverges(loop);
         if (loop->isInnermost()) {
             // A divergent loop also keeps its results, and its mask if that needs a vector

@@ -1,6 +1,7 @@
 // A rough model of what a region costs, in scalar form and widened.
 #pragma once
 
+#include "compiler/backend/analyses/shapes.hpp"
 #include "compiler/backend/item.hpp"
 
 namespace socl {
@@ -13,6 +14,8 @@ struct Estimate {
     // One chain of dependent instructions is too long for the processor to look past, and would
     // leave it idle. A second vector fills the gaps, even if its values have to be spilled.
     bool isLatencyBound = false;
+    // Each iteration leaps through memory, which repays long runs more than spills cost.
+    bool leaps = false;
     bool hasLoop = false;
     bool hasDivergentLoop = false;
     bool callsLibrary = false;
@@ -21,6 +24,9 @@ struct Estimate {
     // The costs rest on guesses: how far lanes diverge, where gathers hit, or what shuffles become.
     bool isGuess = false;
 };
+
+// for (i = get_global_id(0); i < n; i += step)
+bool stridesOverGrid(const llvm::Loop *loop, const Shapes &shapes);
 
 // `region` must be normalised.
 Estimate estimate(llvm::Function &region, unsigned lanes, const Compilation &compilation);

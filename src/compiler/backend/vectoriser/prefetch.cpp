@@ -4,6 +4,7 @@
 // far for it, so there the prefetch is for a later iteration.
 #include "compiler/backend/vectoriser/access.hpp"
 #include "compiler/backend/vectoriser/address.hpp"
+#include "compiler/backend/vectoriser/cost.hpp"
 #include "compiler/backend/vectoriser/widener.hpp"
 #include "compiler/kernel_ir.hpp"
 
@@ -19,7 +20,8 @@ constexpr uint64_t lineBytes = 64;
 constexpr uint64_t leastDistance = 2 * lineBytes;
 constexpr uint64_t iterationsAhead = 12;
 
-// for (i = get_global_id(0); i < n; i += step)
+} // namespace
+
 bool stridesOverGrid(const Loop *loop, const Shapes &shapes)
 {
     return loop && shapes.diverges(loop) &&
@@ -30,8 +32,6 @@ bool stridesOverGrid(const Loop *loop, const Shapes &shapes)
                       !isa<Constant>(next->getOperand(1));
            });
 }
-
-} // namespace
 
 void Widener::findStreams()
 {
