@@ -38,18 +38,33 @@ void renewInChild()
     pool = new Pool;
 }
 
+void createPool();
+
+void ensurePool()
+{
+    static std::once_flag once;
+    std::call_once(once, createPool);
+}
+
+// The pool may come from another thread. Only a lock inside the C library would otherwise order
+// this behind that, and ThreadSanitizer does not see it.
+void lockBeforeFork()
+{
+    ensurePool();
+    pool->mutex.lock();
+}
+
 void createPool()
 {
     pool = new Pool;
-    pthread_atfork([] { pool->mutex.lock(); }, [] { pool->mutex.unlock(); }, renewInChild);
+    pthread_atfork(lockBeforeFork, [] { pool->mutex.unlock(); }, renewInChild);
 }
 
 } // namespace
 
 Lease::Lease(GError **error)
 {
-    static std::once_flag once;
-    std::call_once(once, createPool);
+    ensurePool();
     static const size_t most = std::max(g_get_num_processors(), fewestProcesses);
 
     std::unique_lock lock(pool->mutex);
