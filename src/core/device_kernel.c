@@ -178,11 +178,12 @@ const socl_loaded_code *socl_device_kernel_code_if_ready(socl_device_kernel *dev
     socl_loaded_code *loaded = find_variant(device_kernel, variant);
     if (loaded->code)
         return loaded;
-    if (++loaded->requests != earning_requests)
+    if (loaded->is_requested || ++loaded->requests < earning_requests)
         return NULL;
     request *job = g_new(request, 1);
     *job = (request){socl_device_kernel_ref(device_kernel), &loaded->variant};
-    if (!socl_run_in_background(compile_requested, job)) {
+    loaded->is_requested = socl_run_in_background(compile_requested, job);
+    if (!loaded->is_requested) {
         loaded->requests = 0;
         socl_device_kernel_unref(device_kernel);
         g_free(job);

@@ -20,7 +20,8 @@ typedef struct socl_loaded_code {
     streamocl_kernel *kernel;
     socl_fusion_cost fusion_cost;
     uint64_t requests;
-    socl_trial *trial; /* against its second choice; see autotune.c */
+    gboolean is_requested; /* of the background thread */
+    socl_trial *trial;     /* against its second choice; see autotune.c */
     struct socl_loaded_code *next;
 } socl_loaded_code;
 

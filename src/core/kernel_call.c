@@ -1,6 +1,7 @@
 #include "core/kernel_call.h"
 
 #include "core/driver.h"
+#include "util/settings.h"
 
 #include <string.h>
 
@@ -105,6 +106,15 @@ gboolean socl_kernel_call_set_up(socl_kernel_call *call, const socl_loaded_code 
     return TRUE;
 }
 
+/* As a chain earns a fused kernel: by coming again, and by its bytes. */
+static unsigned launches_to_earn(const socl_kernel_work *work, uint32_t args)
+{
+    uint64_t bytes = 1;
+    for (const socl_binding *b = work->bindings; b < work->bindings + work->binding_count; b++)
+        bytes += b->arg < 32 && ((args >> b->arg) & 1) != 0 ? b->size : 0;
+    return (unsigned)CLAMP((socl_settings_get()->fuse_after / bytes) + 1, 2, UINT_MAX);
+}
+
 /* With the same scratch memory, the arguments stay right for the old launch if the new one fails.
  */
 void socl_kernel_call_bypass_caches(socl_kernel_work *work, uint32_t args)
@@ -114,8 +124,8 @@ void socl_kernel_call_bypass_caches(socl_kernel_work *work, uint32_t args)
     socl_variant variant = call->loaded->variant;
     if (!socl_device_kernel_bypass_caches(call->device_kernel, args, &variant))
         return;
-    const socl_loaded_code *loaded =
-        socl_device_kernel_code_if_ready(call->device_kernel, &variant, SOCL_EARNING_REQUESTS);
+    const socl_loaded_code *loaded = socl_device_kernel_code_if_ready(call->device_kernel, &variant,
+                                                                      launches_to_earn(work, args));
     if (loaded && loaded->code->scratch_bytes == old->scratch_bytes &&
         loaded->code->scratch_bytes_per_item == old->scratch_bytes_per_item)
         socl_kernel_call_set_up(call, loaded, NULL);

@@ -4,7 +4,8 @@
 
 enum { VECTORS = RIG_USUAL_FLAGS | SOCL_VARIANT_ALWAYS_VECTORISE };
 
-static const char *const files[] = {"borders", "expected", "packed", "spans", "subscripts"};
+static const char *const files[] = {"borders", "expected", "layouts",   "neighbours",
+                                    "packed",  "spans",    "subscripts"};
 
 static const rig_shape shapes[] = {
     {.global = {256}, .local = {64}},      {.global = {203}},
@@ -13,12 +14,13 @@ static const rig_shape shapes[] = {
 };
 
 /* Those with a local size run only the shape that has it. */
+enum { WITH_LOCAL_SIZE = 4 };
 static const socl_variant variants[] = {
     {.flags = VECTORS},
     {.flags = VECTORS | SOCL_VARIANT_DISJOINT | SOCL_VARIANT_LONG_ROWS, .non_temporal = 1U << 1},
     {.flags = RIG_USUAL_FLAGS},
     {.flags = SOCL_VARIANT_ALWAYS_VECTORISE},
-    {.flags = VECTORS, .local_size = {16, 4, 1}},
+    [WITH_LOCAL_SIZE] = {.flags = VECTORS, .local_size = {16, 4, 1}},
     {.flags = VECTORS, .local_size = {2, 1, 1}},
     {.flags = VECTORS, .axis = 1},
 };
@@ -37,7 +39,7 @@ static void compare(rig_program *program, const char *isa, const char *kernel, s
     }
 }
 
-/* Each kernel gets the first variant on the best processor, and one other pair in turn. */
+/* Each kernel gets the variant that suits it on the best processor, and one other pair in turn. */
 static void test_file(const void *stem)
 {
     g_autofree char *file = g_strconcat(stem, ".cl", NULL);
@@ -51,12 +53,13 @@ static void test_file(const void *stem)
             g_ptr_array_add(isas, (char *)*isa);
         }
     }
+    const size_t first = g_str_equal(stem, "layouts") ? WITH_LOCAL_SIZE : 0;
     for (guint p = 0; p < programs->len; p++) {
         rig_program *program = programs->pdata[p];
         const socl_module *module = rig_module(program);
         for (uint32_t k = 0; k < socl_module_kernel_count(module); k++)
             for (size_t v = 0; v < G_N_ELEMENTS(variants); v++)
-                if (g_test_thorough() || (p == 0 && v == 0) ||
+                if (g_test_thorough() || (p == 0 && v == first) ||
                     (p == (k + 1) % programs->len && v == k % G_N_ELEMENTS(variants)))
                     compare(program, isas->pdata[p], socl_module_kernel(module, k)->name, v);
     }
@@ -76,6 +79,11 @@ static const form forms[] = {
     {"borders.cl", "chosen_by_branches", "*= load <?? x i32>*", {.flags = VECTORS}},
     {"borders.cl", "staged_halo", "*@llvm.prefetch*", {.flags = VECTORS, .local_size = {16, 4, 1}}},
     {"expected.cl", "expected_along_the_row", "*= load <?? x i32>*", {.flags = VECTORS}},
+    {"layouts.cl",
+     "wavefront",
+     "*@llvm.masked.store.v16i32.p3*",
+     {.flags = VECTORS, .local_size = {16, 4, 1}}},
+    {"neighbours.cl", "longs", "*= load <4 x i64>*", {.flags = VECTORS}},
     {"packed.cl", "arithmetic", "*@llvm.sqrt.v64f32*", {.flags = VECTORS}},
     {"packed.cl", "maths", "*fmul <48 x float>*", {.flags = VECTORS}},
     {"packed.cl", "uniform_maths", "*fmul <64 x float>*", {.flags = VECTORS}},

@@ -82,6 +82,8 @@ void transform(Module &module, Compilation &compilation, Description &descriptio
     returnFromDeadEnds(item);
     description.prepareItem(item, compilation);
     markCounters(item, compilation);
+    if (transposeLocalArrays(item, compilation))
+        optimiser.tidy(item);
     placeLocalVariables(item, compilation);
     inspect.after("scratch");
 

@@ -5,6 +5,9 @@
 
 namespace socl {
 
+// layout.cpp. Returns whether it has changed anything, and leaves the old addresses dead.
+bool transposeLocalArrays(llvm::Function &item, const Compilation &compilation);
+
 // scratch.cpp
 void placeLocalVariables(llvm::Function &item, Compilation &compilation);
 void placePrivateArrays(llvm::Function &body, Compilation &compilation);

@@ -180,6 +180,7 @@ Body Planner::makeBody(const Candidate &candidate, unsigned lanes, bool partial)
 {
     Function &wide = widen(*candidate.function, lanes, partial, compilation);
     optimiser.tidy(wide);
+    shuffleNeighbours(wide, compilation);
     return {&wide, lanes};
 }
 
@@ -216,8 +217,10 @@ RowCode Planner::makeVectorCode(const Interior &interior, const Candidate &usual
     auto fillsRows = [&](unsigned width) {
         return compilation.wholeGroups() && row != 0 && row % width == 0;
     };
-    if (!interior.bounds && fillsRows(widest))
-        return {makeBody(usual, widest, false), {}, nullptr};
+    // A row of one vector gains nothing from its bounds.
+    if (fillsRows(widest) && (!interior.bounds || row == lanes))
+        return {
+            makeBody(interior.body ? prepare(region, lanes) : usual, widest, false), {}, nullptr};
 
     RowCode code;
     code.bounds = interior.bounds;
@@ -234,7 +237,9 @@ RowCode Planner::makeVectorCode(const Interior &interior, const Candidate &usual
     code.interior = makeBody(usual, widest, false);
     // Dear work-items are better masked than repeated, and hardly wait for memory.
     const bool cheap = plain && !usual.cost.callsLibrary;
-    code.overlaps = cheap && mayRunTwice(region, compilation);
+    // A vector that overlaps is not aligned, so its store would have to fetch its lines.
+    code.overlaps =
+        cheap && compilation.variant.non_temporal == 0 && mayRunTwice(region, compilation);
     code.pairs = compilation.assumes(SOCL_VARIANT_LONG_ROWS | SOCL_VARIANT_LARGE_PLANES) && cheap &&
                  usual.cost.instructions <= largestPairedBody;
     return code;

@@ -39,6 +39,9 @@ void addTerms(Address &address, Value *index, unsigned extension, int64_t scale,
         addTerms(address, b, extension, scale, depth - 1);
     } else if (depth > 0 && isScaled(index, a, factor) && isInt<32>(scale)) {
         addTerms(address, a, extension, scale * factor, depth - 1);
+    } else if (extension == 0 && isa<SExtInst, ZExtInst>(index)) { // each access may have its own
+        const auto *extended = cast<CastInst>(index);
+        address.terms.emplace_back(extended->getOperand(0), extended->getOpcode(), scale);
     } else {
         address.terms.emplace_back(index, extension, scale);
     }

@@ -18,16 +18,21 @@ bool hasMaskedAccess(const Machine &machine, uint64_t elementBytes)
     return machine.maskRegisters || (machine.x86 && machine.vectorBits >= 256 && elementBytes >= 4);
 }
 
-// Narrower stores would leave parts of lines in the processor's few write-combining buffers.
-bool isNonTemporal(const Value *pointer, uint64_t bytes, const Compilation &compilation)
-{
-    const auto *buffer = dyn_cast<Argument>(getUnderlyingObject(pointer, 0));
-    const unsigned index = buffer ? buffer->getArgNo() - FirstArgument : UINT_MAX;
-    return index < 32 && ((compilation.variant.non_temporal >> index) & 1) != 0 &&
-           bytes * 8 % compilation.machine.vectorBits == 0;
-}
-
 } // namespace
+
+// Narrower stores would leave parts of lines in the processor's few write-combining buffers.
+bool Widener::isNonTemporal(const Instruction &access) const
+{
+    const auto *store = dyn_cast<StoreInst>(&access);
+    if (!store)
+        return false;
+    const auto *buffer = dyn_cast<Argument>(getUnderlyingObject(store->getPointerOperand(), 0));
+    const unsigned index = buffer ? buffer->getArgNo() - FirstArgument : UINT_MAX;
+    const uint64_t bytes = layout.getTypeStoreSize(store->getValueOperand()->getType());
+    const auto step = static_cast<uint64_t>(std::abs(shapes.of(store->getPointerOperand()).stride));
+    return index < 32 && ((compilation.variant.non_temporal >> index) & 1) != 0 && step == bytes &&
+           bytes * lanes * 8 % compilation.machine.vectorBits == 0;
+}
 
 AccessKind classifyAccess(const Instruction &access, Shape address, const Machine &machine)
 {
@@ -127,7 +132,7 @@ Value *Widener::accessSpan(const Access &access, Value *lanesOn)
         if (!whole || step != components)
             builder.CreateMaskedStore(data, start, align, touched);
         else if (StoreInst *store = builder.CreateAlignedStore(data, start, align);
-                 isNonTemporal(access.pointer, length * elementBytes, compilation))
+                 access.isNonTemporal)
             store->setMetadata(
                 LLVMContext::MD_nontemporal,
                 MDNode::get(store->getContext(), ConstantAsMetadata::get(builder.getInt32(1))));
@@ -164,7 +169,7 @@ Value *Widener::widenAccess(Instruction &instruction)
     Type *type = getLoadStoreType(&instruction);
     auto *store = dyn_cast<StoreInst>(&instruction);
     const Access access{pointer, store ? vector(store->getValueOperand()) : nullptr, type,
-                        getLoadStoreAlignment(&instruction)};
+                        getLoadStoreAlignment(&instruction), isNonTemporal(instruction)};
     Value *everyLane = Constant::getAllOnesValue(mask->getType());
 
     auto shared = [&]() -> Value * {
@@ -177,13 +182,17 @@ Value *Widener::widenAccess(Instruction &instruction)
                                    first(pointer), access.align);
         return nullptr;
     };
-    // Without mask registers a masked store is slow, and other masked accesses may be emulated.
+    // Without mask registers a masked store is slow, and other masked accesses may be emulated. No
+    // masked store bypasses the caches.
     auto span = [&] {
-        prefetchAhead(pointer);
-        const bool quick = machine.maskRegisters ||
-                           (!store && hasMaskedAccess(machine, type->getScalarSizeInBits() / 8));
+        if (!access.isNonTemporal)
+            prefetchAhead(pointer);
+        if (allActive())
+            return accessSpan(access, everyLane);
+        const bool quick = store ? machine.maskRegisters && !access.isNonTemporal
+                                 : hasMaskedAccess(machine, type->getScalarSizeInBits() / 8);
         return choose(
-            quick && !allActive() ? builder.getFalse() : allLanes(mask),
+            quick ? builder.getFalse() : allLanes(mask),
             [&] { return accessSpan(access, everyLane); },
             [&] { return accessSpan(access, mask); });
     };

@@ -46,7 +46,7 @@ void Widener::findStreams()
             classifyAccess(instruction, shapes.of(pointer), compilation.machine);
         gathers |= kind == AccessKind::Scattered && isa<LoadInst>(instruction);
         const Address address = splitAddress(pointer, layout, true);
-        if (kind != AccessKind::Span ||
+        if (kind != AccessKind::Span || isNonTemporal(instruction) ||
             any_of(streams, [&](const Address &stream) { return stream.isNear(address); }))
             continue;
         streams.push_back(address);

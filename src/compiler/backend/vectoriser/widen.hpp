@@ -30,4 +30,7 @@ llvm::Function &duplicate(llvm::Function &function);
 // pack.cpp. Returns whether it has packed anything. It leaves the scalar code dead.
 bool packElements(llvm::Function &region, const Compilation &compilation);
 
+// For a widened function: turns a stencil's overlapping loads into one load and shuffles.
+void shuffleNeighbours(llvm::Function &wide, const Compilation &compilation);
+
 } // namespace socl

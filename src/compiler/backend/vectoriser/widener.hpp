@@ -82,7 +82,9 @@ private:
         llvm::Value *stored;  // widened; null for a load
         llvm::Type *type;     // of one lane's data
         llvm::Align align;
+        bool isNonTemporal = false;
     };
+    bool isNonTemporal(const llvm::Instruction &access) const;
     llvm::Value *accessSpan(const Access &access, llvm::Value *lanesOn);
     llvm::Value *loadOverlapping(const Access &access, llvm::Value *lanesOn);
     llvm::Value *widenAccess(llvm::Instruction &instruction);
