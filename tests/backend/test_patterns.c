@@ -83,7 +83,7 @@ static const form forms[] = {
      "wavefront",
      "*@llvm.masked.store.v16i32.p3*",
      {.flags = VECTORS, .local_size = {16, 4, 1}}},
-    {"neighbours.cl", "longs", "*= load <4 x i64>*", {.flags = VECTORS}},
+    {"neighbours.cl", "longs", "*= load <8 x i64>*", {.flags = VECTORS}},
     {"packed.cl", "arithmetic", "*@llvm.sqrt.v64f32*", {.flags = VECTORS}},
     {"packed.cl", "maths", "*fmul <48 x float>*", {.flags = VECTORS}},
     {"packed.cl", "uniform_maths", "*fmul <64 x float>*", {.flags = VECTORS}},

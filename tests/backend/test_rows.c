@@ -17,6 +17,7 @@ static const example examples[] = {
     {"slanted", TRUE},
     {"selective", TRUE},
     {"stepped", TRUE},
+    {"turned", TRUE},
     {"accumulating", FALSE},
     {"accumulating_everywhere", FALSE},
     {"accumulating_slanted", FALSE},
@@ -59,6 +60,8 @@ static void compare(rig_program *program, const example *e, uint32_t flags)
         }
     }
     check_remark(program, "overlapping", e->repeatable && (flags & SOCL_VARIANT_DISJOINT) != 0);
+    if (g_str_equal(kernel, "turned"))
+        check_remark(program, "four rows", (flags & SOCL_VARIANT_CROSSWISE) != 0);
     check_remark(program, "side by side",
                  (flags & (SOCL_VARIANT_LONG_ROWS | SOCL_VARIANT_LARGE_PLANES)) != 0);
 }

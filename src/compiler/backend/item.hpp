@@ -53,6 +53,7 @@ struct Machine {
     bool x86 = false;
     bool fusedMultiplyAdd = false;
     bool gathers = false;       // AVX2
+    bool fastGathers = false;   // they beat a load for each lane, which AMD's do not
     bool maskRegisters = false; // AVX-512
     streamocl_core core{};
 };

@@ -17,6 +17,7 @@ backend_sources = files(
   'inspector.cpp',
   'loops/chain.cpp',
   'loops/interior.cpp',
+  'loops/jam.cpp',
   'loops/nest.cpp',
   'loops/row_bounds.cpp',
   'loops/row_loop.cpp',

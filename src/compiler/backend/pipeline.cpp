@@ -165,6 +165,7 @@ Machine describeMachine(TargetMachine &llvm, const socl_target &target)
                                llvm.getTargetTriple().isAArch64() ||
                                llvm.getTargetTriple().isRISCV();
     machine.gathers = hasX86("+avx2");
+    machine.fastGathers = hasX86("+fast-gather");
     machine.maskRegisters = hasX86("+avx512vl") && hasX86("+avx512bw");
     machine.vectorRegisters = machine.x86 && !machine.maskRegisters ? 16 : 32;
     return machine;

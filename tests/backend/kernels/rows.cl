@@ -91,3 +91,11 @@ kernel void queueing(global const uint *in, global uint *out, int n)
     PLACE;
     out[(z * h + y) * w + x] = atomic_inc(&out[n]);
 }
+
+/* Neighbouring rows gather adjacent elements, and some have a range of their own. */
+kernel void turned(global const uint *in, global uint *out, int n)
+{
+    PLACE;
+    if (x >= 5 * (y / 6) && x < w - 1)
+        out[c] = in[x * h + y] + 3 * ((global const uchar *)in)[x * 77 + y + z] + y;
+}

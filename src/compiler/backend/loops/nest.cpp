@@ -9,6 +9,7 @@
 #include "compiler/backend/loops/nest.hpp"
 
 #include "compiler/backend/debug/description.hpp"
+#include "compiler/backend/loops/jam.hpp"
 #include "compiler/backend/loops/row_loop.hpp"
 
 #include <llvm/IR/IRBuilder.h>
@@ -20,10 +21,9 @@ using namespace llvm;
 namespace socl {
 namespace {
 
-constexpr uint64_t blockSide = 64;
-// Lines that are a multiple of so many elements apart share a few of the cache's sets.
-constexpr uint64_t crowdedPitch = 512;
-constexpr uint64_t crowdedBlockSide = 16;
+// Of a transposition. Wider blocks lose where the pitch makes their lines share a few cache sets.
+constexpr uint64_t blockWidth = 16;
+constexpr uint64_t blockHeight = 64;
 
 Align scratchAlignment(const Compilation &compilation)
 {
@@ -59,6 +59,7 @@ private:
     void runTileRow();
     void runTwoRows(unsigned dimension, Value *pair);
     void runTileInPairs();
+    void runJammedRows(Value *begin, Value *end);
     void runTileInBlocks(ArrayRef<unsigned> dimensions);
     void runTile(ArrayRef<unsigned> outer);
     void runRegion(const RowCode &row, bool firstItemOnly);
@@ -291,20 +292,49 @@ void Nest::runTileInPairs()
     walk(order[0], [&] { walk(order[1], [&] { runTwoRows(paired, pair); }); });
 }
 
+// Up to jammedRows rows of a block.
+void Nest::runJammedRows(Value *begin, Value *end)
+{
+    values[GlobalId + axis] = builder.CreateAdd(values[GlobalOffset + axis], begins[axis]);
+    RowLoop rowLoop(code[0], compilation, builder, calls);
+    Value *last = builder.CreateSub(end, number(1));
+    SmallVector<Row, jammedRows> rows;
+    for (unsigned row = 0; row < jammedRows; row++) {
+        placeInGroup(order[1], builder.CreateBinaryIntrinsic(
+                                   Intrinsic::umin, builder.CreateAdd(begin, number(row)), last));
+        rows.push_back(rowLoop.locate(values, builder.CreateSub(ends[axis], begins[axis])));
+    }
+    BasicBlock *singly = newBlock();
+    BasicBlock *after = newBlock();
+    rowLoop.runJammed(rows, builder.CreateICmpEQ(builder.CreateSub(end, begin), number(jammedRows)),
+                      singly);
+    builder.CreateBr(after);
+    builder.SetInsertPoint(singly);
+    loop(begin, end, [&](Value *position) {
+        placeInGroup(order[1], position);
+        runTileRow();
+    });
+    builder.CreateBr(after);
+    builder.SetInsertPoint(after);
+}
+
 // An access that runs across the rows then uses its lines up before they leave the cache.
 void Nest::runTileInBlocks(ArrayRef<unsigned> dimensions)
 {
-    if (dimensions.empty()) {
+    if (dimensions.empty() && !code[0].jammed.function) {
         runTile(ArrayRef(order).drop_back());
         return;
     }
-    const unsigned d = dimensions[0];
-    Value *side = number(blockSide);
-    if (d == axis) {
-        Value *odd = builder.CreateURem(values[GlobalSize + order[1]], number(crowdedPitch));
-        side = builder.CreateSelect(builder.CreateIsNull(odd), number(crowdedBlockSide), side);
+    if (dimensions.empty()) {
+        loop(begins[order[0]], ends[order[0]], [&](Value *plane) {
+            placeInGroup(order[0], plane);
+            cutAtMultiples(order[1], number(jammedRows),
+                           [&](const Part &rows) { runJammedRows(rows.begin, rows.end); });
+        });
+        return;
     }
-    cutAtMultiples(d, side, [&](const Part &block) {
+    const unsigned d = dimensions[0];
+    cutAtMultiples(d, number(d == axis ? blockWidth : blockHeight), [&](const Part &block) {
         begins[d] = block.begin;
         ends[d] = block.end;
         runTileInBlocks(dimensions.drop_front());

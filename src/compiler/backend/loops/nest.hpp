@@ -33,6 +33,7 @@ struct RowCode {
     llvm::Function *bounds = nullptr; // optional: without it both ranges are the whole row
     bool overlaps = false;            // the interior body may run a work-item twice
     bool pairs = false; // rows run two at a time; the code does not see groups along the axis
+    Body jammed{};      // optional: as `interior`, for jammedRows rows at once
 };
 
 // Builds the entry point from the code for each region, and inlines that code. The scratch arenas

@@ -72,8 +72,9 @@ Row RowLoop::locate(ArrayRef<Value *> parameters, Value *length)
     return row;
 }
 
-// Runs the interior body at least once, and returns where it ended.
-Value *RowLoop::runVectors(ArrayRef<const Row *> rows, Value *start, Value *lastStart)
+// Runs the body at least once, and returns where it ended.
+Value *RowLoop::runVectors(const Body &body, ArrayRef<const Row *> rows, Value *start,
+                           Value *lastStart)
 {
     BasicBlock *before = builder.GetInsertBlock();
     BasicBlock *inside = newBlock();
@@ -82,8 +83,8 @@ Value *RowLoop::runVectors(ArrayRef<const Row *> rows, Value *start, Value *last
     builder.SetInsertPoint(inside);
     PHINode *position = builder.CreatePHI(size, 2);
     for (const Row *row : rows)
-        call(code.interior.function, *row, position, row->length);
-    Value *next = builder.CreateNUWAdd(position, number(code.interior.lanes));
+        call(body.function, *row, position, row->length);
+    Value *next = builder.CreateNUWAdd(position, number(body.lanes));
     position->addIncoming(start, before);
     position->addIncoming(next, inside);
     builder.CreateCondBr(builder.CreateICmpULE(next, lastStart), inside, after);
@@ -98,7 +99,7 @@ Value *RowLoop::runOverlapping(ArrayRef<const Row *> rows, Value *position, Valu
     Value *lastStart = builder.CreateSub(end, number(code.interior.lanes));
     Value *start = builder.CreateBinaryIntrinsic(Intrinsic::umin, position, lastStart);
     Value *excess = misalignment(*rows[0], start);
-    Value *next = runVectors(rows, start,
+    Value *next = runVectors(code.interior, rows, start,
                              builder.CreateSelect(builder.CreateIsNull(excess), lastStart, start));
     return builder.CreateSelect(builder.CreateICmpEQ(next, end), next,
                                 builder.CreateSub(next, excess));
@@ -117,9 +118,9 @@ Value *RowLoop::runInterior(const Row &row, Value *position, BasicBlock *otherwi
     builder.CreateCondBr(builder.CreateAnd(builder.CreateICmpUGE(position, begin), possible),
                          inside, otherwise);
     builder.SetInsertPoint(inside);
-    return code.overlaps
-               ? runOverlapping(&row, position, end)
-               : runVectors(&row, position, builder.CreateSub(end, number(code.interior.lanes)));
+    return code.overlaps ? runOverlapping(&row, position, end)
+                         : runVectors(code.interior, &row, position,
+                                      builder.CreateSub(end, number(code.interior.lanes)));
 }
 
 Value *RowLoop::runGeneral(const Row &row, Value *position)
@@ -202,7 +203,7 @@ Stretch RowLoop::runSideBySide(const Row &upper, const Row &lower, Value *wanted
         position->addIncoming(next, builder.GetInsertBlock());
         builder.CreateCondBr(builder.CreateICmpULT(next, end), inside, after);
     } else {
-        next = runVectors({&upper, &lower}, start,
+        next = runVectors(code.interior, {&upper, &lower}, start,
                           builder.CreateSub(end, number(code.interior.lanes)));
         builder.CreateBr(after);
     }
@@ -212,6 +213,20 @@ Stretch RowLoop::runSideBySide(const Row &upper, const Row &lower, Value *wanted
     reached->addIncoming(start, before);
     reached->addIncoming(next, last);
     return {start, reached};
+}
+
+void RowLoop::runJammed(ArrayRef<Row> rows, Value *wanted, BasicBlock *otherwise)
+{
+    Value *length = rows[0].length;
+    Value *lanes = number(code.jammed.lanes);
+    wanted = builder.CreateAnd(wanted, builder.CreateIsNull(builder.CreateURem(length, lanes)));
+    for (const Row &row : rows)
+        wanted = builder.CreateAnd({wanted, builder.CreateIsNull(row.bounds[InteriorBegin]),
+                                    builder.CreateICmpEQ(row.bounds[InteriorEnd], length)});
+    BasicBlock *inside = newBlock();
+    builder.CreateCondBr(wanted, inside, otherwise);
+    builder.SetInsertPoint(inside);
+    runVectors(code.jammed, rows.data(), number(0), builder.CreateSub(length, lanes));
 }
 
 } // namespace socl

@@ -30,6 +30,9 @@ public:
     void run(const Row &row, Stretch done = {});
     // Runs the common part of two rows' interiors in one loop, if `wanted` and if they are alike.
     Stretch runSideBySide(const Row &upper, const Row &lower, llvm::Value *wanted);
+    // Runs the rows whole with the jammed body, or goes to `otherwise` unless that is `wanted` and
+    // they are whole vectors of their interiors.
+    void runJammed(llvm::ArrayRef<Row> rows, llvm::Value *wanted, llvm::BasicBlock *otherwise);
 
 private:
     llvm::Value *number(uint64_t value) const { return llvm::ConstantInt::get(size, value); }
@@ -38,7 +41,7 @@ private:
                       llvm::Value *end);
     llvm::Value *misalignment(const Row &row, llvm::Value *position);
     llvm::Value *fits(llvm::Value *position, llvm::Value *end);
-    llvm::Value *runVectors(llvm::ArrayRef<const Row *> rows, llvm::Value *start,
+    llvm::Value *runVectors(const Body &body, llvm::ArrayRef<const Row *> rows, llvm::Value *start,
                             llvm::Value *lastStart);
     llvm::Value *runOverlapping(llvm::ArrayRef<const Row *> rows, llvm::Value *position,
                                 llvm::Value *end);

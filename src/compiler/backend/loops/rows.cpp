@@ -11,6 +11,7 @@
 #include "compiler/backend/analyses/repeats.hpp"
 #include "compiler/backend/loops/chain.hpp"
 #include "compiler/backend/loops/interior.hpp"
+#include "compiler/backend/loops/jam.hpp"
 #include "compiler/backend/scalar/passes.hpp"
 #include "compiler/backend/vectoriser/cost.hpp"
 #include "compiler/backend/vectoriser/widen.hpp"
@@ -69,6 +70,7 @@ private:
     bool vectorisesAlongLoops(Function &body);
     const char *weigh(const Candidate &usual, const Interior &interior);
     Body makeBody(const Candidate &candidate, unsigned lanes, bool partial);
+    Body makeJammedBody(const Candidate &usual);
     RowCode makeScalarCode(const Interior &interior);
     RowCode makeVectorCode(const Interior &interior, const Candidate &usual);
     RowCode makeChainedCode(const Interior &interior, std::string &remark);
@@ -157,14 +159,16 @@ unsigned Planner::interleaving(const Candidate &candidate) const
     const unsigned lanes = candidate.lanes;
     const Estimate &cost = candidate.cost;
     // Without a loop the processor overlaps successive vectors by itself.
-    const bool tiny = cost.instructions <= largestTinyBody && !seesGroups() &&
-                      !compilation.assumes(SOCL_VARIANT_CROSSWISE);
+    const bool tiny = cost.instructions <= largestTinyBody && !seesGroups();
     unsigned factor = cost.hasLoop || candidate.hasNarrowData || tiny ? 4 : 2;
+    // More lanes wait longer for the slowest, which pays only if they hide a long latency.
+    if (cost.hasDivergentLoop && !cost.hasSlowLoop)
+        factor = 2;
     if (cost.callsLibrary)
         factor = cost.hasDivergentLoop ? 1 : 2;
     // Each lane would be one more stream through the cache.
     if ((cost.walksOwnRows && !cost.hasDivergentLoop) ||
-        compilation.assumes(SOCL_VARIANT_FEW_ITEMS))
+        compilation.assumes(SOCL_VARIANT_FEW_ITEMS | SOCL_VARIANT_CROSSWISE))
         factor = 1;
     const unsigned row = rowLength();
     while (factor > 1 && (factor * lanes > (row ? std::min(row, mostLanes) : mostLanes) ||
@@ -182,6 +186,19 @@ Body Planner::makeBody(const Candidate &candidate, unsigned lanes, bool partial)
     optimiser.tidy(wide);
     shuffleNeighbours(wide, compilation);
     return {&wide, lanes};
+}
+
+Body Planner::makeJammedBody(const Candidate &usual)
+{
+    Function *jammed = compilation.traits.uses_groups
+                           ? nullptr
+                           : jamRows(*usual.function, compilation.variant.axis == 0 ? 1 : 0);
+    if (!jammed)
+        return {};
+    optimiser.combineVectors(*jammed);
+    optimiser.tidy(*jammed);
+    bundleGathers(*jammed, usual.lanes, compilation);
+    return makeBody({jammed, usual.lanes, usual.cost, usual.hasNarrowData}, usual.lanes, false);
 }
 
 // Kernels that compute on float16 and the like fill the registers with fewer lanes.
@@ -227,19 +244,22 @@ RowCode Planner::makeVectorCode(const Interior &interior, const Candidate &usual
     code.general =
         makeBody(interior.body ? prepare(region, lanes) : usual, lanes, !fillsRows(lanes));
     // Where rows are one vector long, the general body does as well as any.
-    const bool gains = widest > lanes || (interior.body && row != lanes) ||
+    const bool crosswise = compilation.assumes(SOCL_VARIANT_CROSSWISE);
+    const bool gains = widest > lanes || crosswise || (interior.body && row != lanes) ||
                        (!fillsRows(lanes) && !compilation.machine.maskRegisters);
     if (!gains || region.getInstructionCount() > largestRepeatedBody || (row && row < lanes))
         return code;
     const bool plain = !usual.cost.hasLoop && !seesGroups();
-    if (plain)
-        widenMovingSubscripts(*usual.function, {compilation.variant.axis, widest});
-    code.interior = makeBody(usual, widest, false);
     // Dear work-items are better masked than repeated, and hardly wait for memory.
     const bool cheap = plain && !usual.cost.callsLibrary;
     // A vector that overlaps is not aligned, so its store would have to fetch its lines.
     code.overlaps =
         cheap && compilation.variant.non_temporal == 0 && mayRunTwice(region, compilation);
+    if (crosswise && code.overlaps && usual.cost.instructions <= largestPairedBody)
+        code.jammed = makeJammedBody(usual);
+    if (plain)
+        widenMovingSubscripts(*usual.function, {compilation.variant.axis, widest});
+    code.interior = makeBody(usual, widest, false);
     code.pairs = compilation.assumes(SOCL_VARIANT_LONG_ROWS | SOCL_VARIANT_LARGE_PLANES) && cheap &&
                  usual.cost.instructions <= largestPairedBody;
     return code;
@@ -340,10 +360,11 @@ RowCode Planner::run(std::string &remark)
         reason = weigh(usual, interior);
         if (!reason) {
             const RowCode code = makeVectorCode(interior, usual);
-            remark = formatv("vectorised, {0} work-items at a time{1}{2}",
+            remark = formatv("vectorised, {0} work-items at a time{1}{2}{3}",
                              std::max(code.general.lanes, code.interior.lanes),
                              code.overlaps ? ", overlapping at the ends of rows" : "",
-                             code.pairs ? ", two rows side by side" : "");
+                             code.pairs ? ", two rows side by side" : "",
+                             code.jammed.function ? ", transposing four rows at once" : "");
             return code;
         }
     }

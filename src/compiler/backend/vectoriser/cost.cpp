@@ -33,6 +33,11 @@ constexpr double stridedInLoop = 6;
 constexpr unsigned realLatency = 4;         // cycles
 constexpr unsigned longestHiddenChain = 80; // cycles
 
+bool divides(const Instruction &instruction)
+{
+    return instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv;
+}
+
 // As is a maths function's call for huge arguments.
 bool isCold(const BasicBlock &block)
 {
@@ -194,7 +199,7 @@ double Model::scalarCost(Instruction &instruction) const
                    : 0.5;
     if (auto *call = dyn_cast<CallInst>(&instruction); call && isMaths(call->getCalledFunction()))
         return mathsCall;
-    if (instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv)
+    if (divides(instruction))
         return division;
     if (isa<LoadInst, StoreInst>(instruction)) {
         const Shape address = shapes.of(getLoadStorePointerOperand(&instruction));
@@ -260,9 +265,7 @@ double Model::vectorCost(Instruction &instruction) const
         return instruction.hasOneUse() && isa<InsertElementInst>(instruction.user_back())
                    ? registers
                    : 2 * registers;
-    return instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv
-               ? division * registers
-               : registers;
+    return divides(instruction) ? division * registers : registers;
 }
 
 // Walks backwards through `blocks` as though they were one. What they use from outside is alive
@@ -334,6 +337,7 @@ Estimate Model::run()
         for (Instruction &instruction : *block) {
             result.isGuess |=
                 isGather(instruction) || isa<ExtractElementInst, ShuffleVectorInst>(instruction);
+            result.hasSlowLoop |= loop && (isa<LoadInst>(instruction) || divides(instruction));
             if (loop && isa<LoadInst>(instruction)) {
                 SmallPtrSet<const Value *, 16> seen;
                 result.walksOwnRows |=

@@ -18,6 +18,7 @@ struct Estimate {
     bool leaps = false;
     bool hasLoop = false;
     bool hasDivergentLoop = false;
+    bool hasSlowLoop = false; // one that loads or divides
     bool callsLibrary = false;
     bool walksOwnRows =
         false; // a loop gathers from a stream for each lane, and has no contiguous access

@@ -21,6 +21,7 @@ namespace {
 constexpr uint64_t smallPrivateBytes = 1 << 16;
 
 constexpr unsigned deepestSubscript = 10;
+constexpr unsigned lanesAhead = 32;
 
 // Whether neighbouring lanes are likely to have nearby values, as with x / 2 or (int)(x * scale).
 bool creeps(const Value *value, const Shapes &shapes, unsigned depth)
@@ -164,6 +165,29 @@ Widener::Places Widener::locate(Value *pointer)
             builder.CreateAdd(indices, spread(shared, 0))};
 }
 
+// In a transposition each lane has a cache line of its own, which the next rows of the block use
+// up. The processor foresees none of them, so each row announces one line of a later block.
+void Widener::prefetchAcross(const Access &access)
+{
+    if (!compilation.assumes(SOCL_VARIANT_CROSSWISE) ||
+        access.pointer->getType()->getPointerAddressSpace() != GlobalSpace)
+        return;
+    const Places places = locate(access.pointer);
+    if (!places.base)
+        return;
+    Value *indices = builder.CreateFreeze(places.indices);
+    Value *start = builder.CreateExtractElement(indices, uint64_t{0});
+    Value *step = builder.CreateSub(builder.CreateExtractElement(indices, 1), start);
+    Value *row = param(*wide, GlobalId, compilation.variant.axis == 0 ? 1 : 0);
+    Value *lane = builder.CreateAnd(builder.CreateTrunc(row, step->getType()), lanes - 1);
+    // A bundle serves several rows.
+    for (unsigned k = 0; k < std::min(componentCount(access.type), lanes); k++) {
+        Value *distance =
+            builder.CreateMul(builder.CreateAdd(lane, builder.getInt32(lanesAhead + k)), step);
+        prefetch(places.address(builder, builder.CreateAdd(start, distance)), false);
+    }
+}
+
 // What the last active lane holds, of a widened `type`.
 Value *Widener::lastActive(Value *widened, Type *type)
 {
@@ -225,7 +249,8 @@ Value *Widener::accessScattered(const Access &access)
     const bool hasInstruction = access.stored ? target.isLegalMaskedScatter(type, access.align)
                                               : target.isLegalMaskedGather(type, access.align);
     auto anywhere = [&]() -> Value * {
-        if (access.type->isVectorTy() || !hasInstruction || lanes < 8)
+        if (access.type->isVectorTy() || !hasInstruction || lanes < 8 ||
+            (allActive() && !compilation.machine.fastGathers))
             return accessEachLane(access, places);
         Value *pointers = places.address(builder, places.indices);
         if (!access.stored)

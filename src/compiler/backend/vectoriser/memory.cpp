@@ -198,8 +198,10 @@ Value *Widener::widenAccess(Instruction &instruction)
     };
     auto scattered = [&] { return accessScattered(access); };
 
-    if (kind == AccessKind::Scattered)
+    if (kind == AccessKind::Scattered) {
+        prefetchAcross(access);
         return scattered();
+    }
     return kind == AccessKind::Shared ? choose(holds(pointer), shared, scattered)
                                       : choose(holds(pointer), span, scattered);
 }

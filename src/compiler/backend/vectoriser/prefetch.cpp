@@ -64,6 +64,14 @@ void Widener::findStreams()
         prefetched.insert(pointers.begin(), pointers.end());
 }
 
+// For reading, as data, into the nearest cache or the second.
+void Widener::prefetch(Value *address, bool isNeededSoon)
+{
+    builder.CreateIntrinsic(Intrinsic::prefetch, address->getType(),
+                            {address, builder.getInt32(0), builder.getInt32(isNeededSoon ? 3 : 2),
+                             builder.getInt32(1)});
+}
+
 void Widener::prefetchAhead(Value *pointer)
 {
     const auto *address = dyn_cast<Instruction>(pointer);
@@ -89,13 +97,9 @@ void Widener::prefetchAhead(Value *pointer)
             builder.CreateMul(builder.CreateSub(now, before), builder.getInt64(iterationsAhead)));
     }
     Value *start = builder.CreatePtrAdd(first(pointer), distance);
-    for (uint64_t offset = 0; offset < bytes; offset += lineBytes) {
-        Value *line = builder.CreatePtrAdd(start, builder.getInt64(stride > 0 ? offset : -offset));
-        // For reading, into the nearest cache, as data.
-        builder.CreateIntrinsic(
-            Intrinsic::prefetch, line->getType(),
-            {line, builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
-    }
+    for (uint64_t offset = 0; offset < bytes; offset += lineBytes)
+        prefetch(builder.CreatePtrAdd(start, builder.getInt64(stride > 0 ? offset : -offset)),
+                 true);
 }
 
 } // namespace socl

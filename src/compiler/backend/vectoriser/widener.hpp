@@ -92,12 +92,14 @@ private:
     // gather.cpp
     struct Places;
     Places locate(llvm::Value *pointer);
+    void prefetchAcross(const Access &access);
     llvm::Value *lastActive(llvm::Value *widened, llvm::Type *type);
     llvm::Value *accessEachLane(const Access &access, const Places &places);
     llvm::Value *accessScattered(const Access &access);
 
     // prefetch.cpp
     void findStreams();
+    void prefetch(llvm::Value *address, bool isNeededSoon);
     void prefetchAhead(llvm::Value *pointer);
 
     // calls.cpp
