@@ -14,7 +14,7 @@ MODULES = ("text/", "util/", "compiler/", "analysis/", "lldg/", "scheduler/", "c
 GUARDED = (*MODULES, *LLVM, *POLLY, *YAML)
 COMPILER_INTERFACE = (
     "compiler/compiler.h", "compiler/backend.h", "compiler/operations.h", "compiler/spirv.h",
-    "compiler/strips.h", "analysis/analysis.h",
+    "analysis/analysis.h",
 )
 
 # Each folder, with the beginnings of the paths that it may include. Other libraries and

@@ -63,6 +63,7 @@ typedef enum {
     SOCL_ROLE_LOCAL_END, /* local memory of no size, behind all other local arguments */
     SOCL_ROLE_OFFSET,    /* the bytes to add to the argument with the index `source` */
     SOCL_ROLE_RANGE,     /* what lies at the offset `source` in the program's streamocl_range */
+    SOCL_ROLE_CARRIED,   /* a strip's partial results: `source` bytes for each work-item */
 } socl_arg_role;
 
 /* The values of OpenCL C's CLK_* constants. */
@@ -191,7 +192,10 @@ enum {
     SOCL_FORM_PADDED = 1 << 1,
     /* Each group is one row of all its work-items, and there is no global offset. */
     SOCL_FORM_FLATTENED = 1 << 2,
-    SOCL_FORM_COUNT = 1 << 3,
+    SOCL_FORM_COUNT = 1 << 3, /* the sets of those */
+    /* A sum is cut into strips, which are the launch's second dimension (frontend/strips.cpp). This
+     * combines with no other form, and needs a number from socl_relations_count_trips(). */
+    SOCL_FORM_STRIPS = SOCL_FORM_COUNT,
 };
 
 /* Takes a kernel out of an executable, to which it keeps a reference. */

@@ -1,6 +1,5 @@
 #include "core/strips.h"
 
-#include "compiler/strips.h"
 #include "core/background.h"
 #include "core/kernel_call.h"
 #include "util/log.h"

@@ -58,7 +58,7 @@ typedef struct {
     uint32_t binding_count;
     /* A group may wait for those with lower linear ids. Needs whole_groups and a lane_axis of 0. */
     gboolean ordered;
-    /* A group needs the one before it in the second dimension to have ended; see strips.h. */
+    /* A group needs the one before it in the second dimension to have ended, as in a sum. */
     gboolean in_strips;
     gboolean has_sum; /* that could be cut into those */
     socl_order order;

@@ -13,7 +13,6 @@
 #include "compiler/kernel_ir.hpp"
 #include "compiler/operations.hpp"
 #include "compiler/pointers.hpp"
-#include "compiler/strips.h"
 #include "compiler/sub_groups.hpp"
 #include "compiler/waits.hpp"
 #include "util/error.h"

@@ -1,7 +1,14 @@
-// Strip-mines a sum's loop, and makes the loop over the strips a dimension of the launch.
-// compiler/strips.h shows the result.
-#include "compiler/strips.h"
-
+// Strip-mines a grid-stride sum, and makes the loop over the *strips* a dimension of the launch:
+//
+//     s = 0;                              s = strip == 0 ? 0 : carried[id];
+//     for (i = id; i < n; i += size)      for (the strip's part of those iterations)
+//         s += a[i];                 ->       s += a[i];
+//     reduce(s);                          if (strip != last) carried[id] = s; else reduce(s);
+//
+// The launch has a group for each strip in its second dimension, and its global offset there is the
+// number of iterations in a strip. The last strip must hold the last iteration. All work-items then
+// advance through memory together, and each still adds in its own order, provided that its strips
+// run one after another. Within a tile they do.
 #include "compiler/builtins/builtins.hpp"
 #include "compiler/frontend/implicit.hpp"
 #include "compiler/kernel_ir.hpp"
@@ -116,8 +123,7 @@ private:
         uint64_t bytes = 0;
         for (const PHINode *phi : sum.carried)
             bytes += bytesOf(phi);
-        Value *array =
-            kernel.request(static_cast<socl_arg_role>(SOCL_ROLE_CARRIED), bytes, "(carried)");
+        Value *array = kernel.request(SOCL_ROLE_CARRIED, bytes, "(carried)");
         Value *item =
             builder.CreateSub(ask(primitive::globalId, 0), ask(primitive::globalOffset, 0));
         for (const PHINode *phi : sum.carried) {

@@ -24,7 +24,7 @@ constexpr double laneLoopPerLane = 5;
 constexpr double unpredictableBranch = 8;
 constexpr double loopBranch = 1.5;
 // The share of the lanes that is busy in a divergent loop. One that gathers goes by the data's
-// lengths.
+// lengths, of which the longest grows with the lanes; its figure is for up to eight.
 constexpr double busyShareInDivergentLoop = 0.75;
 constexpr double busyShareInGatheringLoop = 0.5;
 constexpr double busyShareBehindMatch = 0.25; // in a loop behind a test of data for equality
@@ -166,7 +166,8 @@ double Model::busyShare(const Loop &loop) const
         const bool gathers = any_of(loop.blocks(), [&](BasicBlock *block) {
             return any_of(*block, [&](Instruction &i) { return isGather(i); });
         });
-        share = gathers ? busyShareInGatheringLoop : busyShareInDivergentLoop;
+        share = gathers ? busyShareInGatheringLoop * std::sqrt(8.0 / std::max(lanes, 8U))
+                        : busyShareInDivergentLoop;
     }
     for (const BasicBlock *block = loop.getHeader(); block; block = flow.parent(block)) {
         const ICmpInst *match = matchBefore(*block);
