@@ -75,6 +75,9 @@ typedef struct {
 
 static const form forms[] = {
     {"borders.cl", "mirrored", "*= load <?? x i32>*", {.flags = VECTORS}},
+    {"borders.cl", "mirrored_twice", "*= load <?? x i32>*", {.flags = VECTORS}},
+    {"borders.cl", "in_blocks", "*store <?? x i32>*", {.flags = VECTORS}},
+    {"borders.cl", "resampled", "*vpermi2var*", {.flags = VECTORS}},
     {"borders.cl", "dented", "*= load <?? x i32>*", {.flags = VECTORS}},
     {"borders.cl", "chosen_by_branches", "*= load <?? x i32>*", {.flags = VECTORS}},
     {"borders.cl", "staged_halo", "*@llvm.prefetch*", {.flags = VECTORS, .local_size = {16, 4, 1}}},

@@ -10,6 +10,31 @@ KERNEL(mirrored)
     out[i] = row[min((int)abs(hidden(x) - 21), w - 1)];
 }
 
+KERNEL(mirrored_twice)
+{
+    PLACE;
+    out[i] = row[abs(w - 1 - (int)abs(w + 4 - hidden(x))) % w];
+}
+
+/* Arrays of structures of arrays. A vector that starts elsewhere spans two of them. */
+KERNEL(in_blocks)
+{
+    PLACE;
+    for (int field = 0; field < 4; field++)
+        out[(i / 32 * 4 + field) * 32 + i % 32] =
+            in[((i + y) / 32 * 4 + 3 - field) * 32 + (i + y) % 32];
+}
+
+/* Lanes lie close together, or only sometimes, in either direction. Whole vectors are inactive. */
+KERNEL(resampled)
+{
+    PLACE;
+    const int at = (int)(hidden(x) * (0.4f + 0.55f * y));
+    if (x % 80 < 50 && (in[i] & 7) != 0)
+        out[i] = end[-1 - at] + 3 * in[at] +
+                 5 * ((global const uint *)((global const char *)in + y * 4 * w))[at];
+}
+
 KERNEL(wrapped)
 {
     PLACE;

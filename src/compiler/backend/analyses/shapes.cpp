@@ -4,6 +4,7 @@
 #include "compiler/backend/item.hpp"
 #include "compiler/sub_groups.hpp"
 
+#include <llvm/IR/ConstantFold.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -13,6 +14,8 @@ namespace socl {
 namespace {
 
 constexpr StringLiteral shapeMetadata = "socl.shape";
+
+constexpr unsigned deepestSample = 5; // operations
 
 // Larger strides are of no use, and this bound keeps their products within 64 bits.
 constexpr int64_t strideLimit = int64_t{1} << 40;
@@ -207,20 +210,58 @@ bool Shapes::ignoresData(const Value *value, SmallPtrSetImpl<const Value *> &see
                      decidesBlindly(flow.parent(phi->getParent()))));
 }
 
+// What a lane would hold if all that has a stride began at a round number. Null unless the value is
+// worked out from such values by a few simple operations.
+Constant *Shapes::sample(const Value *value, unsigned lane, unsigned depth) const
+{
+    constexpr int64_t roundNumber = 0x50400;
+    if (const auto *constant = dyn_cast<ConstantInt>(value))
+        return const_cast<ConstantInt *>(constant);
+    if (depth != 0 && of(value).hasStride())
+        return ConstantInt::getSigned(value->getType(), roundNumber + (of(value).stride * lane));
+    const auto *operation = dyn_cast<BinaryOperator>(value);
+    if (!operation || operation->isIntDivRem() || depth == deepestSample)
+        return nullptr;
+    Constant *a = sample(operation->getOperand(0), lane, depth + 1);
+    Constant *b = a ? sample(operation->getOperand(1), lane, depth + 1) : nullptr;
+    return b ? dyn_cast_or_null<ConstantInt>(
+                   ConstantFoldBinaryInstruction(operation->getOpcode(), a, b))
+             : nullptr;
+}
+
+// LLVM turns the likes of x / 32 * 128 + x % 32 into shifts and masks, of which only the last has a
+// stride again.
+Shape Shapes::guessBySampling(const Instruction &operation) const
+{
+    auto at = [&](unsigned lane) { return cast_or_null<ConstantInt>(sample(&operation, lane, 0)); };
+    const ConstantInt *first = at(0);
+    const ConstantInt *second = first ? at(1) : nullptr;
+    if (!second)
+        return Shape::varying();
+    const APInt stride = second->getValue() - first->getValue();
+    for (unsigned lane = lanes.count; lane-- > 2;)
+        if (const ConstantInt *own = at(lane);
+            !own || own->getValue() != first->getValue() + stride * lane)
+            return Shape::varying();
+    return stride.isSignedIntN(16) ? Shape{Shape::Likely, stride.getSExtValue()} : Shape::varying();
+}
+
 // A choice between subscripts that goes by position treats a border, as |x| and x < 0 ? x + w : x
-// do. Most vectors lie inside, where it takes the one that runs forwards.
+// do. Most vectors lie inside, where it takes the one that runs forwards, or the operand of |x|.
 Shape Shapes::guess(const Instruction &instruction) const
 {
     const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    const bool isAbs = call && call->getIntrinsicID() == Intrinsic::abs;
     const bool chooses =
         isa<SelectInst, MinMaxIntrinsic>(instruction) ||
-        (isa<PHINode>(instruction) && !flow.loops().isLoopHeader(instruction.getParent())) ||
-        (call && call->getIntrinsicID() == Intrinsic::abs);
-    if (!chooses ||
-        !(instruction.getType()->isIntegerTy(32) || instruction.getType()->isIntegerTy(64)))
+        (isa<PHINode>(instruction) && !flow.loops().isLoopHeader(instruction.getParent())) || isAbs;
+    if (!instruction.getType()->isIntegerTy(32) && !instruction.getType()->isIntegerTy(64))
         return Shape::varying();
-    const auto forwards =
-        find_if(instruction.operands(), [&](const Use &use) { return of(use).stride > 0; });
+    if (!chooses)
+        return instruction.isBitwiseLogicOp() ? guessBySampling(instruction) : Shape::varying();
+    const auto forwards = find_if(instruction.operands(), [&](const Use &use) {
+        return isAbs ? of(use).stride != 0 : of(use).stride > 0;
+    });
     SmallPtrSet<const Value *, 16> seen;
     return forwards != instruction.op_end() && ignoresData(&instruction, seen)
                ? Shape{Shape::Likely, of(*forwards).stride}

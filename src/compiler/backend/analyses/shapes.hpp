@@ -73,6 +73,8 @@ private:
     bool findDivergentLoops();
     bool ignoresData(const llvm::Value *value,
                      llvm::SmallPtrSetImpl<const llvm::Value *> &seen) const;
+    llvm::Constant *sample(const llvm::Value *value, unsigned lane, unsigned depth) const;
+    Shape guessBySampling(const llvm::Instruction &operation) const;
     Shape guess(const llvm::Instruction &instruction) const;
     Shape infer(const llvm::Instruction &instruction) const;
     Shape inferInteger(const llvm::Instruction &instruction) const;

@@ -27,6 +27,7 @@ namespace {
 
 constexpr unsigned mostLanes = 64;
 constexpr double toleratedNarrowingCost = 1.25;
+constexpr double toleratedWideningCost = 2;
 // Beyond this many instructions, a second body costs more to compile than it saves.
 constexpr unsigned largestRepeatedBody = 1500;
 constexpr unsigned largestInterleavedBody = 600;
@@ -176,6 +177,10 @@ unsigned Planner::interleaving(const Candidate &candidate) const
                            !cost.leaps && !(cost.isLatencyBound && factor == 2)) ||
                           factor * cost.instructions > largestInterleavedBody ||
                           privateBytes() * factor * lanes > largestInterleavedPrivateData))
+        factor /= 2;
+    // A stride that holds only within a period, as that of x % 32, may not span more lanes.
+    while (factor > 1 && estimate(*candidate.function, factor * lanes, compilation).vector >
+                             cost.vector * toleratedWideningCost)
         factor /= 2;
     return factor;
 }

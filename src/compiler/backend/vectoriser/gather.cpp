@@ -20,21 +20,23 @@ namespace {
 // Private data up to this size stays within 32-bit offsets, even in the largest group.
 constexpr uint64_t smallPrivateBytes = 1 << 16;
 
-constexpr unsigned deepestSubscript = 10;
+constexpr unsigned longestSubscript = 48; // instructions
 constexpr unsigned lanesAhead = 32;
 
 // Whether neighbouring lanes are likely to have nearby values, as with x / 2 or (int)(x * scale).
-bool creeps(const Value *value, const Shapes &shapes, unsigned depth)
+bool creeps(const Value *value, const Shapes &shapes, SmallPtrSetImpl<const Value *> &seen)
 {
     const auto *instruction = dyn_cast<Instruction>(value);
-    if (!instruction || shapes.of(value).hasStride())
+    if (!instruction || shapes.of(value).hasStride() || !seen.insert(value).second)
         return true;
-    if (depth == 0 || isa<LoadInst, PHINode>(instruction) ||
+    // A coordinate may have been spilled at a barrier.
+    if (const auto *load = dyn_cast<LoadInst>(instruction))
+        return load->getPointerAddressSpace() == PrivateSpace && load->getType()->isFloatTy();
+    if (seen.size() > longestSubscript || isa<PHINode>(instruction) ||
         (instruction->getOpcode() == Instruction::Mul &&
          !isa<Constant>(instruction->getOperand(1))))
         return false;
-    return all_of(instruction->operands(),
-                  [&](const Value *v) { return creeps(v, shapes, depth - 1); });
+    return all_of(instruction->operands(), [&](const Value *v) { return creeps(v, shapes, seen); });
 }
 
 // Lays the lanes' values end to end. Vectors of three travel as vectors of four until the last
@@ -70,44 +72,63 @@ Value *assemble(IRBuilder<> &builder, MutableArrayRef<Value *> pieces)
     return builder.CreateShuffleVector(whole, used);
 }
 
-// One register's worth of 32-bit elements that may all lie between those of its first and last
-// lane.
+// One register's worth of 32-bit elements that may lie close together. With AVX-512 that means
+// within two registers' length, and otherwise within one.
 class Window {
 public:
-    Window(IRBuilder<> &builder, Value *indices)
-        : builder(builder), width(componentCount(indices->getType()))
+    // Indices count in units of 2^-`shift` elements.
+    Window(IRBuilder<> &builder, Value *indices, Value *active, unsigned shift)
+        : builder(builder), width(componentCount(indices->getType())), parts(width / 8),
+          shift(shift)
     {
-        lowest = builder.CreateExtractElement(indices, uint64_t{0});
-        offsets = builder.CreateSub(indices, builder.CreateVectorSplat(width, lowest));
-        highest = builder.CreateShuffleVector(offsets,
-                                              SmallVector<int>(width, static_cast<int>(width) - 1));
+        // A masked load from a wild address is slow, even if no lane is active.
+        isUsed = builder.CreateOrReduce(active);
+        Value *candidates =
+            builder.CreateSelect(active, indices, ConstantInt::get(indices->getType(), INT32_MAX));
+        lowest = builder.CreateSelect(isUsed, builder.CreateIntMinReduce(candidates, true),
+                                      builder.getInt32(0));
+        offsets = builder.CreateSelect(
+            active, builder.CreateSub(indices, builder.CreateVectorSplat(width, lowest)),
+            Constant::getNullValue(indices->getType()));
     }
 
     Value *holds() const
     {
-        Value *limit = builder.CreateBinaryIntrinsic(
-            Intrinsic::umin, highest, ConstantInt::get(offsets->getType(), width - 1));
-        Value *outside = builder.CreateICmpUGT(offsets, limit);
+        const uint32_t allowed = ((width * parts) - 1) << shift;
+        Value *outside = builder.CreateIsNotNull(builder.CreateAnd(offsets, ~allowed));
         return builder.CreateIsNull(builder.CreateBitCast(outside, builder.getIntNTy(width)));
     }
 
-    Value *load(Value *base, Align align) const
+    // Reads nothing beyond the furthest active lane's element.
+    Value *load(Value *start, Align align) const
     {
-        Type *type = offsets->getType();
-        Value *within = builder.CreateICmpSLE(builder.CreateStepVector(type), highest);
-        Value *run = builder.CreateMaskedLoad(
-            type, builder.CreateGEP(builder.getInt32Ty(), base, lowest), align, within);
-        return builder.CreateIntrinsic(
-            type, width == 16 ? Intrinsic::x86_avx512_permvar_si_512 : Intrinsic::x86_avx2_permd,
-            {run, offsets});
+        Value *places = builder.CreateLShr(offsets, shift);
+        Type *type = places->getType();
+        Value *highest = builder.CreateSelect(isUsed, builder.CreateIntMaxReduce(places, true),
+                                              builder.getInt32(-1));
+        auto part = [&](unsigned first) {
+            Value *left = builder.CreateSub(highest, builder.getInt32(first));
+            Value *within = builder.CreateICmpSLE(builder.CreateStepVector(type),
+                                                  builder.CreateVectorSplat(width, left));
+            return builder.CreateMaskedLoad(
+                type, builder.CreateConstGEP1_32(builder.getInt32Ty(), start, first), align,
+                within);
+        };
+        if (parts == 1)
+            return builder.CreateIntrinsic(type, Intrinsic::x86_avx2_permd, {part(0), places});
+        return builder.CreateIntrinsic(type, Intrinsic::x86_avx512_vpermi2var_d_512,
+                                       {part(0), places, part(width)});
     }
+
+    Value *lowest; // of the indices
 
 private:
     IRBuilder<> &builder;
     unsigned width;
-    Value *lowest;
+    unsigned parts;
+    unsigned shift;
     Value *offsets; // from `lowest`
-    Value *highest; // the last offset, in every lane
+    Value *isUsed;
 };
 
 } // namespace
@@ -261,17 +282,25 @@ Value *Widener::accessScattered(const Access &access)
     };
 
     const unsigned width = compilation.machine.vectorBits / 32;
-    if (access.stored || !allActive() || !compilation.machine.gathers || width < 8 ||
-        lanes < width || bits != 32 || places.unit != builder.getInt32Ty() ||
-        shapes.of(access.pointer).hasStride() || !creeps(access.pointer, shapes, deepestSubscript))
+    const uint64_t unit = places.base ? layout.getTypeStoreSize(places.unit) : 8;
+    const Shape shape = shapes.of(access.pointer);
+    SmallPtrSet<const Value *, 16> seen;
+    const bool mayBeNear = shape.hasStride()
+                               ? shape.kind == Shape::Likely && std::abs(shape.stride) <= 8
+                               : creeps(access.pointer, shapes, seen);
+    if (access.stored || !compilation.machine.gathers || width < 8 || lanes < width || bits != 32 ||
+        unit > 4 || !mayBeNear)
         return anywhere();
     SmallVector<Window, 4> windows;
-    for (unsigned lane = 0; lane < lanes; lane += width)
-        windows.emplace_back(builder, builder.CreateShuffleVector(
-                                          places.indices, createSequentialMask(lane, width, 0)));
+    for (unsigned lane = 0; lane < lanes; lane += width) {
+        const auto part = createSequentialMask(lane, width, 0);
+        windows.emplace_back(builder, builder.CreateShuffleVector(places.indices, part),
+                             builder.CreateShuffleVector(mask, part), 2 - Log2_64(unit));
+    }
     auto nearby = [&] {
-        const SmallVector<Value *> parts(
-            map_range(windows, [&](const Window &w) { return w.load(places.base, access.align); }));
+        const SmallVector<Value *> parts(map_range(windows, [&](const Window &w) {
+            return w.load(places.address(builder, w.lowest), access.align);
+        }));
         return builder.CreateBitCast(
             parts.size() == 1 ? parts[0] : concatenateVectors(builder, parts), type);
     };
