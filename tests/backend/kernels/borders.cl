@@ -139,3 +139,15 @@ KERNEL(staged_halo)
     barrier(CLK_LOCAL_MEM_FENCE);
     out[i] = tile[ly][lx] + 3 * tile[ly][lx + 4];
 }
+
+/* Both arms of a divergent branch work out the row, which must not seem to vary afterwards. */
+KERNEL(row_from_either_arm)
+{
+    const int w = get_global_size(0), x = get_global_id(0);
+    if ((in[x] & 3) != 0)
+        for (int k = get_global_id(1); k < n % 5 + 8; k += 4)
+            out[n + (k * w) + x] = k;
+    const int y = get_global_id(1);
+    for (int k = y; k < y + n % 3 + 1; k++)
+        out[y * w + x] += in[k * w + x];
+}

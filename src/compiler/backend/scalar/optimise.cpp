@@ -58,8 +58,9 @@ void Optimiser::simplify(Function &item)
     run(item, "loop-mssa(loop-rotate,licm),instcombine<no-verify-fixpoint>,loop-simplify");
     markLoopsOverPrivateArrays(managers->functions.getResult<LoopAnalysis>(item),
                                managers->functions.getResult<ScalarEvolutionAnalysis>(item));
-    run(item, "loop(loop-deletion,loop-unroll-full),sroa,gvn,instcombine<no-verify-fixpoint>,adce,"
-              "simplifycfg");
+    // PRE would merge equal values behind a divergent branch, where they seem to vary.
+    run(item, "loop(loop-deletion,loop-unroll-full),sroa,gvn<no-pre>,"
+              "instcombine<no-verify-fixpoint>,adce,simplifycfg");
     const bool asked =
         settleUnrollHints(managers->functions.getResult<LoopAnalysis>(item),
                           managers->functions.getResult<ScalarEvolutionAnalysis>(item));
