@@ -149,5 +149,5 @@ KERNEL(row_from_either_arm)
             out[n + (k * w) + x] = k;
     const int y = get_global_id(1);
     for (int k = y; k < y + n % 3 + 1; k++)
-        out[y * w + x] += in[k * w + x];
+        out[y * w + x] += ((global const ulong *)in)[k * w + x] * 3 >> 20;
 }
