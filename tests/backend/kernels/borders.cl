@@ -35,6 +35,16 @@ KERNEL(resampled)
                  5 * ((global const uint *)((global const char *)in + y * 4 * w))[at];
 }
 
+/* A vector has one, two or more runs, and the first lanes may be inactive. */
+KERNEL(in_runs)
+{
+    PLACE;
+    const int length = 5 + 7 * y + n % 20, at = x / length * (length + 3) + x % length;
+    if (x % 50 > 2 && (in[i] & 15) != 0)
+        ((global ushort *)out)[y * 4 * w + at] =
+            ((global const uchar *)end)[at - 2 * w] + 3 * end[(x + 9) % w - w];
+}
+
 KERNEL(wrapped)
 {
     PLACE;

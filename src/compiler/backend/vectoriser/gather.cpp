@@ -2,7 +2,7 @@
 //
 // Where the target has no instruction for them, they become one scalar access for each lane,
 // without branches: the inactive lanes repeat what the last active one does. Loads whose lanes turn
-// out to lie close together become one contiguous load and a permutation.
+// out to lie close together become contiguous loads and a permutation.
 #include "compiler/backend/vectoriser/widener.hpp"
 #include "compiler/compatibility.hpp"
 #include "compiler/kernel_ir.hpp"
@@ -37,6 +37,16 @@ bool creeps(const Value *value, const Shapes &shapes, SmallPtrSetImpl<const Valu
          !isa<Constant>(instruction->getOperand(1))))
         return false;
     return all_of(instruction->operands(), [&](const Value *v) { return creeps(v, shapes, seen); });
+}
+
+// Whether a likely stride rests on a remainder, as in x % w.
+bool wraps(const Value *value, const Shapes &shapes, SmallPtrSetImpl<const Value *> &seen)
+{
+    const auto *instruction = dyn_cast<Instruction>(value);
+    if (!instruction || shapes.of(value).kind != Shape::Likely || !seen.insert(value).second)
+        return false;
+    return instruction->isIntDivRem() ||
+           any_of(instruction->operands(), [&](const Value *v) { return wraps(v, shapes, seen); });
 }
 
 // Lays the lanes' values end to end. Vectors of three travel as vectors of four until the last
@@ -78,57 +88,79 @@ class Window {
 public:
     // Indices count in units of 2^-`shift` elements.
     Window(IRBuilder<> &builder, Value *indices, Value *active, unsigned shift)
-        : builder(builder), width(componentCount(indices->getType())), parts(width / 8),
-          shift(shift)
+        : builder(builder), width(componentCount(indices->getType())), shift(shift)
     {
-        // A masked load from a wild address is slow, even if no lane is active.
-        isUsed = builder.CreateOrReduce(active);
-        Value *candidates =
-            builder.CreateSelect(active, indices, ConstantInt::get(indices->getType(), INT32_MAX));
-        lowest = builder.CreateSelect(isUsed, builder.CreateIntMinReduce(candidates, true),
-                                      builder.getInt32(0));
-        offsets = builder.CreateSelect(
-            active, builder.CreateSub(indices, builder.CreateVectorSplat(width, lowest)),
-            Constant::getNullValue(indices->getType()));
+        if (isa<Constant>(active))
+            spanEnds(indices);
+        else
+            spanActiveLanes(indices, active);
     }
+
+    Value *first() const { return builder.CreateExtractElement(lowest, uint64_t{0}); }
 
     Value *holds() const
     {
-        const uint32_t allowed = ((width * parts) - 1) << shift;
-        Value *outside = builder.CreateIsNotNull(builder.CreateAnd(offsets, ~allowed));
+        const uint32_t allowed = ((width == 16 ? 32 : 8) - 1) << shift;
+        Value *outside =
+            builder.CreateOr(builder.CreateIsNotNull(builder.CreateAnd(offsets, ~allowed)),
+                             builder.CreateICmpUGT(offsets, furthest));
         return builder.CreateIsNull(builder.CreateBitCast(outside, builder.getIntNTy(width)));
     }
 
-    // Reads nothing beyond the furthest active lane's element.
+    // Reads nothing beyond the furthest lane's element.
     Value *load(Value *start, Align align) const
     {
-        Value *places = builder.CreateLShr(offsets, shift);
-        Type *type = places->getType();
-        Value *highest = builder.CreateSelect(isUsed, builder.CreateIntMaxReduce(places, true),
-                                              builder.getInt32(-1));
-        auto part = [&](unsigned first) {
-            Value *left = builder.CreateSub(highest, builder.getInt32(first));
-            Value *within = builder.CreateICmpSLE(builder.CreateStepVector(type),
-                                                  builder.CreateVectorSplat(width, left));
+        Type *type = offsets->getType();
+        auto part = [&](unsigned from) {
+            Value *own =
+                builder.CreateAdd(builder.CreateStepVector(type), ConstantInt::get(type, from));
             return builder.CreateMaskedLoad(
-                type, builder.CreateConstGEP1_32(builder.getInt32Ty(), start, first), align,
-                within);
+                type, builder.CreateConstGEP1_32(builder.getInt32Ty(), start, from), align,
+                builder.CreateICmpSLE(builder.CreateShl(own, shift), furthest));
         };
-        if (parts == 1)
+        Value *places = builder.CreateLShr(offsets, shift);
+        if (width == 8)
             return builder.CreateIntrinsic(type, Intrinsic::x86_avx2_permd, {part(0), places});
         return builder.CreateIntrinsic(type, Intrinsic::x86_avx512_vpermi2var_d_512,
                                        {part(0), places, part(width)});
     }
 
-    Value *lowest; // of the indices
-
 private:
+    // Expects the others between the first and the last lane, which costs least.
+    void spanEnds(Value *indices)
+    {
+        Value *a = builder.CreateShuffleVector(indices, SmallVector<int>(width, 0));
+        Value *b = builder.CreateShuffleVector(
+            indices, SmallVector<int>(width, static_cast<int>(width) - 1));
+        lowest = builder.CreateBinaryIntrinsic(Intrinsic::smin, a, b);
+        furthest = builder.CreateSub(builder.CreateBinaryIntrinsic(Intrinsic::smax, a, b), lowest);
+        offsets = builder.CreateSub(indices, lowest);
+    }
+
+    // A masked load from a wild address is slow even without lanes, so it starts at 0 then.
+    void spanActiveLanes(Value *indices, Value *active)
+    {
+        Type *type = indices->getType();
+        Value *isUsed = builder.CreateOrReduce(active);
+        auto spread = [&](Value *value, int32_t ifUnused) {
+            return builder.CreateVectorSplat(
+                width, builder.CreateSelect(isUsed, value, builder.getInt32(ifUnused)));
+        };
+        lowest = spread(
+            builder.CreateIntMinReduce(
+                builder.CreateSelect(active, indices, ConstantInt::get(type, INT32_MAX)), true),
+            0);
+        offsets = builder.CreateSelect(active, builder.CreateSub(indices, lowest),
+                                       Constant::getNullValue(type));
+        furthest = spread(builder.CreateIntMaxReduce(offsets, true), -1);
+    }
+
     IRBuilder<> &builder;
     unsigned width;
-    unsigned parts;
     unsigned shift;
-    Value *offsets; // from `lowest`
-    Value *isUsed;
+    Value *lowest = nullptr;   // in every lane
+    Value *offsets = nullptr;  // from `lowest`
+    Value *furthest = nullptr; // the greatest offset, in every lane
 };
 
 } // namespace
@@ -252,6 +284,37 @@ Value *Widener::accessEachLane(const Access &access, const Places &places)
     return stored ? nullptr : assemble(builder, pieces);
 }
 
+// A vector that wraps round, or goes on in the next row, is usually two contiguous runs.
+Value *Widener::accessTwoRuns(const Access &access, const Places &places, Emit otherwise)
+{
+    const int64_t step = shapes.of(access.pointer).stride /
+                         static_cast<int64_t>(layout.getTypeStoreSize(places.unit));
+    Value *starts =
+        builder.CreateFreeze(builder.CreateSub(places.indices, spread(builder.getInt32(0), step)));
+    Value *early = builder.CreateExtractElement(starts, uint64_t{0});
+    Value *late = lastActive(starts, early->getType());
+    auto lanesFrom = [&](Value *start) {
+        return builder.CreateAnd(mask, builder.CreateICmpEQ(starts, spread(start, 0)));
+    };
+    Value *firstRun = lanesFrom(early);
+    Value *lastRun = lanesFrom(late);
+    auto runs = [&]() -> Value * {
+        const Align align = access.align;
+        if (access.stored) {
+            builder.CreateMaskedStore(access.stored, places.address(builder, early), align,
+                                      firstRun);
+            builder.CreateMaskedStore(access.stored, places.address(builder, late), align, lastRun);
+            return nullptr;
+        }
+        Type *type = wideType(access.type);
+        Value *part = builder.CreateMaskedLoad(type, places.address(builder, early), align,
+                                               firstRun, Constant::getNullValue(type));
+        return builder.CreateMaskedLoad(type, places.address(builder, late), align, lastRun, part);
+    };
+    return choose(allLanes(builder.CreateOr({firstRun, lastRun, builder.CreateNot(mask)})), runs,
+                  otherwise);
+}
+
 Value *Widener::accessScattered(const Access &access)
 {
     // A short vector, such as a pixel, moves as one integer.
@@ -281,12 +344,21 @@ Value *Widener::accessScattered(const Access &access)
         return nullptr;
     };
 
+    const Shape shape = shapes.of(access.pointer);
+    if (SmallPtrSet<const Value *, 16> seen;
+        compilation.machine.maskRegisters && places.base && !access.type->isVectorTy() &&
+        shape.stride * 8 == static_cast<int64_t>(bits) &&
+        shape.stride % layout.getTypeStoreSize(places.unit) == 0 &&
+        wraps(access.pointer, shapes, seen))
+        return accessTwoRuns(access, places, anywhere);
+
     const unsigned width = compilation.machine.vectorBits / 32;
     const uint64_t unit = places.base ? layout.getTypeStoreSize(places.unit) : 8;
-    const Shape shape = shapes.of(access.pointer);
     SmallPtrSet<const Value *, 16> seen;
+    // Only in short rows, such as a group's, does a clamp concern many vectors.
     const bool mayBeNear = shape.hasStride()
-                               ? shape.kind == Shape::Likely && std::abs(shape.stride) <= 8
+                               ? shape.kind == Shape::Likely && std::abs(shape.stride) <= 8 &&
+                                     compilation.wholeGroups()
                                : creeps(access.pointer, shapes, seen);
     if (access.stored || !compilation.machine.gathers || width < 8 || lanes < width || bits != 32 ||
         unit > 4 || !mayBeNear)
@@ -299,7 +371,7 @@ Value *Widener::accessScattered(const Access &access)
     }
     auto nearby = [&] {
         const SmallVector<Value *> parts(map_range(windows, [&](const Window &w) {
-            return w.load(places.address(builder, w.lowest), access.align);
+            return w.load(places.address(builder, w.first()), access.align);
         }));
         return builder.CreateBitCast(
             parts.size() == 1 ? parts[0] : concatenateVectors(builder, parts), type);

@@ -95,6 +95,7 @@ private:
     void prefetchAcross(const Access &access);
     llvm::Value *lastActive(llvm::Value *widened, llvm::Type *type);
     llvm::Value *accessEachLane(const Access &access, const Places &places);
+    llvm::Value *accessTwoRuns(const Access &access, const Places &places, Emit otherwise);
     llvm::Value *accessScattered(const Access &access);
 
     // prefetch.cpp
