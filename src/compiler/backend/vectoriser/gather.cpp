@@ -353,7 +353,7 @@ Value *Widener::accessScattered(const Access &access)
         return accessTwoRuns(access, places, anywhere);
 
     const unsigned width = compilation.machine.vectorBits / 32;
-    const uint64_t unit = places.base ? layout.getTypeStoreSize(places.unit) : 8;
+    const uint64_t unit = places.base ? layout.getTypeStoreSize(places.unit).getFixedValue() : 8;
     SmallPtrSet<const Value *, 16> seen;
     // Only in short rows, such as a group's, does a clamp concern many vectors.
     const bool mayBeNear = shape.hasStride()
