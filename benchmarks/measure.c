@@ -8,9 +8,10 @@
 #include <string.h>
 
 static const workload_group groups[] = {
-    {"chain", chain_workloads},     {"library", library_workloads},
-    {"neutral", neutral_workloads}, {"overhead", overhead_workloads},
-    {"kernel", kernel_workloads},   {"awkward", awkward_workloads},
+    {"chain", chain_workloads},       {"library", library_workloads},
+    {"neutral", neutral_workloads},   {"overhead", overhead_workloads},
+    {"transfer", transfer_workloads}, {"kernel", kernel_workloads},
+    {"awkward", awkward_workloads},
 };
 
 /* How often a workload runs, in this order. */

@@ -7,6 +7,7 @@ measure_program = executable(
   'workloads/library.c',
   'workloads/neutral.c',
   'workloads/overhead.c',
+  'workloads/transfer.c',
   c_args: '-DSOURCE_DIR="@0@"'.format(meson.current_source_dir()),
   include_directories: public_include,
   dependencies: host_dep,

@@ -63,3 +63,4 @@ extern const workload library_workloads[];
 extern const workload neutral_workloads[];
 extern const workload overhead_workloads[];
 extern const workload kernel_workloads[];
+extern const workload transfer_workloads[];

@@ -41,6 +41,7 @@ enum {
     CU_JIT_ERROR_LOG_BUFFER = 5,
     CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
     CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
+    CU_MEMHOSTALLOC_PORTABLE = 1,
     CU_MEMHOSTALLOC_DEVICEMAP = 2,
     CU_MEMORYTYPE_UNIFIED = 4,
     CU_STREAM_NON_BLOCKING = 1,
@@ -112,6 +113,7 @@ typedef struct {
     X(cuStreamCreate, , (CUstream * stream, unsigned flags))                                       \
     X(cuStreamDestroy, _v2, (CUstream stream))                                                     \
     X(cuStreamSynchronize, , (CUstream stream))                                                    \
+    X(cuStreamWaitEvent, , (CUstream stream, CUevent event, unsigned flags))                       \
     X(cuEventCreate, , (CUevent * event, unsigned flags))                                          \
     X(cuEventDestroy, _v2, (CUevent event))                                                        \
     X(cuEventRecord, , (CUevent event, CUstream stream))                                           \

@@ -1,4 +1,4 @@
-/* The driver for NVIDIA's GPUs: discovery, memory, and the table. */
+/* The driver for NVIDIA's GPUs: discovery, jobs, and the table. */
 #include "device.h"
 
 #include <stdio.h>
@@ -111,7 +111,7 @@ static streamocl_status choose_target(streamocl_device *device, int capability,
         .features = "+ptx81",
         .pointer_bits = 64,
         .capabilities = STREAMOCL_TARGET_FP64 | STREAMOCL_TARGET_FP16 | STREAMOCL_TARGET_IMAGES |
-                        STREAMOCL_TARGET_ATOMICS64,
+                        STREAMOCL_TARGET_ATOMICS64 | STREAMOCL_TARGET_UNIFIED_ADDRESSES,
         .format = STREAMOCL_CODE_PTX,
     };
     return STREAMOCL_OK;
@@ -123,7 +123,8 @@ static streamocl_status open_device(const streamocl_host *host, streamocl_device
     streamocl_device *device = malloc(sizeof *device);
     if (!device)
         return cuda_fail(error, STREAMOCL_ERROR_MEMORY, "out of memory");
-    *device = (streamocl_device){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *device = (streamocl_device){.download_lock = PTHREAD_MUTEX_INITIALIZER,
+                                 .lock = PTHREAD_MUTEX_INITIALIZER};
     int capability = 0;
     streamocl_status status = cuda_api_load(&device->api, error);
     if (status == STREAMOCL_OK)
@@ -141,7 +142,7 @@ static streamocl_status open_device(const streamocl_host *host, streamocl_device
 static void close_device(streamocl_device *device)
 {
     if (device->context && cuda_enter(device) == CUDA_SUCCESS) {
-        cuda_free_staging(device);
+        cuda_free_channels(device);
         cuda_free_fences(device);
         cuda_free_runs(device);
         device->api.cuStreamDestroy(device->stream);
@@ -151,59 +152,21 @@ static void close_device(streamocl_device *device)
     free(device);
 }
 
-/* ---- Memory ---- */
-
-/* Pinned memory has the same address on the GPU. */
-static CUresult take_memory(streamocl_device *device, size_t size, streamocl_memory *memory)
-{
-    if (size > device->memory_bytes)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    void *host = NULL;
-    CUdeviceptr address = 0;
-    CUDA_TRY(cuda_enter(device));
-    CUresult result = memory->flags & STREAMOCL_MEMORY_HOST_VISIBLE
-                          ? device->api.cuMemHostAlloc(&host, size, CU_MEMHOSTALLOC_DEVICEMAP)
-                          : device->api.cuMemAlloc(&address, size);
-    cuda_leave(device);
-    memory->host = host;
-    memory->address = host ? (uintptr_t)host : address;
-    memory->size = size;
-    return result;
-}
-
-static streamocl_status allocate(streamocl_device *device, size_t size, streamocl_memory *memory,
-                                 streamocl_error *error)
-{
-    char action[64];
-    snprintf(action, sizeof action, "allocate %zu bytes", size);
-    return cuda_check(&device->api, take_memory(device, size, memory), action, error);
-}
-
-static void release(streamocl_device *device, const streamocl_memory *memory)
-{
-    if (cuda_enter(device) != CUDA_SUCCESS)
-        return;
-    if (memory->host)
-        device->api.cuMemFreeHost(memory->host);
-    else
-        device->api.cuMemFree(memory->address);
-    cuda_leave(device);
-}
-
 /* ---- Jobs ---- */
 
 static streamocl_status queue(streamocl_device *device, uint32_t cluster, const streamocl_job *job,
                               streamocl_error *error)
 {
     (void)cluster;
+    CUresult result = cuda_count_job(device, job);
+    if (result == CUDA_SUCCESS)
+        result =
+            job->launch ? cuda_queue_tile(device, job->launch, &job->tile) : cuda_enter(device);
     if (job->launch)
-        return cuda_check(&device->api, cuda_queue_tile(device, job->launch, &job->tile),
-                          "launch it", error);
-    CUresult result = cuda_enter(device);
+        return cuda_check(&device->api, result, "launch it", error);
     if (result == CUDA_SUCCESS) {
         cuda_end_run(device);
-        result =
-            device->lost_launch ? device->lost_launch : cuda_queue_transfer(device, job->transfer);
+        result = device->lost_launch ? device->lost_launch : cuda_route_transfer(device, job);
         cuda_leave(device);
     }
     return cuda_check(&device->api, result, "move its bytes", error);
@@ -217,7 +180,9 @@ static streamocl_status drain(streamocl_device *device, streamocl_launch **culpr
     CUresult result = cuda_enter(device);
     if (result == CUDA_SUCCESS) {
         cuda_end_run(device);
+        CUresult lost_download = cuda_finish_downloads(device, UINT64_MAX);
         result = device->api.cuStreamSynchronize(device->stream);
+        result = lost_download ? lost_download : result;
         result = device->lost_launch ? device->lost_launch : result;
         cuda_leave(device);
     }
@@ -238,8 +203,8 @@ STREAMOCL_DRIVER_EXPORT const streamocl_driver streamocl_driver_table = {
     .name = "cuda",
     .open = open_device,
     .close = close_device,
-    .allocate = allocate,
-    .release = release,
+    .allocate = cuda_allocate,
+    .release = cuda_release,
     .load_kernel = cuda_load_kernel,
     .unload_kernel = cuda_unload_kernel,
     .create_launch = cuda_create_launch,

@@ -7,7 +7,10 @@
 struct streamocl_fence {
     CUevent event;
     bool timed;
-    uint64_t ns; /* if it is timed: when it was queued, and later when it was reached */
+    uint64_t download; /* the last large one since the fence before, until it is reported; or 0 */
+    CUresult lost_download;
+    uint64_t others; /* the other jobs before it */
+    uint64_t ns;     /* if it is timed: when it was queued, and later when it was reached */
     streamocl_fence *next;
 };
 
@@ -50,6 +53,13 @@ static CUresult take(streamocl_device *device, bool timed, streamocl_fence **fen
 static CUresult record(streamocl_device *device, bool timed, streamocl_fence **fence)
 {
     CUDA_TRY(take(device, timed, fence));
+    /* Its time would otherwise leave them out. */
+    if (timed && device->unfenced_download != 0)
+        cuda_finish_downloads(device, device->unfenced_download);
+    (*fence)->download = device->unfenced_download;
+    (*fence)->lost_download = CUDA_SUCCESS;
+    (*fence)->others = device->others_queued;
+    device->unfenced_download = 0;
     (*fence)->ns = timed ? now_ns() : 0;
     CUresult result = device->api.cuEventRecord((*fence)->event, device->stream);
     if (result != CUDA_SUCCESS)
@@ -90,12 +100,25 @@ static uint64_t read_time(streamocl_device *device, streamocl_fence *fence)
     return fence->ns;
 }
 
+static CUresult query(streamocl_device *device, streamocl_fence *fence)
+{
+    if (fence->download != 0) {
+        fence->lost_download = cuda_poll_downloads(device, fence->download);
+        if (fence->lost_download == CUDA_ERROR_NOT_READY)
+            return CUDA_ERROR_NOT_READY;
+        fence->download = 0;
+    }
+    CUDA_TRY(device->api.cuEventQuery(fence->event));
+    device->others_ended = fence->others;
+    return fence->lost_download;
+}
+
 streamocl_status cuda_poll(streamocl_device *device, streamocl_fence *fence, uint64_t *time_ns,
                            streamocl_error *error)
 {
     CUresult result = cuda_enter(device);
     if (result == CUDA_SUCCESS) {
-        result = device->api.cuEventQuery(fence->event);
+        result = query(device, fence);
         if (result == CUDA_SUCCESS && fence->timed)
             *time_ns = read_time(device, fence);
         cuda_leave(device);

@@ -5,6 +5,8 @@ cuda_driver = shared_module(
   'fences.c',
   'graphs.c',
   'kernels.c',
+  'memory.c',
+  'overlap.c',
   'transfers.c',
   name_prefix: '',
   include_directories: public_include,

@@ -104,8 +104,8 @@ static void move_bytes(const streamocl_transfer *transfer)
         uint64_t y = row % extent[1], z = row / extent[1];
         char *to = target + (y * transfer->target_pitch[0]) + (z * transfer->target_pitch[1]);
         if (transfer->pattern_bytes == 0)
-            memcpy(to, source + (y * transfer->source_pitch[0]) + (z * transfer->source_pitch[1]),
-                   extent[0]);
+            memmove(to, source + (y * transfer->source_pitch[0]) + (z * transfer->source_pitch[1]),
+                    extent[0]);
         for (uint64_t x = 0; transfer->pattern_bytes != 0 && x < extent[0];
              x += transfer->pattern_bytes)
             memcpy(to + x, source, transfer->pattern_bytes);
@@ -185,7 +185,8 @@ static streamocl_status open_device(const streamocl_host *host, streamocl_device
         .cpu = "native",
         .features = "",
         .pointer_bits = 64,
-        .capabilities = STREAMOCL_TARGET_FP64 | STREAMOCL_TARGET_IMAGES,
+        .capabilities =
+            STREAMOCL_TARGET_FP64 | STREAMOCL_TARGET_IMAGES | STREAMOCL_TARGET_UNIFIED_ADDRESSES,
         .format = STREAMOCL_CODE_ELF,
     };
     /* Member by member, because the runtime's structure may be longer than this header's. */
@@ -216,6 +217,7 @@ static void close_device(streamocl_device *device)
 
 /* ---- Memory: a real driver takes its card's, or pins the host's if that must see it ---- */
 
+/* Its addresses are the host's, so shadowed memory is its own shadow. */
 static streamocl_status allocate(streamocl_device *device, size_t size, streamocl_memory *memory,
                                  streamocl_error *error)
 {

@@ -78,6 +78,10 @@ enum {
     /* Kernels reach all of the process's memory at the host's addresses, and are coherent with the
      * host's threads, atomics included. Such a device offers shared virtual memory. */
     STREAMOCL_TARGET_HOST_ADDRESSES = 1 << 5,
+    /* For discrete memory: `allocate` heeds STREAMOCL_MEMORY_SHADOWED, and memory that is visible
+     * to the host has the host's address on all of the driver's devices. Such a device offers
+     * coarse-grained shared virtual memory. */
+    STREAMOCL_TARGET_UNIFIED_ADDRESSES = 1 << 6,
 };
 
 /* What `load_kernel` is given. <streamocl/kernel.h> says how each is called. */
@@ -128,6 +132,8 @@ typedef struct streamocl_device_info {
 enum {
     /* The host must be able to address it, however slow that makes it for kernels. */
     STREAMOCL_MEMORY_HOST_VISIBLE = 1 << 0,
+    /* It is discrete, and the host has bytes of its own at its device addresses: its *shadow*. */
+    STREAMOCL_MEMORY_SHADOWED = 1 << 1,
 };
 
 /* Memory that kernels can reach. The runtime sets `flags`, and a hook fills in the rest. */
@@ -200,6 +206,11 @@ typedef struct streamocl_job {
     const void *arguments;
     size_t window_size;                 /* the runtime's sizeof(streamocl_window) */
     const streamocl_transfer *transfer; /* only if `launch` is NULL */
+    /* With fences: it is independent of the latest so many *downloads*, which are the transfers
+     * that have a `target_host`, and of the latest so many other jobs. It may run beside or before
+     * them. */
+    uint32_t passes_downloads;
+    uint32_t passes_others;
 } streamocl_job;
 
 static inline const streamocl_window *streamocl_job_window(const streamocl_job *job, uint32_t index)

@@ -129,6 +129,8 @@ static cl_int answer_own_facts(socl_query query, const socl_device *device)
     const cl_device_svm_capabilities svm = CL_DEVICE_SVM_COARSE_GRAIN_BUFFER |
                                            CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
                                            CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | CL_DEVICE_SVM_ATOMICS;
+    const cl_device_svm_capabilities coarse =
+        socl_device_can(device, SOCL_TARGET_SVM) ? CL_DEVICE_SVM_COARSE_GRAIN_BUFFER : 0;
     const cl_bitfield usm = CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL |
                             CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL |
                             CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL |
@@ -187,7 +189,7 @@ static cl_int answer_own_facts(socl_query query, const socl_device *device)
              float_atomics(device, "__opencl_c_ext_fp32_global_atomic_add")),
         FACT(CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT, cl_bitfield,
              float_atomics(device, "__opencl_c_ext_fp64_global_atomic_add")),
-        FACT(CL_DEVICE_SVM_CAPABILITIES, cl_device_svm_capabilities, shares ? svm : 0),
+        FACT(CL_DEVICE_SVM_CAPABILITIES, cl_device_svm_capabilities, shares ? svm : coarse),
         FACT(CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL, cl_bitfield, shares ? usm : 0),
         FACT(CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL, cl_bitfield, shares ? usm : 0),
         FACT(CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, cl_bitfield, shares ? usm : 0),

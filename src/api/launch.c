@@ -2,7 +2,16 @@
 
 #include "api/newer.h"
 #include "core/launch.h"
+#include "core/shared_memory.h"
 #include "util/error.h"
+
+static gboolean can_reach(const socl_device *device, socl_context *context, const void *pointer)
+{
+    if (!pointer || socl_device_shares_addresses(device))
+        return TRUE;
+    g_autoptr(socl_mem) mem = socl_shared_memory_find(context, pointer);
+    return mem && socl_device_can(device, SOCL_TARGET_SVM);
+}
 
 static cl_int check_arguments(const socl_kernel *kernel, const socl_device_kernel *device_kernel,
                               gboolean *is_complete)
@@ -16,10 +25,10 @@ static cl_int check_arguments(const socl_kernel *kernel, const socl_device_kerne
         REQUIRE(!socl_arg_is_stale(&kernel->args[i]), CL_INVALID_KERNEL_ARGS,
                 "the memory object for argument %u (%s) of %s has been released", i,
                 info->args[i].name, info->name);
-        REQUIRE(!kernel->args[i].pointer || socl_device_shares_addresses(device_kernel->device),
+        REQUIRE(can_reach(device_kernel->device, kernel->program->context, kernel->args[i].pointer),
                 CL_INVALID_OPERATION,
-                "argument %u (%s) of %s is a pointer, and %s does not share the host's addresses",
-                i, info->args[i].name, info->name, device_kernel->device->name);
+                "argument %u (%s) of %s points to memory that %s cannot reach", i,
+                info->args[i].name, info->name, device_kernel->device->name);
     }
     if (is_complete)
         *is_complete = all_are_set;

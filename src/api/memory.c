@@ -86,9 +86,10 @@ cl_int socl_create_mem(cl_context context, const cl_mem_properties *properties, 
     g_autoptr(socl_mem) shared =
         desc->flags & CL_MEM_USE_HOST_PTR ? socl_shared_memory_find(context, desc->host_ptr) : NULL;
     if (shared) {
-        REQUIRE(desc->size <= shared->desc.size - (size_t)((char *)desc->host_ptr - shared->data),
+        REQUIRE(desc->size <= shared->desc.size - socl_shared_offset(shared, desc->host_ptr),
                 CL_INVALID_BUFFER_SIZE, "the buffer is larger than the allocation that it uses");
         shared->is_open = TRUE;
+        desc->lender = desc->parent ? NULL : shared;
     }
 
     g_autoptr(GError) error = NULL;

@@ -11,16 +11,23 @@ typedef void CL_CALLBACK free_fn(cl_command_queue queue, cl_uint count, void *po
 
 cl_int socl_check_sharing(const socl_context *context)
 {
+    REQUIRE(socl_context_can(context, SOCL_TARGET_SVM), CL_INVALID_OPERATION,
+            "no device of the context has shared virtual memory");
+    return CL_SUCCESS;
+}
+
+static cl_int check_fine_sharing(const socl_context *context)
+{
     REQUIRE(socl_context_can(context, STREAMOCL_TARGET_HOST_ADDRESSES), CL_INVALID_OPERATION,
-            "no device of the context shares the host's addresses");
+            "no device of the context has fine-grained shared virtual memory");
     return CL_SUCCESS;
 }
 
 cl_int socl_check_sharing_request(const socl_request *request)
 {
     TRY(socl_check_request(request));
-    REQUIRE(socl_device_shares_addresses(request->queue->device), CL_INVALID_OPERATION,
-            "%s does not share the host's addresses", request->queue->device->name);
+    REQUIRE(socl_device_can(request->queue->device, SOCL_TARGET_SVM), CL_INVALID_OPERATION,
+            "%s has no shared virtual memory", request->queue->device->name);
     return CL_SUCCESS;
 }
 
@@ -29,7 +36,7 @@ cl_int socl_check_sharing_request(const socl_request *request)
 cl_int socl_allocate_shared(socl_context *context, size_t size, cl_uint alignment,
                             socl_sharing sharing, void **pointer)
 {
-    TRY(socl_check_sharing(context));
+    TRY(sharing.is_fine ? check_fine_sharing(context) : socl_check_sharing(context));
     REQUIRE((alignment & (alignment - 1)) == 0 && alignment <= STREAMOCL_ALIGNMENT,
             CL_INVALID_VALUE, "alignment %u is not a power of two up to %d", alignment,
             STREAMOCL_ALIGNMENT);
@@ -147,8 +154,8 @@ static cl_int check_extent(const socl_request *request, const void *pointer, siz
 {
     REQUIRE(pointer, CL_INVALID_VALUE, "a pointer is NULL");
     g_autoptr(socl_mem) mem = socl_shared_memory_find(request->queue->context, pointer);
-    REQUIRE(!mem || size <= mem->desc.size - (size_t)((const char *)pointer - mem->data),
-            CL_INVALID_VALUE, "%zu bytes at %p do not fit in its allocation", size, pointer);
+    REQUIRE(!mem || size <= mem->desc.size - socl_shared_offset(mem, pointer), CL_INVALID_VALUE,
+            "%zu bytes at %p do not fit in its allocation", size, pointer);
     return CL_SUCCESS;
 }
 
@@ -216,7 +223,7 @@ cl_int clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_
     g_autoptr(socl_mem) mem = socl_shared_memory_find(command_queue->context, svm_ptr);
     if (!needs_mapping(mem))
         return socl_enqueued(socl_enqueue(&request, NULL));
-    socl_place place = {mem, .rect = socl_linear_rect((size_t)((char *)svm_ptr - mem->data), size)};
+    socl_place place = {mem, .rect = socl_linear_rect(socl_shared_offset(mem, svm_ptr), size)};
     return socl_enqueued(socl_enqueue_map(&request, &place, flags) != NULL);
 }
 
@@ -295,7 +302,7 @@ cl_int clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name,
         REQUIRE(param_value && param_value_size == sizeof(cl_bool), CL_INVALID_VALUE,
                 "the value is not a cl_bool");
         memcpy(&is_allowed, param_value, sizeof is_allowed);
-        return is_allowed ? socl_check_sharing(kernel->program->context) : CL_SUCCESS;
+        return is_allowed ? check_fine_sharing(kernel->program->context) : CL_SUCCESS;
     default:
         return REJECT(CL_INVALID_VALUE, "0x%x is not a setting of kernels", param_name);
     }

@@ -144,14 +144,17 @@ static void mark_submitted(progress *changes, socl_event *event, socl_ticket tic
     }
 }
 
-/* Runs without the context's lock. */
-static socl_ticket submit(socl_command *command)
+/* Runs without the context's lock. FALSE if the command is held. */
+static gboolean submit(socl_command *command, socl_ticket *ticket)
 {
     const socl_queue *queue = command->event->queue;
     socl_context *context = queue->context;
     g_autoptr(GMutexLocker) locker =
         context->devices.count > 1 ? g_mutex_locker_new(&context->submission_lock) : NULL;
-    return command->submit(command, queue->device->scheduler);
+    if (locker && !command->gather(command))
+        return FALSE;
+    *ticket = command->submit(command, queue->device->scheduler);
+    return TRUE;
 }
 
 /* Submits a command, or discards it if something that it waited for has failed. The lock is
@@ -171,11 +174,16 @@ static void start(progress *changes, socl_event *event)
         event->steps += runs;
         context->running_commands += runs;
         g_mutex_unlock(&context->lock);
-        if (runs)
-            ticket = submit(command);
-        else
+        gboolean is_held = runs && !submit(command, &ticket);
+        if (!runs)
             finish(command);
         g_mutex_lock(&context->lock);
+        if (is_held) {
+            context->running_commands--;
+            event->steps--;
+            review(changes, event);
+            return;
+        }
     }
     PUBLISH(context->held_commands, context->held_commands - 1);
     changes->wanted |= context->sleepers.length > 0;
@@ -255,6 +263,19 @@ void socl_command_done(void *data, const socl_outcome *outcome)
         socl_backlog_remove(&event->queue->visible, &event->visible_link);
     event->steps--;
     review(&changes, event);
+    advance_and_unlock(&changes);
+}
+
+void socl_command_resume(socl_command *command, const GError *error)
+{
+    socl_event *event = command->event;
+    if (error)
+        socl_context_report(event->context, error->message);
+    progress changes = {.context = event->context, .wanted = TRUE};
+    g_mutex_lock(&event->context->lock);
+    if (error)
+        fail(event);
+    push(&event->context->ready, event);
     advance_and_unlock(&changes);
 }
 

@@ -7,7 +7,7 @@
  *     complete    once its work is done and all that it waits for is complete
  *
  * Only user events and other devices hold a command at the first gate, and after them a scheduler
- * that is full. */
+ * that is full, and memory that has yet to come from another device. */
 #pragma once
 
 #include "core/event.h"
@@ -26,9 +26,12 @@ typedef struct {
 } socl_request;
 
 /* The work behind an event. Each kind has this at the start of one block from g_malloc(), which
- * lasts until the event is complete. Neither hook is called with the context's lock held, and both
+ * lasts until the event is complete. No hook is called with the context's lock held, and all
  * are NULL if there is only order to keep. */
 struct socl_command {
+    /* With several devices, this comes before `submit`. If it returns FALSE, the command is held
+     * until socl_command_resume(). */
+    gboolean (*gather)(socl_command *command);
     /* Gives the work to `scheduler`, with socl_command_done and this command as its callback. */
     socl_ticket (*submit)(socl_command *command, socl_scheduler *scheduler);
     /* Frees what the work needed, whether it ran or not. Returns what it printed, or NULL. May be
@@ -63,6 +66,9 @@ socl_command *socl_command_new_empty(size_t most_mems);
 void socl_command_discard(socl_command *command);
 
 socl_done_fn socl_command_done;
+
+/* Has a command that its `gather` has held start again, or else fail with `error`. */
+void socl_command_resume(socl_command *command, const GError *error);
 
 /* Takes over `command`, which is NULL for a marker or a barrier. Returns FALSE if the request
  * is blocking and the command failed. */

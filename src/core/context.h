@@ -22,8 +22,8 @@ struct _cl_context {
     socl_notify_fn *notify; /* may be NULL */
     void *notify_data;
 
-    /* With several devices: keeps other submissions out of a launch on a replica. It is never
-     * held together with `lock`. */
+    /* With several devices: guards the state of replicas, and orders the submissions that use it.
+     * It is never held together with `lock`. */
     GMutex submission_lock;
 
     GMutex shared_lock;

@@ -166,6 +166,8 @@ static socl_device *device_new(const streamocl_driver *driver, streamocl_device 
     device->pool = socl_pool_new(&source);
     source.flags = STREAMOCL_MEMORY_HOST_VISIBLE;
     device->visible_pool = socl_device_is_discrete(device) ? socl_pool_new(&source) : device->pool;
+    source.flags = STREAMOCL_MEMORY_SHADOWED;
+    device->shared_pool = socl_device_is_discrete(device) ? socl_pool_new(&source) : device->pool;
     return device;
 }
 

@@ -38,6 +38,7 @@ struct _cl_device_id {
     socl_pool *pool;
     socl_pool
         *visible_pool; /* of memory that the host can address; `pool` unless that is discrete */
+    socl_pool *shared_pool; /* for shared virtual memory; likewise */
     uint8_t uuid[SOCL_UUID_BYTES];
     uint8_t driver_uuid[SOCL_UUID_BYTES];
 
@@ -70,6 +71,9 @@ static inline gboolean socl_device_shares_addresses(const socl_device *device)
 {
     return socl_device_can(device, STREAMOCL_TARGET_HOST_ADDRESSES);
 }
+
+/* Either gives at least the coarse-grained kind of shared virtual memory. */
+enum { SOCL_TARGET_SVM = STREAMOCL_TARGET_HOST_ADDRESSES | STREAMOCL_TARGET_UNIFIED_ADDRESSES };
 
 static inline gboolean socl_device_is_discrete(const socl_device *device)
 {

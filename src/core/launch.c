@@ -20,7 +20,7 @@ typedef struct {
     socl_kernel_call call;
     socl_autotune autotune;
     socl_block *printf_buffer;
-    socl_migration *migration; /* NULL if the device reaches all arguments in place */
+    gboolean has_replicas; /* the device does not reach all arguments in place */
     socl_checker *checker;
     socl_binding bindings[]; /* one for each of the command's memory objects */
 } launch;
@@ -42,9 +42,8 @@ static socl_ticket submit_launch(socl_command *command, socl_scheduler *schedule
     launch *self = (launch *)command;
     socl_cost *cost = &self->call.device_kernel->cost;
     socl_prepare_fn *later = self->call.loaded ? NULL : prepare;
-    if (self->migration)
-        return socl_migration_submit(self->migration, scheduler, &self->call.work, cost, later,
-                                     command);
+    if (self->has_replicas)
+        return socl_submit_launch_on_replicas(command, &self->call.work, cost, later, launch_done);
     return socl_scheduler_submit_kernel(scheduler, &self->call.work, cost, later, launch_done,
                                         command);
 }
@@ -75,7 +74,8 @@ static void outdate_replicas(socl_command *command)
     const launch *self = (launch *)command;
     for (uint32_t b = 0; command->event && b < self->call.work.binding_count; b++)
         if (self->bindings[b].mode & SOCL_WRITE)
-            socl_outdate_other_replicas(command, command->mems[b]);
+            socl_outdate_other_replicas(command, command->mems[b],
+                                        socl_binding_bytes(&self->bindings[b]));
 }
 
 static GString *finish_launch(socl_command *command)
@@ -87,7 +87,6 @@ static GString *finish_launch(socl_command *command)
     if (command->record && self->call.loaded)
         socl_kernel_stats_note_code(command->record, self->call.loaded->code);
     outdate_replicas(command);
-    g_clear_pointer(&self->migration, socl_migration_free);
     socl_autotune_end(&self->autotune, &self->call, 0);
     socl_kernel_call_clear(&self->call);
     g_clear_pointer(&command->record, socl_launch_record_free);
@@ -102,10 +101,11 @@ static launch *launch_new(const socl_kernel *kernel, const socl_operands *operan
                             STREAMOCL_ALIGNMENT + info->argument_bytes);
     socl_mem **mems = (socl_mem **)&self->bindings[mem_count];
     char *arguments = (char *)(uintptr_t)socl_align((uintptr_t)&mems[mem_count]);
-    self->command = (socl_command){.submit = submit_launch, .finish = finish_launch, .mems = mems};
+    self->command = (socl_command){
+        .gather = socl_gather, .submit = submit_launch, .finish = finish_launch, .mems = mems};
     self->autotune.first_choice = NULL;
     self->printf_buffer = NULL;
-    self->migration = NULL;
+    self->has_replicas = FALSE;
     self->checker = NULL;
     socl_kernel_call_init(&self->call, operands->device_kernel, &operands->range, arguments,
                           self->bindings);
@@ -180,11 +180,7 @@ static gboolean bind_memory(launch *self, uint32_t index, socl_mem *mem, socl_qu
         .version = &mem->root->version,
     };
     loosen_order(self, binding, mem);
-    if (location.host != mem->data) {
-        if (!self->migration)
-            self->migration = socl_migration_new();
-        socl_migration_add(self->migration, mem, binding);
-    }
+    self->has_replicas |= location.host != mem->data;
     if (socl_use_is_noticeable(queue, mem))
         self->command.visibility = SOCL_VISIBLE_UNTIL_DONE;
     return TRUE;
@@ -371,7 +367,7 @@ socl_command *socl_launch_part(socl_queue *queue, const socl_kernel *kernel, str
     launch *self = make_launch(queue, kernel, &range, TRUE, error);
     if (!self)
         return NULL;
-    if (!self->printf_buffer && !self->checker && !self->migration && !socl_launches_are_observed())
+    if (!self->printf_buffer && !self->checker && !socl_launches_are_observed())
         self->command.rewind = outdate_replicas;
     return &self->command;
 }

@@ -78,6 +78,23 @@ gboolean socl_mapping_take(socl_mem *mem, const void *pointer, socl_mapping *map
     return TRUE;
 }
 
+static gboolean holds_offset(G_GNUC_UNUSED void *pointer, void *newest, void *offset)
+{
+    for (const record *each = newest; each; each = each->older)
+        if (each->mapping.flags != CL_MAP_READ &&
+            *(size_t *)offset - each->mapping.rect.offset < socl_rect_span(&each->mapping.rect))
+            return TRUE;
+    return FALSE;
+}
+
+gboolean socl_is_mapped_for_writing(const socl_mem *mem, size_t offset)
+{
+    if (mem->map_count == 0)
+        return FALSE;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    return g_hash_table_find(mem->mappings, holds_offset, &offset) != NULL;
+}
+
 static socl_mem *find_in(GTree *roots, const void *pointer)
 {
     if (!roots)

@@ -18,6 +18,8 @@ static void release_memory(socl_mem *root)
             devices->items[i]->driver->release(devices->items[i]->handle, &view->memory);
         if (view->replica)
             socl_block_free(view->replica);
+        socl_array_clear(&view->valid);
+        socl_array_clear(&view->dirty);
     }
     if (root->allocation.released)
         socl_block_leave(root->block);
@@ -56,6 +58,10 @@ static void make_views(socl_mem *root)
 {
     cl_uint count = root->context->devices.count;
     root->views = count == 1 ? &root->only_view : g_new0(socl_view, count);
+    for (cl_uint i = 0; i < count; i++) {
+        socl_array_init(&root->views[i].valid);
+        socl_array_init(&root->views[i].dirty);
+    }
 }
 
 static void view_parent(socl_mem *mem)
@@ -78,6 +84,12 @@ static size_t host_bytes(const socl_mem *mem)
         .pitch = {image->pitch[0], image->pitch[1]},
         .size = {image->extent[0] * image->pixel_size, image->extent[1], image->extent[2]},
     });
+}
+
+/* A pointer just behind shared memory must not be taken for the start of the next. */
+static size_t block_bytes(const socl_mem *mem)
+{
+    return mem->desc.size + (mem->desc.sharing.is_shared ? 1 : 0);
 }
 
 static gboolean take_host_memory(socl_mem *mem, size_t size, GError **error)
@@ -103,14 +115,14 @@ static gboolean take_block(socl_mem *mem, GError **error)
     const void *contents = mem->desc.host_ptr;
     socl_block_need need =
         contents || mem->is_open || devices->count > 1 ? SOCL_BLOCK_IDLE : SOCL_BLOCK_ORDERED;
-    /* A pointer just behind shared memory must not be taken for the start of the next. */
-    size_t size = mem->desc.size + (mem->desc.sharing.is_shared ? 1 : 0);
+    size_t size = block_bytes(mem);
     for (cl_uint tried = 1; tried <= devices->count; tried++) {
         cl_uint i = (mem->context->home + tried - 1) % devices->count;
         const socl_device *device = devices->items[i];
         GError **last_error = tried == devices->count ? error : NULL;
+        socl_pool *pool = mem->desc.sharing.is_shared ? device->shared_pool : device->pool;
         if (devices->count == 1 || !socl_device_is_discrete(device))
-            mem->block = socl_pool_take(device->pool, size, need, last_error);
+            mem->block = socl_pool_take(pool, size, need, last_error);
         else if (take_host_memory(mem, size, last_error))
             return TRUE;
         if (!mem->block)
@@ -128,6 +140,53 @@ static gboolean take_block(socl_mem *mem, GError **error)
         return TRUE;
     }
     return FALSE;
+}
+
+/* Shared virtual memory cannot have replicas, since pointers into it may lie anywhere. If one of
+ * several devices is discrete, this returns the one whose visible memory all of them must use. */
+static const socl_device *find_provider(const socl_mem *mem)
+{
+    const socl_device_list *devices = &mem->context->devices;
+    for (cl_uint i = 0; mem->desc.sharing.is_shared && devices->count > 1 && i < devices->count;
+         i++)
+        if (socl_device_can(devices->items[i], STREAMOCL_TARGET_UNIFIED_ADDRESSES))
+            return devices->items[i];
+    return NULL;
+}
+
+static gboolean take_common_block(socl_mem *mem, const socl_device *provider, GError **error)
+{
+    const socl_device_list *devices = &mem->context->devices;
+    mem->block = socl_pool_take(provider->visible_pool, block_bytes(mem), SOCL_BLOCK_IDLE, error);
+    if (!mem->block)
+        return FALSE;
+    mem->data = mem->block->memory.host;
+    if (socl_drawing_is_on())
+        socl_drawing_forget(mem->data, mem->desc.size);
+    for (cl_uint i = 0; i < devices->count; i++) {
+        const socl_device *device = devices->items[i];
+        if (device->driver->allocate == provider->driver->allocate) {
+            mem->views[i].memory = mem->block->memory;
+        } else if (socl_device_can(device, STREAMOCL_TARGET_UNIFIED_ADDRESSES)) {
+            g_set_error(error, SOCL_ERROR, SOCL_ERROR_DEVICE, "%s and %s have no memory in common",
+                        provider->name, device->name);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+/* Devices reach it where they reach the allocation. */
+static void borrow(socl_mem *mem, const socl_mem *lender)
+{
+    size_t offset = (size_t)((char *)mem->desc.host_ptr - socl_mapping_base(lender));
+    mem->data = lender->data + offset;
+    for (cl_uint i = 0; i < mem->context->devices.count; i++) {
+        const streamocl_memory *whole = &lender->views[i].memory;
+        if (whole->host)
+            mem->views[i].memory =
+                (streamocl_memory){mem->data, whole->address + offset, .size = mem->desc.size};
+    }
 }
 
 static gboolean import(socl_mem *mem, cl_uint device_index, void *host)
@@ -156,9 +215,12 @@ static gboolean acquire_memory(socl_mem *mem, GError **error)
     gboolean uses_host = (mem->desc.flags & CL_MEM_USE_HOST_PTR) != 0;
     make_views(mem);
     mem->is_open = uses_host || mem->desc.sharing.is_fine;
-    if (uses_host && import(mem, mem->context->home, mem->desc.host_ptr))
+    const socl_device *provider = find_provider(mem);
+    if (mem->desc.lender)
+        borrow(mem, g_steal_pointer(&mem->desc.lender));
+    else if (uses_host && import(mem, mem->context->home, mem->desc.host_ptr))
         mem->data = mem->desc.host_ptr;
-    else if (!take_block(mem, error))
+    else if (!(provider ? take_common_block(mem, provider, error) : take_block(mem, error)))
         return FALSE;
     if (!uses_host)
         mem->desc.host_ptr = NULL;

@@ -4,6 +4,7 @@
 
 #include "core/context.h"
 #include "core/device_kernel.h"
+#include "lldg/interval_set.h"
 
 /* Where size[2] slices of size[1] rows of size[0] bytes lie in linear memory. */
 typedef struct {
@@ -49,6 +50,7 @@ typedef struct {
     socl_mem *parent;        /* of a sub-buffer, or of an image that views other memory */
     size_t origin;           /* in the parent */
     socl_image_layout image; /* for an image */
+    const socl_mem *lender; /* the shared virtual memory that it uses, if it does; not referenced */
     socl_sharing sharing;
 } socl_mem_desc;
 
@@ -57,7 +59,10 @@ typedef struct {
     streamocl_memory memory; /* `host` is NULL if it cannot */
     gboolean is_imported;
     _Atomic(socl_block *) replica; /* in that case, made on first use */
-    socl_interval valid;           /* the replica's offsets that are not stale; see migration.h */
+    /* Where the replica is not stale, and where it is dirty, by the original's addresses. See
+     * migration.h. */
+    socl_interval_set valid;
+    socl_interval_set dirty;
 } socl_view;
 
 struct _cl_mem {
@@ -85,6 +90,7 @@ struct _cl_mem {
         *initialiser; /* of a program's variables, which may point to its constants */
     atomic_uint descendants;
     atomic_uint mapped;  /* its own and its descendants' mappings */
+    GSList *write_backs; /* from replicas, that have not ended */
     socl_view *views;    /* by the context's devices */
     socl_view only_view; /* their storage, if it has one device */
 };
@@ -93,7 +99,7 @@ socl_mem *socl_mem_new(socl_context *context, const socl_mem_desc *desc, const v
                        GError **error);
 
 /* A reference to a buffer that spans all of the process's memory. It lies behind a pointer of which
- * nothing else is known. Only a device that shares the host's addresses can use it. */
+ * nothing else is known. Only a device with shared virtual memory can use it. */
 socl_mem *socl_mem_everything(socl_context *context);
 
 /* Whether a command may reach memory without holding a reference to its object. */

@@ -1,153 +1,279 @@
 #include "core/migration.h"
 
-typedef struct {
-    socl_mem *mem;
-    const socl_binding *binding;
-    socl_transfer_work inward;
-    socl_transfer_work outward;
-} argument;
+/* A replica that is in more pieces is moved as a whole. */
+enum { MOST_PIECES = 64 };
 
-struct socl_migration {
-    GArray *arguments;
+/* A command that waits for copies, and usually for its own work too. */
+typedef struct {
     socl_command *command;
     socl_prepare_fn *prepare;
-    atomic_uint unfinished; /* the launch, and its copies */
-    socl_outcome outcome;   /* the launch's */
-    GError *error;
-};
+    socl_done_fn *done; /* NULL if the work is yet to be submitted */
+    atomic_uint unfinished;
+    socl_outcome outcome; /* of the work */
+    _Atomic(GError *) error;
+} waiter;
 
-socl_migration *socl_migration_new(void)
+/* A copy between a root and a replica. The commands of its waiters keep the root alive. */
+typedef struct {
+    socl_transfer_work work;
+    socl_mem *root;
+    cl_uint device_index;
+    socl_interval bytes;
+    gboolean is_outward;
+    GSList *waiters;
+} copy;
+
+static cl_uint device_of(const socl_command *command)
 {
-    socl_migration *migration = g_new0(socl_migration, 1);
-    migration->arguments = g_array_new(FALSE, FALSE, sizeof(argument));
-    return migration;
+    return command->event->queue->device_index;
 }
 
-void socl_migration_free(socl_migration *migration)
+static socl_interval bytes_of(const socl_mem *mem)
 {
-    g_array_unref(migration->arguments);
-    g_free(migration);
+    return (socl_interval){(intptr_t)mem->data, (intptr_t)(mem->data + mem->desc.size)};
 }
 
-static socl_transfer_work copy_of(void *target, const void *source, size_t size)
+/* ---- Waiters ---- */
+
+static waiter *waiter_new(socl_command *command, socl_done_fn *done)
 {
-    return (socl_transfer_work){
-        .name = "migrate",
-        .size = {size, 1, 1},
-        .target = target,
-        .target_pitch = {size, size},
-        .source = source,
-        .source_pitch = {size, size},
+    return g_memdup2(&(waiter){.command = command, .done = done, .unfinished = 1}, sizeof(waiter));
+}
+
+static void count_off(waiter *self, const GError *error)
+{
+    GError *own = error ? g_error_copy(error) : NULL;
+    if (own && !atomic_compare_exchange_strong(&self->error, &(GError *){NULL}, own))
+        g_error_free(own);
+    if (--self->unfinished > 0)
+        return;
+    g_autoptr(GError) first = self->error;
+    self->outcome.error = first;
+    if (self->done)
+        self->done(self->command, &self->outcome);
+    else
+        socl_command_resume(self->command, first);
+    g_free(self);
+}
+
+static void work_done(void *data, const socl_outcome *outcome)
+{
+    ((waiter *)data)->outcome = *outcome;
+    count_off(data, outcome->error);
+}
+
+static gboolean prepare_work(void *data, GError **error)
+{
+    const waiter *self = data;
+    return self->prepare(self->command, error);
+}
+
+/* ---- Copies ---- */
+
+static void outdate(const socl_mem *root, cl_uint device_index, socl_interval bytes)
+{
+    socl_view *view = &root->views[device_index];
+    if (!view->replica)
+        return;
+    socl_set_remove(&view->valid, bytes);
+    if (view->valid.len > MOST_PIECES)
+        view->valid.len = 0;
+}
+
+static void outdate_others(const socl_mem *root, cl_uint spared, socl_interval bytes)
+{
+    for (cl_uint i = 0; i < root->context->devices.count; i++)
+        if (i != spared)
+            outdate(root, i, bytes);
+}
+
+/* What has not arrived is tried again by the next command that needs it. */
+static void copy_done(void *data, const socl_outcome *outcome)
+{
+    g_autofree copy *self = data;
+    socl_mem *root = self->root;
+    g_mutex_lock(&root->context->submission_lock);
+    root->write_backs = g_slist_remove(root->write_backs, self);
+    if (self->is_outward)
+        outdate_others(root, self->device_index, self->bytes);
+    if (outcome->error && self->is_outward)
+        socl_set_add(&root->views[self->device_index].dirty, self->bytes);
+    else if (outcome->error)
+        outdate(root, self->device_index, self->bytes);
+    g_mutex_unlock(&root->context->submission_lock);
+
+    for (const GSList *item = self->waiters; item; item = item->next)
+        count_off(item->data, outcome->error);
+    g_slist_free(self->waiters);
+}
+
+static void await(waiter *self, copy *awaited)
+{
+    self->unfinished++;
+    awaited->waiters = g_slist_prepend(awaited->waiters, self);
+}
+
+static socl_ticket submit_copy(waiter *self, socl_mem *root, cl_uint device_index,
+                               socl_interval bytes, gboolean is_outward)
+{
+    const streamocl_memory *replica = &atomic_load(&root->views[device_index].replica)->memory;
+    size_t offset = (size_t)(bytes.begin - (intptr_t)root->data), size = (size_t)socl_length(bytes);
+    char *sides[] = {(char *)replica->host + offset, root->data + offset};
+    copy *made = g_new(copy, 1);
+    *made = (copy){
+        .work = {"migrate",
+                 {size, 1, 1},
+                 .target = sides[is_outward],
+                 .target_pitch = {size, size},
+                 .source = sides[!is_outward],
+                 .source_pitch = {size, size}},
+        .root = root,
+        .device_index = device_index,
+        .bytes = bytes,
+        .is_outward = is_outward,
     };
+    *(is_outward ? &made->work.source_on_device : &made->work.target_on_device) =
+        replica->address + offset;
+    await(self, made);
+    if (is_outward)
+        root->write_backs = g_slist_prepend(root->write_backs, made);
+    return socl_scheduler_submit_transfer(root->context->devices.items[device_index]->scheduler,
+                                          &made->work, copy_done, made);
 }
 
-void socl_migration_add(socl_migration *migration, socl_mem *mem, const socl_binding *binding)
+/* Returns the ticket of the last copy, or 0. */
+static socl_ticket write_back(waiter *self, socl_mem *root, cl_uint device_index,
+                              socl_interval bytes)
 {
-    void *replica = (void *)binding->address;
-    argument added = {mem, binding, copy_of(replica, mem->data, binding->size),
-                      copy_of(mem->data, replica, binding->size)};
-    added.inward.target_on_device = added.outward.source_on_device = binding->device_address;
-    g_array_append_val(migration->arguments, added);
+    socl_interval_set *dirty = &root->views[device_index].dirty;
+    socl_ticket ticket = 0;
+    if (dirty->len > MOST_PIECES)
+        bytes = bytes_of(root);
+    for (guint i = socl_set_find(dirty, bytes.begin);
+         i < dirty->len && socl_overlap(dirty->at[i], bytes); i++)
+        ticket = submit_copy(self, root, device_index, socl_intersect(dirty->at[i], bytes), TRUE);
+    if (ticket != 0)
+        socl_set_remove(dirty, bytes);
+    return ticket;
 }
 
-/* ---- Which replicas are valid ---- */
-
-static socl_interval *valid_part(const socl_mem *mem, cl_uint device_index)
+static void refresh(waiter *self, socl_mem *root, socl_interval bytes)
 {
-    return &mem->root->views[device_index].valid;
+    socl_view *view = &root->views[device_of(self->command)];
+    socl_interval_set stale;
+    socl_array_init(&stale);
+    socl_set_reset(&stale, bytes);
+    for (guint i = 0; i < view->valid.len; i++)
+        socl_set_remove(&stale, view->valid.at[i]);
+    for (guint i = 0; i < view->dirty.len; i++)
+        socl_set_remove(&stale, view->dirty.at[i]);
+    for (guint i = 0; i < stale.len; i++)
+        submit_copy(self, root, device_of(self->command), stale.at[i], FALSE);
+    socl_set_add(&view->valid, bytes);
+    socl_array_clear(&stale);
 }
 
-void socl_outdate_own_replica(const socl_command *command, const socl_mem *mem)
+/* ---- Commands ---- */
+
+/* A mapping of another context may serve a transfer as a host pointer, and is up to date. */
+static gboolean is_own(const socl_command *command, const socl_mem *mem)
 {
-    if (mem->context->devices.count > 1 && mem->context == command->event->context)
-        *valid_part(mem, command->event->queue->device_index) = (socl_interval){0, 0};
+    return mem->context == command->event->context;
 }
 
-void socl_outdate_other_replicas(const socl_command *command, const socl_mem *mem)
+gboolean socl_gather(socl_command *command)
+{
+    const socl_context *context = command->event->context;
+    waiter *self = waiter_new(command, NULL);
+    for (uint32_t m = 0; m < command->mem_count; m++) {
+        const socl_mem *mem = command->mems[m];
+        if (!is_own(command, mem))
+            continue;
+        for (const GSList *item = mem->root->write_backs; item; item = item->next) {
+            copy *pending = item->data;
+            if (pending->device_index != device_of(command) &&
+                socl_overlap(pending->bytes, bytes_of(mem)))
+                await(self, pending);
+        }
+        for (cl_uint i = 0; i < context->devices.count; i++)
+            if (i != device_of(command))
+                write_back(self, mem->root, i, bytes_of(mem));
+    }
+    /* No copy can end while the lock is held. */
+    if (--self->unfinished == 0) {
+        g_free(self);
+        return TRUE;
+    }
+    socl_context_flush(context);
+    return FALSE;
+}
+
+socl_ticket socl_submit_launch_on_replicas(socl_command *command, socl_kernel_work *work,
+                                           socl_cost *cost, socl_prepare_fn *prepare,
+                                           socl_done_fn *done)
+{
+    cl_uint own = device_of(command);
+    waiter *self = waiter_new(command, done);
+    self->prepare = prepare;
+    /* The command may be gone as soon as its last part has been submitted. */
+    g_autoptr(GPtrArray) exposed = g_ptr_array_new();
+    for (uint32_t b = 0; b < work->binding_count; b++) {
+        socl_mem *mem = command->mems[b];
+        socl_view *view = &mem->root->views[own];
+        if (view->memory.host)
+            continue;
+        gboolean is_exposed = socl_mem_is_exposed(mem);
+        if (is_exposed)
+            outdate(mem->root, own, bytes_of(mem));
+        refresh(self, mem->root, bytes_of(mem));
+        if (is_exposed)
+            outdate(mem->root, own, bytes_of(mem));
+        if (work->bindings[b].mode & SOCL_WRITE)
+            socl_set_add(&view->dirty, bytes_of(mem));
+        if (is_exposed && (work->bindings[b].mode & SOCL_WRITE))
+            g_ptr_array_add(exposed, mem);
+    }
+
+    self->unfinished += exposed->len != 0;
+    socl_ticket ticket =
+        socl_scheduler_submit_kernel(command->event->queue->device->scheduler, work, cost,
+                                     prepare ? prepare_work : NULL, work_done, self);
+    for (guint e = 0; e < exposed->len; e++) {
+        socl_mem *mem = exposed->pdata[e];
+        socl_ticket last = write_back(self, mem->root, own, bytes_of(mem));
+        ticket = MAX(ticket, last);
+    }
+    if (exposed->len != 0) /* not the last, since no copy can end while the lock is held */
+        self->unfinished--;
+    return ticket;
+}
+
+socl_ticket socl_submit_transfer_on_originals(socl_command *command, const socl_transfer_work *work,
+                                              socl_done_fn *done)
+{
+    cl_uint own = device_of(command);
+    waiter *self = waiter_new(command, done);
+    socl_binding room[2];
+    const socl_binding *sides;
+    uint32_t count = socl_node_bindings(&(socl_node){.transfer = work}, room, &sides);
+    for (uint32_t m = 0; m < command->mem_count; m++) {
+        socl_mem *root = command->mems[m]->root;
+        for (uint32_t s = 0; s < count && is_own(command, root); s++) {
+            write_back(self, root, own, socl_binding_bytes(&sides[s]));
+            if (work->target_version == &root->version && (sides[s].mode & SOCL_WRITE))
+                outdate(root, own, socl_binding_bytes(&sides[s]));
+        }
+    }
+    return socl_scheduler_submit_transfer(command->event->queue->device->scheduler, work, work_done,
+                                          self);
+}
+
+void socl_outdate_other_replicas(const socl_command *command, const socl_mem *mem,
+                                 socl_interval bytes)
 {
     socl_context *context = mem->context;
     if (context->devices.count == 1)
         return;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->submission_lock);
-    for (cl_uint i = 0; i < context->devices.count; i++)
-        if (context != command->event->context || i != command->event->queue->device_index)
-            *valid_part(mem, i) = (socl_interval){0, 0};
-}
-
-/* Returns whether the replica needs a copy, which the caller then makes. Memory that the
- * application can reach may change at any time. */
-static gboolean refresh(const socl_mem *mem, cl_uint device_index)
-{
-    socl_interval *valid = valid_part(mem, device_index);
-    int64_t offset = mem->data - mem->root->data;
-    socl_interval needed = {offset, offset + (int64_t)mem->desc.size};
-    if (socl_mem_is_exposed(mem)) {
-        *valid = (socl_interval){0, 0};
-        return TRUE;
-    }
-    if (valid->begin <= needed.begin && needed.end <= valid->end)
-        return FALSE;
-    gboolean adjoins = valid->begin <= needed.end && needed.begin <= valid->end;
-    *valid = adjoins ? socl_hull(*valid, needed) : needed;
-    return TRUE;
-}
-
-/* ---- Submitting ---- */
-
-static void part_done(void *data, G_GNUC_UNUSED const socl_outcome *unused)
-{
-    socl_migration *migration = data;
-    if (--migration->unfinished > 0)
-        return;
-
-    /* The command frees the migration. */
-    g_autoptr(GError) error = migration->error;
-    socl_outcome outcome = migration->outcome;
-    outcome.error = error;
-    socl_command_done(migration->command, &outcome);
-}
-
-static void launch_done(void *data, const socl_outcome *outcome)
-{
-    socl_migration *migration = data;
-    migration->outcome = *outcome;
-    migration->error = outcome->error ? g_error_copy(outcome->error) : NULL;
-    part_done(migration, outcome);
-}
-
-static gboolean prepare_launch(void *data, GError **error)
-{
-    const socl_migration *migration = data;
-    return migration->prepare(migration->command, error);
-}
-
-socl_ticket socl_migration_submit(socl_migration *migration, socl_scheduler *scheduler,
-                                  socl_kernel_work *work, socl_cost *cost, socl_prepare_fn *prepare,
-                                  socl_command *command)
-{
-    const argument *first = &g_array_index(migration->arguments, argument, 0);
-    const argument *end = first + migration->arguments->len;
-    uint32_t written = 0;
-    for (const argument *arg = first; arg < end; arg++)
-        written += (arg->binding->mode & SOCL_WRITE) != 0;
-    migration->command = command;
-    migration->prepare = prepare;
-    migration->unfinished = 1 + written;
-
-    for (const argument *arg = first; arg < end; arg++) {
-        if (!refresh(arg->mem, command->event->queue->device_index))
-            continue;
-        migration->unfinished++;
-        socl_scheduler_submit_transfer(scheduler, &arg->inward, part_done, migration);
-    }
-    /* The migration may be gone as soon as its last part has been submitted. */
-    socl_ticket ticket = socl_scheduler_submit_kernel(
-        scheduler, work, cost, prepare != NULL ? prepare_launch : NULL, launch_done, migration);
-    for (const argument *arg = first; written != 0; arg++) {
-        if (!(arg->binding->mode & SOCL_WRITE))
-            continue;
-        written--;
-        ticket = socl_scheduler_submit_transfer(scheduler, &arg->outward, part_done, migration);
-    }
-    return ticket;
+    outdate_others(mem->root, is_own(command, mem) ? device_of(command) : CL_UINT_MAX, bytes);
 }

@@ -11,9 +11,9 @@ static socl_operand follow(socl_context *context, const socl_device_kernel *plai
 {
     socl_mem *mem = pointer ? socl_shared_memory_find(context, pointer) : NULL;
     if (!mem && pointer && socl_relations_mode(plain->relations, index) != 0 &&
-        socl_device_shares_addresses(plain->device))
+        socl_device_can(plain->device, SOCL_TARGET_SVM))
         mem = socl_mem_everything(context);
-    return (socl_operand){mem, (uintptr_t)pointer - (mem ? (uintptr_t)mem->data : 0)};
+    return (socl_operand){mem, mem ? socl_shared_offset(mem, pointer) : (uintptr_t)pointer};
 }
 
 static socl_operand find_operand(const socl_kernel *kernel, const socl_device_kernel *plain,

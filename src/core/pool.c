@@ -87,7 +87,7 @@ char *socl_block_staging(socl_block *block)
 
 static void give_back(socl_block *block)
 {
-    if (block->staging)
+    if (block->staging && !(block->memory.flags & STREAMOCL_MEMORY_SHADOWED))
         munmap(block->staging, block->memory.size);
     if (block->is_discrete)
         munmap(g_steal_pointer(&block->memory.host), block->memory.size);
@@ -187,6 +187,8 @@ static socl_block *allocate(socl_pool *pool, size_t size, socl_block_need need, 
     g_mutex_unlock(&pool->lock);
 
     socl_block block = {.memory = memory, .is_discrete = is_discrete, .pool = pool, .users = 1};
+    if (memory.flags & STREAMOCL_MEMORY_SHADOWED)
+        block.staging = (char *)(uintptr_t)memory.address;
     return g_memdup2(&block, sizeof block);
 }
 

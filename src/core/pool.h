@@ -47,8 +47,9 @@ typedef enum {
  * it is needed at once, this waits while pending commands hold too much released memory. */
 socl_block *socl_pool_take(socl_pool *pool, size_t size, socl_block_need need, GError **error);
 
-/* Host memory of a discrete block's size, for mappings. It is made on first use and lasts as long
- * as the block, and only the pages that are touched take room. NULL if there is none to be had. */
+/* Host memory of a discrete block's size, for mappings. It is the block's shadow, or else
+ * is made on first use. It lasts as long as the block, and only the pages that are touched take
+ * room. NULL if there is none to be had. */
 char *socl_block_staging(socl_block *block);
 
 /* The owner gives the block up. All of its commands must have been submitted. */

@@ -1,6 +1,7 @@
 #include "core/replay.h"
 
 #include "core/launch.h"
+#include "core/migration.h"
 
 /* The host may run this many replays ahead of the device without binding any part anew. */
 enum { MAX_IDLE_SETS = 16 };
@@ -335,7 +336,8 @@ socl_command *socl_replay_new(socl_part_cache *cache, const GPtrArray *commands,
     guint mem_count = set->assumptions->len;
     replay *self = g_malloc(sizeof *self + (mem_count * sizeof(socl_mem *)));
     *self = (replay){
-        .command = {.submit = submit_replay,
+        .command = {.gather = socl_gather,
+                    .submit = submit_replay,
                     .finish = finish_replay,
                     .mems = self->mems,
                     .mem_count = mem_count,

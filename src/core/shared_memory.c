@@ -2,8 +2,8 @@
 
 static int compare_starts(const void *first, const void *second)
 {
-    uintptr_t a = (uintptr_t)((const socl_mem *)first)->data;
-    uintptr_t b = (uintptr_t)((const socl_mem *)second)->data;
+    uintptr_t a = (uintptr_t)socl_mapping_base(first);
+    uintptr_t b = (uintptr_t)socl_mapping_base(second);
     return (a > b) - (a < b);
 }
 
@@ -11,7 +11,7 @@ static int compare_starts(const void *first, const void *second)
 static int locate(const void *allocation, const void *pointer)
 {
     const socl_mem *mem = allocation;
-    uintptr_t first = (uintptr_t)mem->data;
+    uintptr_t first = (uintptr_t)socl_mapping_base(mem);
     return (uintptr_t)pointer < first ? -1 : (uintptr_t)pointer - first > mem->desc.size;
 }
 
@@ -27,7 +27,7 @@ void *socl_shared_memory_new(socl_context *context, size_t size, socl_sharing sh
     if (!context->shared)
         context->shared = g_tree_new(compare_starts);
     g_tree_insert(context->shared, mem, mem);
-    return mem->data;
+    return socl_mapping_base(mem);
 }
 
 socl_mem *socl_shared_memory_find(socl_context *context, const void *pointer)
@@ -43,7 +43,7 @@ socl_mem *socl_shared_memory_take(socl_context *context, const void *pointer)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&context->shared_lock);
     socl_mem *mem = context->shared ? g_tree_search(context->shared, locate, pointer) : NULL;
-    if (!mem || mem->data != pointer)
+    if (!mem || socl_shared_offset(mem, pointer) != 0)
         return NULL;
     g_tree_remove(context->shared, mem);
     return mem;

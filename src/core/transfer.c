@@ -66,16 +66,21 @@ static socl_ticket submit_transfer(socl_command *command, socl_scheduler *schedu
     transfer *self = (transfer *)command;
     place_alias(&self->work.alias, command->event->queue);
     self->work.target_version = self->written ? &self->written->root->version : NULL;
-    if (self->written)
-        socl_outdate_own_replica(command, self->written);
+    if (command->event->context->devices.count > 1)
+        return socl_submit_transfer_on_originals(command, &self->work, socl_command_done);
     return socl_scheduler_submit_transfer(scheduler, &self->work, socl_command_done, command);
 }
 
 static void outdate_replicas(socl_command *command)
 {
     const transfer *self = (transfer *)command;
+    const socl_transfer_work *work = &self->work;
+    size_t span =
+        socl_rect_span(&(socl_rect){.pitch = {work->target_pitch[0], work->target_pitch[1]},
+                                    .size = {work->size[0], work->size[1], work->size[2]}});
+    socl_interval bytes = {(intptr_t)work->target, (intptr_t)work->target + (int64_t)span};
     if (self->written && command->event)
-        socl_outdate_other_replicas(command, self->written);
+        socl_outdate_other_replicas(command, self->written, bytes);
 }
 
 static GString *finish_transfer(socl_command *command)
@@ -119,7 +124,8 @@ static transfer *transfer_new(const socl_request *request, const char *name,
     const socl_rect *rect = &target->rect;
     transfer *self = g_malloc(sizeof *self + size);
     *self = (transfer){
-        .command = {.submit = submit_transfer,
+        .command = {.gather = socl_gather,
+                    .submit = submit_transfer,
                     .finish = finish_transfer,
                     .rewind = outdate_replicas,
                     .mems = self->mems},
@@ -138,14 +144,17 @@ static transfer *transfer_new(const socl_request *request, const char *name,
 }
 
 /* Names a host pointer into shared virtual memory by its allocation, and returns a reference to
- * that. Otherwise returns NULL. */
+ * that. Otherwise returns NULL, as it does for a mapped part whose shadow may be newer. */
 static socl_mem *resolve(const socl_request *request, socl_place *place)
 {
     const char *first = first_byte(place);
     socl_mem *mem = place->mem ? NULL : socl_shared_memory_find(request->queue->context, first);
+    if (mem && socl_mapping_base(mem) != mem->data &&
+        socl_is_mapped_for_writing(mem, socl_shared_offset(mem, first)))
+        g_clear_pointer(&mem, socl_unref);
     if (mem) {
         place->mem = mem;
-        place->rect.offset = (size_t)(first - mem->data);
+        place->rect.offset = socl_shared_offset(mem, first);
     }
     return mem;
 }

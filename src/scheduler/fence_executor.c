@@ -5,6 +5,7 @@
  * A thread that waits for a command feeds and polls for itself, since waking another would take
  * longer than most kernels do. One worker serves the rest of the time. */
 #include "scheduler/interpreter.h"
+#include "scheduler/overtaking.h"
 #include "scheduler/thread.h"
 #include "scheduler/trace.h"
 #include "scheduler/tuning.h"
@@ -27,6 +28,7 @@ typedef struct {
     socl_executor executor;
     socl_scheduler *scheduler;
     socl_affinity processors;
+    socl_job_history *history;  /* of the thread that feeds */
     _Atomic uint64_t landed_ns; /* when the last flight ended */
     atomic_bool dormant;        /* the worker does not look for work until it is woken */
 
@@ -43,23 +45,23 @@ typedef struct {
 
 /* ---- Jobs ---- */
 
-static void queue_job(const socl_scheduler *scheduler, socl_submission *command,
-                      const streamocl_job *job)
+static void queue_job(const socl_scheduler *scheduler, socl_submission *command, streamocl_job job)
 {
+    socl_job_history_add(((fence_executor *)scheduler->executor)->history, &command->node, &job);
     uint64_t start = scheduler->traced ? socl_now_ns() : 0;
     streamocl_error error;
     error.message[0] = '\0';
-    if (scheduler->driver->queue(scheduler->device, 0, job, &error) != STREAMOCL_OK)
+    if (scheduler->driver->queue(scheduler->device, 0, &job, &error) != STREAMOCL_OK)
         socl_fail_job(command, &error);
     if (scheduler->traced)
-        socl_trace_job(scheduler, SOCL_TRACK_HOST, command, job, start);
+        socl_trace_job(scheduler, SOCL_TRACK_HOST, command, &job, start);
 }
 
 static void queue_launches(socl_job_sink *sink, socl_submission *const *commands,
                            const streamocl_job *const *jobs, uint32_t count)
 {
     for (uint32_t j = 0; j < count; j++)
-        queue_job(sink->scheduler, commands[j], jobs[j]);
+        queue_job(sink->scheduler, commands[j], *jobs[j]);
 }
 
 static uint64_t offset_of_tile(const streamocl_box *tile, const size_t pitch[2])
@@ -103,7 +105,7 @@ static gboolean take_transfer(socl_job_sink *sink, socl_submission *command,
         (work->target_on_device | work->source_on_device) != 0) {
         streamocl_transfer transfer = describe_transfer(work, &whole->tile);
         streamocl_job job = {.size = sizeof job, .tile = whole->tile, .transfer = &transfer};
-        queue_job(scheduler, command, &job);
+        queue_job(scheduler, command, job);
         return TRUE;
     }
     streamocl_error error = {""};
@@ -370,6 +372,7 @@ socl_executor *socl_fence_executor_new(socl_scheduler *scheduler)
     fence_executor *self = g_new0(fence_executor, 1);
     self->scheduler = scheduler;
     self->processors = socl_get_affinity();
+    self->history = socl_job_history_new();
     self->dormant = TRUE;
     self->executor = (socl_executor){
         .policy = {.clusters = 1,

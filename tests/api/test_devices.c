@@ -229,8 +229,8 @@ static void test_threads_lose_no_update_to_a_replica(void)
     assert_filled(&all.cl, words, ADDITIONS);
 }
 
-/* Each launch copies its result back. Its input is copied only after a write: by its own queue, by
- * another device, or through a mapping. */
+/* A result is copied back only for a read. An input is copied only after a write: by its own queue,
+ * by another device, or through a mapping. */
 static void test_only_stale_replicas_are_copied(void)
 {
     enum {
@@ -239,8 +239,7 @@ static void test_only_stale_replicas_are_copied(void)
         OTHER_TRANSFERS = 3 /* a fill, a map and an unmap */
     };
     if (!in_child(THREE_MEMORIES)) {
-        g_assert_cmpuint(child_figure("transfers"), ==,
-                         (WRITES * (REPEATS + 2)) + 1 + OTHER_TRANSFERS);
+        g_assert_cmpuint(child_figure("transfers"), ==, (WRITES * 3) + 1 + OTHER_TRANSFERS);
         return;
     }
     g_auto(ensemble) all = open_all();

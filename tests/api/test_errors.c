@@ -137,8 +137,9 @@ static void test_absent_features_say_so(void)
 {
     g_autoptr(test_cl) cl = test_cl_open(0);
     if (!on_cpu()) {
-        g_assert_false(ASK(cl_bitfield, clGetDeviceInfo, cl->device, CL_DEVICE_SVM_CAPABILITIES));
-        g_assert_null(clSVMAlloc(cl->context, CL_MEM_READ_WRITE, 64, 0));
+        cl_bitfield svm = ASK(cl_bitfield, clGetDeviceInfo, cl->device, CL_DEVICE_SVM_CAPABILITIES);
+        g_assert_false(svm & ~CL_DEVICE_SVM_COARSE_GRAIN_BUFFER);
+        g_assert_null(clSVMAlloc(cl->context, svm ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0, 64, 0));
     }
     g_assert_false(ASK(cl_bool, clGetDeviceInfo, cl->device, CL_DEVICE_PIPE_SUPPORT));
     assert_fails(CL_INVALID_OPERATION, clCreatePipe, cl->context, 0, 4, 4, NULL);

@@ -119,11 +119,11 @@ static void test_stores_behind_a_pointer_in_memory_stay(void)
     for (int round = 0; round < 5; round++) {
         void *nodes = allocate(cl, 0);
         void *head = allocate(cl, 0);
-        cl_long sum = 0;
+        cl_long *sum = (cl_long *)allocate(cl, 0);
         assert_cl(clSetKernelArgSVMPointer(link, 0, nodes));
         assert_cl(clSetKernelArgSVMPointer(link, 1, head));
         assert_cl(clSetKernelArgSVMPointer(walk, 0, head));
-        assert_cl(clSetKernelArgSVMPointer(walk, 1, &sum));
+        assert_cl(clSetKernelArgSVMPointer(walk, 1, sum));
         assert_cl(
             clSetKernelExecInfo(walk, CL_KERNEL_EXEC_INFO_SVM_PTRS, sizeof nodes, (void *)&nodes));
         test_cl_launch(cl, link, (test_range){.global = {NODES}});
@@ -131,8 +131,11 @@ static void test_stores_behind_a_pointer_in_memory_stay(void)
         fill(cl, nodes, 0);
         free_in_turn(cl, nodes);
         free_in_turn(cl, head);
-        assert_cl(clFinish(cl->queue));
-        g_assert_cmpint(sum, ==, (cl_long)NODES * (NODES - 1) / 2);
+        assert_cl(
+            clEnqueueSVMMap(cl->queue, CL_TRUE, CL_MAP_READ, sum, sizeof *sum, 0, NULL, NULL));
+        g_assert_cmpint(*sum, ==, (cl_long)NODES * (NODES - 1) / 2);
+        assert_cl(clEnqueueSVMUnmap(cl->queue, sum, 0, NULL, NULL));
+        free_in_turn(cl, sum);
     }
 }
 
@@ -144,9 +147,12 @@ static void test_hidden_dependence_is_kept(const void *name)
     g_auto(cl_kernel) producer = shared_kernel(cl, "add");
     g_auto(cl_kernel) consumer = shared_kernel(cl, name);
     cl_int *ends = allocate(cl, 0);
-    cl_int **where = (cl_int **)allocate(cl, CL_MEM_SVM_FINE_GRAIN_BUFFER);
+    cl_int **where = (cl_int **)allocate(cl, 0);
     for (int round = 0; round < 5; round++) {
+        assert_cl(clEnqueueSVMMap(cl->queue, CL_TRUE, CL_MAP_WRITE, (void *)where, sizeof *where, 0,
+                                  NULL, NULL));
         cl_int *middle = *where = allocate(cl, 0);
+        assert_cl(clEnqueueSVMUnmap(cl->queue, (void *)where, 0, NULL, NULL));
         cl_int *out = allocate(cl, 0);
         g_auto(cl_event) gate = new_user_event(cl);
         assert_cl(
@@ -275,9 +281,6 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/shared/chain/coarse", &(passing){0}, test_chain_fuses);
-    g_test_add_data_func("/shared/chain/fine", &(passing){.flags = CL_MEM_SVM_FINE_GRAIN_BUFFER},
-                         test_chain_fuses);
-    g_test_add_data_func("/shared/chain/system", &(passing){.is_system = TRUE}, test_chain_fuses);
     g_test_add_data_func("/shared/chain/in-a-structure", &(passing){.by_structure = TRUE},
                          test_chain_fuses);
     g_test_add_data_func("/shared/chain/from-the-end", &(passing){.shift = -LENGTH},
@@ -290,10 +293,15 @@ int main(int argc, char **argv)
                          test_hidden_dependence_is_kept);
     g_test_add_data_func("/shared/hidden-dependence/generic-subscript", "add_by_generic_subscript",
                          test_hidden_dependence_is_kept);
-    g_test_add_func("/shared/a-kernel-may-wait-for-the-host", test_a_kernel_may_wait_for_the_host);
     g_test_add_func("/shared/a-buffer-may-use-an-allocation", test_a_buffer_may_use_an_allocation);
     g_test_add_func("/shared/own-free-waits-for-its-turn", test_own_free_waits_for_its_turn);
     g_test_add_func("/shared/errors", test_errors);
+    if (!on_cpu())
+        return g_test_run();
+    g_test_add_data_func("/shared/chain/fine", &(passing){.flags = CL_MEM_SVM_FINE_GRAIN_BUFFER},
+                         test_chain_fuses);
+    g_test_add_data_func("/shared/chain/system", &(passing){.is_system = TRUE}, test_chain_fuses);
+    g_test_add_func("/shared/a-kernel-may-wait-for-the-host", test_a_kernel_may_wait_for_the_host);
     g_test_add_func("/shared/unified", test_unified_shared_memory);
     return g_test_run();
 }

@@ -77,7 +77,8 @@ static streamocl_memory allocate_with(size_t size, uint32_t flags)
     streamocl_error error = {0};
     assert_success(driver.allocate(device, size, &memory, &error), &error);
     g_assert_cmpuint(memory.size, >=, size);
-    g_assert_true((memory.host == NULL) == (is_discrete() && flags == 0));
+    g_assert_true((memory.host == NULL) ==
+                  (is_discrete() && !(flags & STREAMOCL_MEMORY_HOST_VISIBLE)));
     g_assert_cmpuint((uintptr_t)memory.host % STREAMOCL_ALIGNMENT, ==, 0);
     g_assert_cmpuint(memory.address % STREAMOCL_ALIGNMENT, ==, 0);
     g_assert_cmpuint(memory.address, !=, 0); /* a kernel's NULL */
@@ -373,6 +374,30 @@ static void test_transfers(void)
     driver.release(device, &memory);
 }
 
+static void test_unified_addresses(void)
+{
+    enum { BYTES = 5000 };
+    if (!(info.target->capabilities & STREAMOCL_TARGET_UNIFIED_ADDRESSES))
+        return; /* they are optional */
+    g_assert_true(is_discrete());
+    streamocl_memory visible = allocate_with(BYTES, STREAMOCL_MEMORY_HOST_VISIBLE);
+    g_assert_cmpuint(visible.address, ==, (uintptr_t)visible.host);
+    for (int round = 1; round <= 3; round++) {
+        streamocl_memory memory = allocate_with(BYTES, STREAMOCL_MEMORY_SHADOWED);
+        char *shadow = memset((void *)(uintptr_t)memory.address, round, BYTES);
+        streamocl_transfer write = {sizeof write, .extent = {BYTES, 1, 1}}, copy = write;
+        write.source_host = shadow;
+        write.target_address = copy.source_address = memory.address;
+        copy.target_address = visible.address;
+        queue_transfer(&write);
+        queue_transfer(&copy);
+        await_fence(queue_fence(FALSE));
+        g_assert_cmpmem(visible.host, BYTES, shadow, BYTES);
+        driver.release(device, &memory);
+    }
+    driver.release(device, &visible);
+}
+
 /* ---- The rest ---- */
 
 static void test_bad_object_code(void)
@@ -443,6 +468,7 @@ void add_hook_tests(const char *name, const char *path)
         {"/hooks/a-jobs-arguments-replace-its-launchs", test_job_arguments},
         {"/hooks/fences-are-reached-in-order-and-tell-the-time", test_fences},
         {"/hooks/transfers-move-rectangles-and-nothing-else", test_transfers},
+        {"/hooks/unified-addresses-serve-the-host-too", test_unified_addresses},
         {"/hooks/bad-object-code-is-refused", test_bad_object_code},
         {"/hooks/idle-device-drains-and-names-its-counters", test_idle},
     };

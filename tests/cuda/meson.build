@@ -43,7 +43,8 @@ test(
   'on-gpu',
   system_python,
   args: ['-B', files('on_gpu.py'), '--build', meson.project_build_root()],
-  depends: cuda_parts + [tool, cuda_programs['ensemble'], cuda_programs['threads']],
+  depends: cuda_parts + [tool, cuda_programs['ensemble'], cuda_programs['threads'],
+                         scheduler_tests['sequences']],
   is_parallel: false,
   protocol: 'tap',
   suite: 'cuda',
@@ -58,7 +59,8 @@ discrete_runs = [
   ['sequences', scheduler_tests['sequences'],
    ['-p', '/sequences/match-the-model/stream-2-workers-tile-512']],
 ]
-foreach name : ['command_buffers', 'events', 'images', 'launches', 'memory', 'random', 'streaming']
+foreach name : ['command_buffers', 'events', 'images', 'launches', 'memory', 'random', 'shared',
+                'streaming']
   discrete_runs += [[name, api_programs[name]]]
 endforeach
 foreach run : discrete_runs

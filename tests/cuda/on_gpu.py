@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 TESTS = Path(__file__).resolve().parents[1]
 BOTH_MODES = ("command_buffers", "events", "images", "memory", "programs", "sampling")
-STREAM_MODE = ("errors", "language", "launches", "random", "streaming", "stress")
+STREAM_MODE = ("errors", "language", "launches", "random", "shared", "streaming", "stress")
 NEEDS_SHARED_LLVM = "/process/other-copies-of-its-libraries"  # and has nothing to do with a GPU
 
 
@@ -23,6 +23,13 @@ class Test(NamedTuple):
     name: str
     command: list[str | Path]
     mode: str = "stream"
+
+
+def list_paths(program: Path) -> list[str]:
+    listing = subprocess.check_output(
+        [program, "-l"], env=os.environ | {"STREAMOCL_DEVICES": "cuda"}, text=True
+    )
+    return [line.removeprefix("# ") for line in listing.splitlines() if "/sequences/" in line]
 
 
 def list_tests(build: Path) -> list[Test]:
@@ -33,9 +40,9 @@ def list_tests(build: Path) -> list[Test]:
     threads = built / "cuda/test_threads"
     tests = [Test(f"threads-{part}", [threads, "-p", f"/threads/{part}"])
              for part in ("shapes", "generated", "sub-groups", "limits")]
-    tests += [Test(f"sequences-{part}", [built / "scheduler/test_sequences", "-p", path])
-              for part, path in (("general", "/sequences/match-the-model"),
-                                 ("fusable", "/sequences/fusable"))]
+    sequences = built / "scheduler/test_sequences"
+    tests += [Test(path[1:].replace("/", "-"), [sequences, "-p", path])
+              for path in list_paths(sequences)]
     for mode in ("stream", "normal"):
         tests.append(Test(f"contract-{mode}", [*contract], mode))
         tests += [Test(f"{name}-{mode}", [built / f"api/test_{name}"], mode) for name in BOTH_MODES]

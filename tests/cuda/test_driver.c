@@ -178,7 +178,133 @@ static void test_only_equal_runs_become_graphs(void)
     g_assert_cmpuint(graphs[1] + graphs[2], ==, 0);
 }
 
+/* ---- Transfers ---- */
+
+enum { ONE_SLOT = 1 << 20 };
+
+/* A launch on one buffer and a transfer of another, or of the same, in two queues. */
+static void run_beside_a_launch(gboolean is_read, gboolean depends)
+{
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_command_queue) other = new_queue(cl, 0);
+    g_auto(cl_kernel) kernel = basic_kernel(cl, "increment");
+    g_auto(cl_mem) first = test_cl_buffer(cl, ONE_SLOT, NULL);
+    g_auto(cl_mem) second = test_cl_buffer(cl, ONE_SLOT, NULL);
+    cl_mem moved = depends ? first : second;
+    g_autofree void *host = g_malloc0(ONE_SLOT);
+    increment(cl->queue, kernel, first, first, NULL, NULL);
+    assert_cl(clFinish(cl->queue));
+    assert_cl(clEnqueueWriteBuffer(other, moved, CL_TRUE, 0, ONE_SLOT, host, 0, NULL, NULL));
+
+    g_auto(cl_event) gate = new_user_event(cl);
+    stand_in()->copies = 0;
+    if (is_read)
+        assert_cl(clEnqueueReadBuffer(other, moved, CL_FALSE, 0, ONE_SLOT, host, 1, &gate, NULL));
+    increment(cl->queue, kernel, first, first, gate, NULL);
+    if (!is_read)
+        assert_cl(clEnqueueWriteBuffer(other, moved, CL_FALSE, 0, ONE_SLOT, host, 1, &gate, NULL));
+    assert_cl(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_cl(clFinish(is_read ? cl->queue : other));
+    assert_cl(clFinish(is_read ? other : cl->queue));
+    g_assert_cmpuint(stand_in()->copies, ==, 1);
+}
+
+/* A pause of this thread may let the first command end early, so there are several tries. */
+static void test_a_write_waits_only_for_its_buffer(void)
+{
+    int overtaken = 0;
+    for (int round = 0; round < 10; round++) {
+        run_beside_a_launch(FALSE, FALSE);
+        overtaken += stand_in()->launches_before_copy < stand_in()->launches;
+        run_beside_a_launch(FALSE, TRUE);
+        g_assert_cmpuint(stand_in()->launches_before_copy, ==, stand_in()->launches);
+    }
+    g_assert_cmpint(overtaken, >, 0);
+}
+
+static void test_a_launch_waits_only_for_reads_of_its_buffers(void)
+{
+    int overtaken = 0;
+    for (int round = 0; round < 10; round++) {
+        run_beside_a_launch(TRUE, FALSE);
+        overtaken += stand_in()->copies_before_launch == 0;
+        run_beside_a_launch(TRUE, TRUE);
+        g_assert_cmpuint(stand_in()->copies_before_launch, ==, 1);
+    }
+    g_assert_cmpint(overtaken, >, 0);
+}
+
+static void test_shared_memory_moves_at_maps(void)
+{
+    enum { COUNT = 3000, HALF = COUNT / 2 * sizeof(cl_int) };
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    cl_int *shared = clSVMAlloc(cl->context, 0, COUNT * sizeof(cl_int), 0),
+           *upper = shared + (COUNT / 2);
+    assert_cl(clEnqueueSVMMemFill(cl->queue, shared, &(cl_int){5}, sizeof(cl_int), 2UL * HALF, 0,
+                                  NULL, NULL));
+    assert_cl(clEnqueueSVMMap(cl->queue, CL_TRUE, CL_MAP_WRITE, upper, HALF, 0, NULL, NULL));
+    g_assert_cmpint(shared[COUNT - 1], ==, 5);
+    upper[0] = 6;
+    assert_cl(clEnqueueSVMMemcpy(cl->queue, CL_TRUE, upper + 1, &(cl_int){7}, sizeof(cl_int), 0,
+                                 NULL, NULL));
+    assert_cl(clEnqueueSVMUnmap(cl->queue, upper, 0, NULL, NULL));
+
+    cl_int seen[4], expected[] = {5, 6, 7, 5};
+    g_auto(cl_mem) buffer =
+        clCreateBuffer(cl->context, CL_MEM_USE_HOST_PTR, sizeof seen, upper - 1, NULL);
+    assert_cl(clEnqueueReadBuffer(cl->queue, buffer, CL_TRUE, 0, sizeof seen, seen, 0, NULL, NULL));
+    g_assert_cmpmem(seen, sizeof seen, expected, sizeof expected);
+
+    g_auto(cl_kernel) kernel = basic_kernel(cl, "increment");
+    assert_cl(clSetKernelArgSVMPointer(kernel, 0, shared));
+    assert_cl(clSetKernelArgSVMPointer(kernel, 1, seen));
+    assert_status(clEnqueueTask(cl->queue, kernel, 0, NULL, NULL), CL_INVALID_OPERATION);
+    clSVMFree(cl->context, shared);
+}
+
 /* ---- Failures ---- */
+
+static void test_failed_read_is_reported_once(void)
+{
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_mem) buffer = test_cl_buffer(cl, BYTES, NULL);
+    g_autofree void *host = g_malloc(BYTES);
+    inject("cuMemcpyAsync", LAUNCH_OUT_OF_RESOURCES);
+    g_assert_cmpint(clEnqueueReadBuffer(cl->queue, buffer, CL_TRUE, 0, BYTES, host, 0, NULL, NULL),
+                    !=, CL_SUCCESS);
+    inject(NULL, 0);
+    assert_filled(cl, buffer, 0);
+}
+
+/* The cpu's original is stale, and must not be read in the place of the replica. */
+static void test_failed_migration_fails_its_command(void)
+{
+    if (!in_child("STREAMOCL_DEVICES=cuda,cpu", "STREAMOCL_LOG=error"))
+        return;
+    cl_device_id devices[2];
+    cl_platform_id platform;
+    assert_cl(clGetPlatformIDs(1, &platform, NULL));
+    assert_cl(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 2, devices, NULL));
+    g_auto(cl_context) context = clCreateContext(NULL, 2, devices, NULL, NULL, NULL);
+    test_cl on[2];
+    for (int d = 0; d < 2; d++) {
+        on[d] = (test_cl){platform, devices[d], context, NULL};
+        on[d].queue = new_queue(&on[d], 0);
+    }
+    g_auto(cl_kernel) kernel = basic_kernel(on, "increment");
+    g_auto(cl_mem) buffer = test_cl_buffer(on, 64, NULL);
+    increment(on[0].queue, kernel, buffer, buffer, NULL, NULL);
+    assert_cl(clFinish(on[0].queue));
+    inject("cuMemcpyAsync", LAUNCH_OUT_OF_RESOURCES);
+    for (int d = 0; d < 4; d++)
+        g_assert_cmpint(clEnqueueReadBuffer(on[d % 2].queue, buffer, CL_TRUE, 0, 4, &(cl_int){0}, 0,
+                                            NULL, NULL),
+                        !=, CL_SUCCESS);
+    inject(NULL, 0);
+    assert_filled(&on[1], buffer, 0);
+    for (int d = 0; d < 2; d++)
+        assert_cl(clReleaseCommandQueue(on[d].queue));
+}
 
 static void test_memory_runs_out(void)
 {
@@ -277,6 +403,14 @@ int main(int argc, char **argv)
     g_test_add_data_func("/launches/normal-mode-has-none", "STREAMOCL_MODE=normal",
                          test_only_stream_mode_has_tiles);
     g_test_add_func("/launches/only-equal-runs-become-graphs", test_only_equal_runs_become_graphs);
+    g_test_add_func("/transfers/a-write-waits-only-for-its-buffer",
+                    test_a_write_waits_only_for_its_buffer);
+    g_test_add_func("/transfers/a-launch-waits-only-for-reads-of-its-buffers",
+                    test_a_launch_waits_only_for_reads_of_its_buffers);
+    g_test_add_func("/transfers/shared-memory-moves-at-maps", test_shared_memory_moves_at_maps);
+    g_test_add_func("/failures/failed-read-is-reported-once", test_failed_read_is_reported_once);
+    g_test_add_func("/failures/failed-migration-fails-its-command",
+                    test_failed_migration_fails_its_command);
     g_test_add_func("/failures/memory-runs-out", test_memory_runs_out);
     g_test_add_func("/failures/failed-upload-makes-no-buffer", test_failed_upload_makes_no_buffer);
     g_test_add_func("/failures/refused-code-is-explained", test_refused_code_is_explained);

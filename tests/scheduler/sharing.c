@@ -17,10 +17,16 @@ static cl_uint *address(place where)
     return where.in->root->shared + where.in->origin + where.offset;
 }
 
-/* Memory that the script wants the host to see is fine-grained, or else the system's. */
+/* Memory that the script wants the host to see is fine-grained, or else the system's. A device that
+ * has neither maps it. */
+static gboolean is_fine(const view *root)
+{
+    return root->storage == STORAGE_HOST && on_cpu();
+}
+
 static gboolean is_the_systems(const view *root)
 {
-    return root->storage == STORAGE_HOST && root->number % 2 == 0;
+    return is_fine(root) && root->number % 2 == 0;
 }
 
 static void copy(const test_cl *cl, void *to, const void *from, int words, gboolean blocking)
@@ -33,13 +39,13 @@ static void create(const test_cl *cl, script *played, view *made)
     made->root->holders++;
     if (made->root != made)
         return;
-    cl_svm_mem_flags flags = made->storage == STORAGE_HOST ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
+    cl_svm_mem_flags flags = is_fine(made) ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
     made->shared = is_the_systems(made) ? script_copy_words(played, NULL, made->words)
                                         : clSVMAlloc(cl->context, flags, bytes(made->words), 0);
     g_assert_nonnull(made->shared);
-    if (made->storage == STORAGE_HOST)
+    if (is_fine(made))
         memcpy(made->shared, made->initial, bytes(made->words));
-    else if (made->storage == STORAGE_COPIED)
+    else if (made->storage == STORAGE_COPIED || made->storage == STORAGE_HOST)
         copy(cl, made->shared, made->initial, made->words, FALSE);
 }
 
@@ -92,10 +98,10 @@ gboolean play_shared_step(const test_cl *cl, script *played, step *next, const t
         next->actual = read_place(cl, played, next);
         break;
     case STEP_MAP:
-        assert_cl(clEnqueueSVMMap(cl->queue, next->blocking, CL_MAP_READ, address(from),
-                                  bytes(from.words), 0, NULL, NULL));
-        G_GNUC_FALLTHROUGH;
     case STEP_INSPECT:
+        if (next->kind == STEP_MAP || !is_fine(from.in->root))
+            assert_cl(clEnqueueSVMMap(cl->queue, next->blocking, CL_MAP_READ, address(from),
+                                      bytes(from.words), 0, NULL, NULL));
         from.in->root->holders++;
         next->actual = address(from);
         break;

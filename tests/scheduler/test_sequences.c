@@ -246,13 +246,14 @@ int main(int argc, char **argv)
     add_tests("match-the-model", test_general, general_setups, G_N_ELEMENTS(general_setups));
     if (on_cpu() || on_gpu())
         add_tests("fusable/forced", test_forced, forced_setups, G_N_ELEMENTS(forced_setups));
+    if (on_cpu() || on_gpu())
+        add_tests("shared", test_shared, forced_setups, G_N_ELEMENTS(forced_setups));
     if (!on_cpu()) {
         g_test_add_func("/sequences/fusable/sample", test_sample);
         return g_test_run();
     }
     add_tests("indirect", test_indirect, forced_setups, G_N_ELEMENTS(forced_setups));
     add_tests("summing", test_summing, forced_setups, G_N_ELEMENTS(forced_setups));
-    add_tests("shared", test_shared, forced_setups, G_N_ELEMENTS(forced_setups));
     g_test_add_func("/sequences/fusable/forced-until-vectorised", test_forced_until_vectorised);
     g_test_add_func("/sequences/fusable/in-the-background", test_in_the_background);
     g_test_add_func("/sequences/fusable/in-windows-alone", test_windows_alone);

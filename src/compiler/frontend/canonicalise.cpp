@@ -187,7 +187,8 @@ bool followsUntracedPointer(Instruction &access)
 void addImplicitArguments(GrowingKernel &kernel, const socl_target &target, uint32_t form,
                           Flattener &flattener)
 {
-    const bool sharesAddresses = (target.capabilities & STREAMOCL_TARGET_HOST_ADDRESSES) != 0;
+    const bool sharesAddresses = (target.capabilities & (STREAMOCL_TARGET_HOST_ADDRESSES |
+                                                         STREAMOCL_TARGET_UNIFIED_ADDRESSES)) != 0;
     bindVariables(kernel);
     if (sharesAddresses)
         promotePointerFields(kernel);

@@ -11,11 +11,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
-/* Device addresses have this bit, so that the host faults if it uses one. */
-#define ON_DEVICE (UINT64_C(1) << 52)
-
-enum { MEMORY_BYTES = 512 << 20, MOST_GPUS = 4, DEEPEST_STACK = 4 };
+enum { MEMORY_BYTES = 512 << 20, MISALIGNMENT = 512, MOST_GPUS = 4, DEEPEST_STACK = 4 };
 
 struct CUctx_st {
     atomic_int retained;
@@ -23,6 +21,7 @@ struct CUctx_st {
 
 struct CUstream_st {
     CUcontext context;
+    uint64_t launches; /* that its next job will follow */
 };
 
 struct CUevent_st {
@@ -30,6 +29,7 @@ struct CUevent_st {
     gboolean timed;
     gint64 microseconds;
     int queries; /* since it was recorded */
+    uint64_t launches;
 };
 
 struct CUmod_st {
@@ -40,9 +40,11 @@ struct CUmod_st {
     } entry;
 };
 
+/* As with CUDA, the host faults if it uses a device's address, which is reserved. */
 typedef struct {
     CUdeviceptr address;
     size_t bytes;
+    char *contents; /* at that address, if it is pinned */
 } allocation;
 
 typedef struct {
@@ -65,6 +67,7 @@ static struct CUctx_st contexts[MOST_GPUS];
 static _Thread_local CUcontext stack[DEEPEST_STACK];
 static _Thread_local int depth;
 static atomic_int stuck;
+static _Atomic uint64_t launches_seen_to_end;
 
 static GMutex lock; /* of the allocations */
 static GList *allocations;
@@ -192,7 +195,7 @@ CUresult cuStreamCreate(CUstream *stream, unsigned flags)
 {
     ENTER();
     g_assert_cmpuint(flags, ==, CU_STREAM_NON_BLOCKING);
-    *stream = g_memdup2(&(struct CUstream_st){current()}, sizeof **stream);
+    *stream = g_memdup2(&(struct CUstream_st){.context = current()}, sizeof **stream);
     return CUDA_SUCCESS;
 }
 
@@ -229,13 +232,25 @@ CUresult cuEventRecord(CUevent event, CUstream stream)
     g_assert_true(stream->context == event->context);
     event->microseconds = g_get_monotonic_time();
     event->queries = 0;
+    event->launches = stream->launches;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags)
+{
+    ENTER_WITH(stream);
+    g_assert_true(flags == 0 && event->microseconds != 0);
+    stream->launches = MAX(stream->launches, event->launches);
     return CUDA_SUCCESS;
 }
 
 CUresult cuEventQuery(CUevent event)
 {
     ENTER_WITH(event);
-    return event->queries++ == 0 ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+    if (event->queries++ == 0)
+        return CUDA_ERROR_NOT_READY;
+    launches_seen_to_end = MAX(launches_seen_to_end, event->launches);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuEventSynchronize(CUevent event)
@@ -254,16 +269,19 @@ CUresult cuEventElapsedTime(float *ms, CUevent start, CUevent end)
 
 /* ---- Memory ---- */
 
-static CUresult allocate(size_t bytes, CUdeviceptr mark, CUdeviceptr *address)
+static CUresult allocate(size_t bytes, gboolean is_pinned, CUdeviceptr *address)
 {
     g_assert_cmpuint(bytes, >, 0);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (bytes > MEMORY_BYTES - allocated_bytes)
         return CUDA_ERROR_OUT_OF_MEMORY;
     allocated_bytes += bytes;
-    *address = (uintptr_t)g_aligned_alloc(1, bytes, 256) | mark;
-    allocations =
-        g_list_prepend(allocations, g_memdup2(&(allocation){*address, bytes}, sizeof(allocation)));
+    allocation made = {.bytes = bytes, .contents = g_aligned_alloc(1, bytes, 256)};
+    made.address = *address = is_pinned ? (uintptr_t)made.contents
+                                        : (uintptr_t)mmap(NULL, MISALIGNMENT + bytes, PROT_NONE,
+                                                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) +
+                                              MISALIGNMENT;
+    allocations = g_list_prepend(allocations, g_memdup2(&made, sizeof made));
     return CUDA_SUCCESS;
 }
 
@@ -281,38 +299,41 @@ static allocation *find(CUdeviceptr address, size_t bytes)
 static char *reach(CUdeviceptr address, size_t bytes)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    find(address, bytes);
-    return (char *)(uintptr_t)(address & ~ON_DEVICE);
+    const allocation *known = find(address, bytes);
+    return known->contents + (address - known->address);
 }
 
-static CUresult release(CUdeviceptr address, CUdeviceptr mark)
+static CUresult release(CUdeviceptr address, gboolean is_pinned)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     g_autofree allocation *known = find(address, 1);
-    g_assert_true(address == known->address && (address & ON_DEVICE) == mark);
+    g_assert_true(address == known->address &&
+                  (address == (uintptr_t)known->contents) == is_pinned);
     allocations = g_list_remove(allocations, known);
     allocated_bytes -= known->bytes;
-    g_aligned_free((void *)(uintptr_t)(address & ~ON_DEVICE));
+    g_aligned_free(known->contents);
+    if (!is_pinned)
+        munmap((char *)(uintptr_t)address - MISALIGNMENT, MISALIGNMENT + known->bytes);
     return CUDA_SUCCESS;
 }
 
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes)
 {
     ENTER();
-    return allocate(bytes, ON_DEVICE, address);
+    return allocate(bytes, FALSE, address);
 }
 
 CUresult cuMemFree_v2(CUdeviceptr address)
 {
     ENTER();
-    return release(address, ON_DEVICE);
+    return release(address, FALSE);
 }
 
 CUresult cuMemHostAlloc(void **host, size_t bytes, G_GNUC_UNUSED unsigned flags)
 {
     ENTER();
     CUdeviceptr address = 0;
-    CUDA_TRY(allocate(bytes, 0, &address));
+    CUDA_TRY(allocate(bytes, TRUE, &address));
     *host = (void *)(uintptr_t)address;
     return CUDA_SUCCESS;
 }
@@ -320,7 +341,7 @@ CUresult cuMemHostAlloc(void **host, size_t bytes, G_GNUC_UNUSED unsigned flags)
 CUresult cuMemFreeHost(void *host)
 {
     ENTER();
-    return release((uintptr_t)host, 0);
+    return release((uintptr_t)host, TRUE);
 }
 
 CUresult cuMemcpyAsync(CUdeviceptr target, CUdeviceptr source, size_t bytes, CUstream stream)
@@ -328,6 +349,8 @@ CUresult cuMemcpyAsync(CUdeviceptr target, CUdeviceptr source, size_t bytes, CUs
     ENTER_WITH(stream);
     g_assert_true(target + bytes <= source || source + bytes <= target);
     memcpy(reach(target, bytes), reach(source, bytes), bytes);
+    stand_in.copies++;
+    stand_in.launches_before_copy = MAX(stream->launches, launches_seen_to_end);
     return CUDA_SUCCESS;
 }
 
@@ -418,9 +441,10 @@ static work check_launch(CUfunction function, const cuda_shape *shape, void **pa
     return (work){1, items, threads * blocks};
 }
 
-static void count(work done)
+static void count(CUstream stream, work done)
 {
-    stand_in.launches += done.launches;
+    stream->launches = stand_in.launches += done.launches;
+    stand_in.copies_before_launch = stand_in.copies;
     stand_in.launched_items += done.items;
     stand_in.launched_threads += done.threads;
 }
@@ -431,7 +455,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
     ENTER_WITH(config->stream);
     g_assert_null(extra);
     g_assert_true(config->attribute_count == 0 || setting("STAND_IN_CAPABILITY", 90) >= 90);
-    count(check_launch(function, &config->shape, parameters));
+    count(config->stream, check_launch(function, &config->shape, parameters));
     return CUDA_SUCCESS;
 }
 
@@ -491,6 +515,6 @@ CUresult cuGraphLaunch(CUgraphExec ready, CUstream stream)
 {
     ENTER_WITH(stream);
     g_assert_true(ready->context == current());
-    count(ready->all);
+    count(stream, ready->all);
     return CUDA_SUCCESS;
 }

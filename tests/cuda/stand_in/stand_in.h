@@ -12,7 +12,10 @@ typedef struct {
     _Atomic uint64_t launches;
     _Atomic uint64_t launched_items; /* in their tiles */
     _Atomic uint64_t launched_threads;
-    _Atomic int modules; /* that are loaded */
+    _Atomic uint64_t copies;
+    _Atomic uint64_t launches_before_copy; /* that the last copy was certain to follow */
+    _Atomic uint64_t copies_before_launch; /* that had been made by the last launch */
+    _Atomic int modules;                   /* that are loaded */
 } stand_in_state;
 
 #define STAND_IN_STATE "stand_in"
