@@ -11,6 +11,8 @@
  * If the last member is a *consumer*, the fused kernel is that one instead. Each of its loads of a
  * cell runs the other members for that cell.
  *
+ * A recipe with *grids* is for the steps of a stencil, and does hold sizes. See socl_stencil.
+ *
  * Whoever writes a recipe answers for its legality. */
 #pragma once
 
@@ -23,6 +25,11 @@ enum {
     SOCL_MAX_FUSED_BUFFERS = 96,
     SOCL_MAX_MEMBER_BUFFER_ARG = 32, /* a member's buffers are among its first so many arguments */
     SOCL_MAX_CELL_BYTES = 128,
+    SOCL_MAX_GRIDS = 6,
+    SOCL_MAX_MEMBER_CONSTANTS = 6,
+    SOCL_STENCIL_GROUP = 256,  /* work-items */
+    SOCL_STENCIL_COLUMNS = 64, /* of a patch of a plane */
+    SOCL_STENCIL_BORDER = 8,   /* guards and clamps are expected this near to the end of a range */
 };
 
 /* A fill's arguments are its target; a copy's, its target and its source. Their work-items each
@@ -48,6 +55,11 @@ typedef struct {
      * stands for iteration y % rows of work-item y / rows, and all that it writes are cells. */
     uint8_t rows;
     uint16_t local_size[3]; /* zeros if the kernel cannot tell */
+    /* For a stencil: its range, and the integer arguments that have a bit in `constant_args`. */
+    uint32_t size[2];
+    uint32_t offset[2];
+    uint32_t constant_args;
+    int32_t constants[SOCL_MAX_MEMBER_CONSTANTS];
 } socl_recipe_member;
 
 typedef struct {
@@ -56,11 +68,57 @@ typedef struct {
     uint8_t stores;     /* what they write must reach memory */
 } socl_recipe_buffer;
 
+/* A buffer that the steps write. Work-item (x, y) of each stores at most cell base + y * pitch + x.
+ */
+typedef struct {
+    int32_t cell_bytes; /* a power of two up to 16, to which the buffer is aligned */
+    int32_t base;
+    int32_t first, end; /* the cells that are moved, which include all that the steps touch */
+} socl_grid;
+
+/* Each work-group copies a *patch* of every grid into local memory, runs all members on it, and
+ * stores it without its *halo*, which lacked some of its inputs. Grid g is loaded from the recipe's
+ * buffer g, which members name, and is stored to buffer grid_count + g. Members write no other.
+ *
+ * The launch has a work-group for each patch, along x and y. Rows follow each other without an end,
+ * so the cell to the left of x = 0 is the last of the row before. */
+typedef struct {
+    int32_t grid_count;
+    int32_t cells;        /* of a patch, for each of its work-items */
+    int32_t pitch;        /* in cells; 0 for members of one dimension */
+    int32_t origin;       /* the first y that is stored, or without a pitch the first x */
+    int32_t halo[2][2];   /* by dimension: before, and after */
+    int32_t reach[2];     /* how far from its own cell a member may read */
+    int32_t inner_end[2]; /* from the border to here, all members' work-items exist */
+    socl_grid grids[SOCL_MAX_GRIDS];
+} socl_stencil;
+
+/* With its halo. */
+static inline int32_t socl_patch_size(const socl_stencil *stencil, int dimension)
+{
+    int32_t all = stencil->cells * SOCL_STENCIL_GROUP;
+    int32_t width = stencil->pitch != 0 ? SOCL_STENCIL_COLUMNS : all;
+    return dimension == 0 ? width : all / width;
+}
+
+static inline int32_t socl_patch_step(const socl_stencil *stencil, int dimension)
+{
+    return socl_patch_size(stencil, dimension) - stencil->halo[dimension][0] -
+           stencil->halo[dimension][1];
+}
+
+/* The cells of local memory before and after a patch, which its edges read. */
+static inline int32_t socl_patch_padding(const socl_stencil *stencil)
+{
+    return (stencil->reach[1] * SOCL_STENCIL_COLUMNS) + stencil->reach[0];
+}
+
 /* Start from a zeroed one. Ids and sizes of all but a consumer are below SOCL_NARROW_LIMIT. */
 typedef struct {
     uint8_t dimensions;
     uint8_t member_count;
     uint16_t buffer_count;
+    socl_stencil stencil;
     socl_recipe_buffer buffers[SOCL_MAX_FUSED_BUFFERS];
     socl_recipe_member members[SOCL_MAX_MEMBERS];
 } socl_recipe;

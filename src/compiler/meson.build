@@ -12,6 +12,8 @@ compiler_sources = files(
   'fusion/members.cpp',
   'fusion/parameters.cpp',
   'fusion/rows.cpp',
+  'fusion/stencil.cpp',
+  'fusion/stencil_step.cpp',
   'operations/bodies.cpp',
   'operations/calls.cpp',
   'pointers.cpp',

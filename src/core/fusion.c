@@ -12,6 +12,7 @@ enum {
     RECIPE_BYTES = 64 << 10, /* what each counts for in the cache */
     /* A device that queues its jobs without fences is so much slower than the compiler. */
     QUEUED_SLOWDOWN = 1024,
+    SCRATCH_SHARE = 8, /* a stencil may take 1 / this of the device's memory */
 };
 
 typedef enum { UNSEEN, EARNING, COMPILING, COMPILED, IMPOSSIBLE } progress;
@@ -24,14 +25,25 @@ typedef struct {
     socl_device_kernel *kernel;
 } chain;
 
+typedef struct scratch scratch;
+
 typedef struct {
     socl_device *device;
     socl_plan_cache *chains;
+    GMutex scratch_lock;
+    scratch *scratch; /* the newest, while it has users */
     uint64_t earning_bytes;
     /* Code is compiled when it has been earned, and waited for. What runs then depends on no timing
      * and no cache. */
     gboolean waits;
 } fuser;
+
+/* All batches of a device with fences can share one, since each runs as a whole. */
+struct scratch {
+    fuser *owner;
+    socl_block *block;
+    unsigned users;
+};
 
 /* All that a compilation needs, since the members may be gone by then. */
 typedef struct {
@@ -69,6 +81,39 @@ static void chain_unref(void *known)
 
 /* ---- Recipes ---- */
 
+/* The bits of a float that is not tiny or zero make a larger number. */
+static gboolean read_small_integer(const socl_kernel_call *call, uint32_t index, int32_t *value)
+{
+    enum { LIMIT = 1 << 23 };
+    const socl_arg_info *arg = &call->device_kernel->info->args[index];
+    int64_t wide = 0;
+    if (arg->kind != SOCL_ARG_VALUE || (arg->size != sizeof *value && arg->size != sizeof wide))
+        return FALSE;
+    memcpy(value, call->arguments + arg->offset, sizeof *value);
+    memcpy(&wide, call->arguments + arg->offset, arg->size);
+    return (arg->size == sizeof *value || wide == *value) && *value > -LIMIT && *value < LIMIT;
+}
+
+/* Those that are the same in all steps of its kernel are taken to be sizes. */
+static void find_constants(const socl_fusion *fusion, const socl_kernel_call *call,
+                           socl_recipe_member *member)
+{
+    uint32_t count = 0;
+    for (uint32_t a = 0;
+         a < MIN(call->device_kernel->info->arg_count, 32) && count < SOCL_MAX_MEMBER_CONSTANTS;
+         a++) {
+        int32_t value = 0, others = 0;
+        gboolean is_constant = read_small_integer(call, a, &value);
+        for (uint32_t m = 0; is_constant && m < fusion->recipe.member_count; m++)
+            is_constant = call_of(fusion, m)->device_kernel != call->device_kernel ||
+                          (read_small_integer(call_of(fusion, m), a, &others) && others == value);
+        if (is_constant) {
+            member->constant_args |= 1U << a;
+            member->constants[count++] = value;
+        }
+    }
+}
+
 static void complete_recipe(const socl_fusion *fusion, socl_recipe *recipe)
 {
     *recipe = fusion->recipe;
@@ -80,6 +125,8 @@ static void complete_recipe(const socl_fusion *fusion, socl_recipe *recipe)
         member->single_trip = call->traits.single_trip != FALSE;
         for (uint32_t d = 0; d < 3 && call->device_kernel->traits->uses_groups; d++)
             member->local_size[d] = (uint16_t)call->range.local_size[d];
+        if (recipe->stencil.grid_count != 0)
+            find_constants(fusion, call, member);
     }
 }
 
@@ -286,8 +333,11 @@ static socl_code_state fuse(void *data, const socl_fusion *fusion, gboolean want
     g_mutex_unlock(&known->lock);
     if (state == COMPILED && !steps_by_rows(fusion, known->kernel))
         state = IMPOSSIBLE;
-    socl_kernel_call *call = state == COMPILED ? bind_arguments(fusion, known->kernel) : NULL;
+    socl_kernel_call *call =
+        state == COMPILED && work ? bind_arguments(fusion, known->kernel) : NULL;
     chain_unref(known);
+    if (state == COMPILED && !work)
+        return SOCL_CODE_READY;
     if (!call)
         return state == IMPOSSIBLE ? SOCL_CODE_IMPOSSIBLE : SOCL_CODE_MISSING;
 
@@ -300,6 +350,39 @@ static socl_code_state fuse(void *data, const socl_fusion *fusion, gboolean want
     *work = &call->work;
     *cost = &call->device_kernel->cost;
     return SOCL_CODE_READY;
+}
+
+/* ---- Scratch memory ---- */
+
+static void *take_scratch(void *data, size_t size, socl_binding *memory)
+{
+    fuser *self = data;
+    if (size > self->device->info.memory_bytes / SCRATCH_SHARE)
+        return NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->scratch_lock);
+    if (!self->scratch || self->scratch->block->memory.size < size) {
+        socl_block *block = socl_pool_take(self->device->pool, size, SOCL_BLOCK_AT_ONCE, NULL);
+        if (!block)
+            return NULL;
+        self->scratch = g_memdup2(&(scratch){self, .block = block}, sizeof(scratch));
+    }
+    const streamocl_memory *all = &self->scratch->block->memory;
+    *memory = (socl_binding){
+        .address = (uintptr_t)all->host, .size = size, .device_address = all->address};
+    self->scratch->users++;
+    return self->scratch;
+}
+
+static void free_scratch(void *handle)
+{
+    scratch *used = handle;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&used->owner->scratch_lock);
+    if (--used->users > 0)
+        return;
+    if (used->owner->scratch == used)
+        used->owner->scratch = NULL;
+    socl_block_free(used->block);
+    g_free(used);
 }
 
 void socl_offer_fusion(socl_device *device)
@@ -315,7 +398,13 @@ void socl_offer_fusion(socl_device *device)
         .earning_bytes = settings->fuse_after / (queues ? QUEUED_SLOWDOWN : 1),
         .waits = queues || settings->fuse_after == 0,
     };
+    gboolean fuses_stencils =
+        socl_device_is_discrete(device) && device->info.max_group_size >= SOCL_STENCIL_GROUP;
     socl_scheduler_allow_rewriting(
-        device->scheduler,
-        &(socl_rewriter){.fuse = fuse, .free_launch = free_launch, .data = self});
+        device->scheduler, &(socl_rewriter){.fuse = fuse,
+                                            .free_launch = free_launch,
+                                            .take_scratch = fuses_stencils ? take_scratch : NULL,
+                                            .free_scratch = free_scratch,
+                                            .local_bytes = (int64_t)device->info.local_memory_bytes,
+                                            .data = self});
 }

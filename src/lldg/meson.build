@@ -24,6 +24,7 @@ lldg_sources = footprint_sources + files(
   'passes/non_temporal.c',
   'passes/recipe.c',
   'passes/rewrite.c',
+  'passes/stencils.c',
   'passes/temporaries.c',
   'passes/uses.c',
   'plan_cache.c',

@@ -65,10 +65,15 @@ typedef enum { SOCL_CODE_READY, SOCL_CODE_MISSING, SOCL_CODE_IMPOSSIBLE } socl_c
 /* What rewriting needs of a device. */
 typedef struct {
     /* If there is code for it, makes a launch that is ready to run. Otherwise, if it is `wanted`,
-     * this counts towards having it compiled. */
+     * this counts towards having it compiled. With a NULL `work` it makes none. */
     socl_code_state (*fuse)(void *data, const socl_fusion *fusion, gboolean wanted,
                             socl_kernel_work **work, socl_cost **cost);
     void (*free_launch)(socl_kernel_work *work);
+    /* NULL unless stencils are fused. Gives memory that no buffer has, which launches of other
+     * batches may use too, and a handle for the second; or NULL. */
+    void *(*take_scratch)(void *data, size_t size, socl_binding *memory);
+    void (*free_scratch)(void *handle);
+    int64_t local_bytes; /* of a work-group */
     void *data;
     int64_t least_folded_bytes; /* a smaller temporary is not worth a window */
     socl_plan_cache *proofs;    /* of what ISL has found */

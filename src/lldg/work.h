@@ -60,7 +60,8 @@ typedef struct {
     gboolean ordered;
     /* A group needs the one before it in the second dimension to have ended, as in a sum. */
     gboolean in_strips;
-    gboolean has_sum; /* that could be cut into those */
+    gboolean has_sum;        /* that could be cut into those */
+    gboolean is_indivisible; /* not worth cutting into tiles */
     socl_order order;
     uint64_t printf_address; /* on the device */
     uint64_t printf_bytes;   /* 0 if it does not print */

@@ -65,6 +65,18 @@ static void unlock_after_issue(socl_scheduler *scheduler)
     g_mutex_unlock(&scheduler->lock);
 }
 
+/* A transfer can overlap only commands that it does not depend on, and that come near it. Those
+ * would be in other batches, so they all stay in one, in the program's order. */
+static void join_around_transfers(const socl_scheduler *scheduler, socl_node *const *nodes,
+                                  uint32_t count)
+{
+    gboolean has_any = FALSE;
+    for (uint32_t n = 0; n < count; n++)
+        has_any |= socl_crosses_bus(scheduler, nodes[n]) && !socl_binds_little(scheduler, nodes[n]);
+    for (uint32_t n = 0; n < count && has_any; n++)
+        nodes[n]->component = 0;
+}
+
 gboolean socl_issue(socl_scheduler *scheduler, socl_ticket last, gboolean only_needed)
 {
     if (scheduler->retained == 0)
@@ -74,6 +86,7 @@ gboolean socl_issue(socl_scheduler *scheduler, socl_ticket last, gboolean only_n
     uint32_t batch_count = 0;
     socl_lock(&scheduler->lock);
     uint32_t count = socl_graph_take(&scheduler->graph, last, only_needed, nodes);
+    join_around_transfers(scheduler, nodes, count);
     for (uint32_t first = 0; first < count; first++) {
         if (nodes[first]->component != first)
             continue;

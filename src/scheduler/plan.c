@@ -153,13 +153,20 @@ static gboolean is_small(const planner *self, const socl_rewritten *command)
            socl_binds_little(self->scheduler, command->node);
 }
 
+/* Tiles would save a transfer over the bus nothing, and a whole one can overlap kernels. */
+static gboolean stays_whole(const socl_scheduler *scheduler, const socl_node *node)
+{
+    return node->kernel != NULL ? node->kernel->is_indivisible : socl_crosses_bus(scheduler, node);
+}
+
 static socl_slicing *slice_command(const planner *self, const socl_rewritten *command,
                                    gboolean is_alone)
 {
     const socl_executor *executor = self->scheduler->executor;
     socl_submission *carrier = carrier_of(self, command);
     gboolean analyse = executor->policy.tiles_always ||
-                       !(socl_node_is_serial(command->node) || is_small(self, command) || is_alone);
+                       !(socl_node_is_serial(command->node) || is_small(self, command) ||
+                         is_alone || stays_whole(self->scheduler, command->node));
     socl_slice(&carrier->slicing, command->node, analyse, &executor->slice_limits);
     const socl_inspection *inspection = self->inspections[last_member(command)];
     if (analyse && inspection != NULL && command->cost == NULL && carrier->strips == NULL)

@@ -175,6 +175,15 @@ static inline gboolean socl_binds_little(const socl_scheduler *scheduler, const 
     return socl_node_bytes(node) <= scheduler->executor->small_bytes;
 }
 
+/* Whether it is a transfer between the host and discrete memory. */
+static inline gboolean socl_crosses_bus(const socl_scheduler *scheduler, const socl_node *node)
+{
+    const socl_transfer_work *work = node->transfer;
+    return (scheduler->driver->features & STREAMOCL_DRIVER_DISCRETE_MEMORY) != 0 && work != NULL &&
+           work->pattern_size == 0 &&
+           (work->target_on_device == 0) != (work->source_on_device == 0);
+}
+
 /* Issues a batch's worth of retained commands, plans them, and starts those that can run. Returns
  * FALSE if there were none. The arguments are as in socl_wait. */
 gboolean socl_issue(socl_scheduler *scheduler, socl_ticket last, gboolean only_needed);

@@ -50,7 +50,7 @@ def list_tests(build: Path) -> list[Test]:
     tests += [Test(f"compiler-{name}", [built / f"compiler/test_{name}"])
               for name in ("builtins", "maths", "images", "printf")]
     tests += [Test(f"fusion-{name}", [built / f"fusion/test_{name}"])
-              for name in ("chains", "hazards")]
+              for name in ("chains", "hazards", "stencils")]
     tests.append(Test("process", [built / "api/test_process", "-s", NEEDS_SHARED_LLVM]))
     tests.append(Test("ensemble", [built / "cuda/test_ensemble"]))
     tests.append(Test("ordered", [built / "scheduler/test_ordered"]))
@@ -58,6 +58,8 @@ def list_tests(build: Path) -> list[Test]:
     tests += [
         Test("sanitizer-jobs", [*sanitizer, *contract, "-p", "/jobs"]),
         Test("sanitizer-shapes", [*sanitizer, threads, "-p", "/threads/shapes"]),
+        Test("sanitizer-stencils", [*sanitizer, built / "fusion/test_stencils"]),
+        Test("sanitizer-shared", [*sanitizer, built / "cuda/test_ensemble"]),
         Test("sanitizer-builtins", [*sanitizer, built / "compiler/test_builtins"]),
     ]
     return tests

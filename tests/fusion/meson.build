@@ -6,6 +6,7 @@ fusion_tests = {
   'compiling': ['cpu'],
   'hazards': ['cpu'],
   'observers': ['cpu', 'simdev'],
+  'stencils': ['example'],
 }
 fusion_drivers = {'cpu': cpu_driver, 'example': example_driver}
 if simulator_dep.found()

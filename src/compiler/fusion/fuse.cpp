@@ -13,6 +13,7 @@
 #include "compiler/frontend/module.hpp"
 #include "compiler/fusion/inlining.hpp"
 #include "compiler/fusion/rows.hpp"
+#include "compiler/fusion/stencil.hpp"
 #include "compiler/target_machine.hpp"
 #include "util/error.h"
 
@@ -45,6 +46,8 @@ public:
 private:
     Function &makeItem(Module &own, const socl_kernel_ir &ir, const socl_recipe_member &member);
     bool link(const socl_kernel_ir &ir, unsigned member);
+    const char *linkSteps(ArrayRef<socl_kernel_ir> kernels);
+    const char *linkMembers(ArrayRef<socl_kernel_ir> kernels, FusedKernel &result);
     std::string name() const;
     Function &createBody();
     bool writeLoopBody(Function &body, Parameters &parameters);
@@ -148,7 +151,22 @@ void Fuser::clean(Function &kernel)
     eraseUnusedGlobals(module);
 }
 
-const char *Fuser::run(ArrayRef<socl_kernel_ir> kernels, Storage &storage, FusedKernel &result)
+// Steps repeat, and those that are alike share their code.
+const char *Fuser::linkSteps(ArrayRef<socl_kernel_ir> kernels)
+{
+    for (unsigned m = 0; m < recipe.member_count; m++) {
+        unsigned alike = 0;
+        while (encode(recipe.members[alike]) != encode(recipe.members[m]) ||
+               kernels[alike].canonical.bitcode != kernels[m].canonical.bitcode)
+            alike++;
+        code[m] = code[alike];
+        if (alike == m && !link(kernels[m], m))
+            return "their IR cannot be linked";
+    }
+    return nullptr;
+}
+
+const char *Fuser::linkMembers(ArrayRef<socl_kernel_ir> kernels, FusedKernel &result)
 {
     for (unsigned m = 0; m < recipe.member_count; m++) {
         if (recipe.members[m].kind == SOCL_MEMBER_FILL ||
@@ -167,12 +185,22 @@ const char *Fuser::run(ArrayRef<socl_kernel_ir> kernels, Storage &storage, Fused
             expectGuardsToPass(*code[m].item);
         kernels = kernels.drop_front();
     }
+    return nullptr;
+}
+
+const char *Fuser::run(ArrayRef<socl_kernel_ir> kernels, Storage &storage, FusedKernel &result)
+{
+    const bool isStencil = recipe.stencil.grid_count != 0;
+    if (const char *obstacle = isStencil ? linkSteps(kernels) : linkMembers(kernels, result))
+        return obstacle;
 
     const bool hasConsumer = recipe.members[recipe.member_count - 1].kind == SOCL_MEMBER_CONSUMER;
     Function &body = hasConsumer ? *code.back().signature : createBody();
     Parameters parameters(recipe, body);
-    if (!(hasConsumer ? inlineProducers(recipe, code, parameters)
-                      : writeLoopBody(body, parameters)))
+    if (isStencil && !writeStencil(recipe, code, parameters, body, optimiser))
+        return "a step has a loop, an index from a grid, or a neighbour at no constant distance";
+    if (!isStencil && !(hasConsumer ? inlineProducers(recipe, code, parameters)
+                                    : writeLoopBody(body, parameters)))
         return "a temporary is accessed in a way that registers cannot stand in for";
     Function &kernel = parameters.finish(name().c_str(), storage, result);
     if (verifyFunction(kernel))

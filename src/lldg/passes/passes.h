@@ -59,6 +59,7 @@ struct socl_rewrite {
     socl_use *end;
     GPtrArray *copies;   /* of nodes, with temporaries for their buffers */
     GPtrArray *launches; /* fused ones */
+    GPtrArray *scratch;  /* that those hold */
     gboolean wants_code; /* no earlier result has lacked any */
     socl_command_notes commands[];
 };
@@ -101,8 +102,10 @@ static inline uint32_t socl_last_of(socl_set set)
     return 63 - (uint32_t)__builtin_clzll(set);
 }
 
-/* uses.c */
+/* uses.c. The second says whether a region moves by these strides from each work-item to the next,
+ * and gives the offset at which it would be for work-item 0. */
 void socl_find_uses(socl_rewrite *rewrite, socl_set failed);
+gboolean socl_moves_by(const socl_region *region, const int64_t strides[3], int64_t *base);
 
 /* liveness.c. The second sets `dead`. */
 void socl_find_liveness(socl_rewrite *rewrite);
@@ -139,3 +142,9 @@ gboolean socl_find_geometry(const socl_rewrite *rewrite, socl_set members, socl_
 gboolean socl_write_recipe(const socl_rewrite *rewrite, socl_set group, gboolean has_consumer,
                            socl_fusion *fusion);
 void socl_note_registers(socl_rewrite *rewrite, socl_set group, gboolean has_consumer);
+
+/* stencils.c. Looks at the first of the commands that will run, and returns how many it has dealt
+ * with. If a stencil `is_found`, each of the `halves` is for half of those, and the caller must put
+ * scratch memory in the place of the first one's targets and the second one's sources. */
+uint32_t socl_find_stencil(const socl_rewrite *rewrite, const socl_rewritten *listed,
+                           uint32_t count, socl_fusion halves[2], gboolean *is_found);

@@ -23,6 +23,7 @@ socl_rewrite *socl_rewrite_new(const socl_rewriter *rewriter, socl_node *const *
     rewrite->count = count;
     rewrite->copies = g_ptr_array_new_with_free_func(g_free);
     rewrite->launches = g_ptr_array_new_with_free_func((GDestroyNotify)rewriter->free_launch);
+    rewrite->scratch = g_ptr_array_new_with_free_func(rewriter->free_scratch);
     rewrite->wants_code = TRUE;
     for (uint32_t c = 0; c < count; c++)
         rewrite->commands[c].node = nodes[c];
@@ -38,12 +39,24 @@ void socl_rewrite_free(socl_rewrite *rewrite)
     for (uint32_t c = 0; c < rewrite->count; c++)
         socl_footprint_clear(&rewrite->commands[c].footprint);
     g_ptr_array_unref(rewrite->launches);
+    g_ptr_array_unref(rewrite->scratch);
     g_ptr_array_unref(rewrite->copies);
     g_free(rewrite->uses);
     g_free(rewrite);
 }
 
 /* ---- Fusing ---- */
+
+static const fused_launch *keep_launch(socl_rewrite *rewrite, socl_kernel_work *work,
+                                       socl_cost *cost)
+{
+    fused_launch *launch = g_new0(fused_launch, 1);
+    launch->node.kernel = work;
+    launch->cost = cost;
+    g_ptr_array_add(rewrite->copies, launch);
+    g_ptr_array_add(rewrite->launches, work);
+    return launch;
+}
 
 static socl_code_state launch_group(attempt *self, socl_set group, gboolean has_consumer)
 {
@@ -58,13 +71,7 @@ static socl_code_state launch_group(attempt *self, socl_set group, gboolean has_
     self->lacks_code |= state == SOCL_CODE_MISSING;
     if (state != SOCL_CODE_READY)
         return state;
-
-    fused_launch *launch = g_new0(fused_launch, 1);
-    launch->node.kernel = work;
-    launch->cost = cost;
-    g_ptr_array_add(rewrite->copies, launch);
-    g_ptr_array_add(rewrite->launches, work);
-    self->launches[socl_last_of(group)] = launch;
+    self->launches[socl_last_of(group)] = keep_launch(rewrite, work, cost);
     socl_note_registers(rewrite, group, has_consumer);
     return state;
 }
@@ -144,6 +151,83 @@ static socl_set find_cached(const socl_rewrite *rewrite, const socl_rewritten *r
     return cached;
 }
 
+/* ---- Stencils ---- */
+
+static gboolean attach_scratch(socl_rewrite *rewrite, socl_fusion halves[2])
+{
+    const socl_stencil *stencil = &halves->recipe.stencil;
+    size_t starts[SOCL_MAX_GRIDS + 1] = {0};
+    for (int g = 0; g < stencil->grid_count; g++) {
+        int64_t bytes = (int64_t)stencil->grids[g].end * stencil->grids[g].cell_bytes;
+        starts[g + 1] =
+            starts[g] + (size_t)(socl_ceil_div(bytes, STREAMOCL_ALIGNMENT) * STREAMOCL_ALIGNMENT);
+    }
+    socl_binding all;
+    void *handle =
+        rewrite->rewriter->take_scratch(rewrite->rewriter->data, starts[stencil->grid_count], &all);
+    if (handle == NULL)
+        return FALSE;
+    g_ptr_array_add(rewrite->scratch, handle);
+    for (int g = 0; g < stencil->grid_count; g++)
+        halves[0].bindings[stencil->grid_count + g] = halves[1].bindings[g] =
+            (socl_binding){.address = all.address + starts[g],
+                           .size = starts[g + 1] - starts[g],
+                           .device_address = all.device_address + starts[g]};
+    return TRUE;
+}
+
+/* Gives both launches, or neither. */
+static gboolean launch_stencil(socl_rewrite *rewrite, socl_fusion halves[2],
+                               const fused_launch *launches[2])
+{
+    const socl_rewriter *rewriter = rewrite->rewriter;
+    gboolean has_code = TRUE;
+    for (int h = 0; h < 2; h++)
+        has_code &= rewriter->fuse(rewriter->data, &halves[h], TRUE, NULL, NULL) == SOCL_CODE_READY;
+    if (!has_code || !attach_scratch(rewrite, halves))
+        return FALSE;
+    for (int h = 0; h < 2; h++) {
+        socl_kernel_work *work = NULL;
+        socl_cost *cost = NULL;
+        for (uint32_t b = 0; b < halves[h].recipe.buffer_count; b++)
+            halves[h].layouts[b].address = halves[h].bindings[b].device_address;
+        if (rewriter->fuse(rewriter->data, &halves[h], FALSE, &work, &cost) != SOCL_CODE_READY)
+            return FALSE;
+        work->is_indivisible = TRUE;
+        launches[h] = keep_launch(rewrite, work, cost);
+    }
+    return TRUE;
+}
+
+/* It comes last, and takes only neighbours in the list, so it needs nothing of the groups' order.
+ */
+static uint32_t fuse_stencils(socl_rewrite *rewrite, socl_rewritten *list, uint32_t count)
+{
+    enum { FEWEST_STEPS = 4 };
+    if (rewrite->rewriter->take_scratch == NULL || count < FEWEST_STEPS)
+        return count;
+    g_autofree socl_fusion *halves = g_new(socl_fusion, 2);
+    uint32_t kept = 0;
+    for (uint32_t next = 0, taken; next < count; next += taken) {
+        gboolean is_found;
+        const fused_launch *launches[2];
+        taken = socl_find_stencil(rewrite, list + next, count - next, halves, &is_found);
+        if (!is_found || !launch_stencil(rewrite, halves, launches)) {
+            memmove(list + kept, list + next, taken * sizeof *list);
+            kept += taken;
+            continue;
+        }
+        socl_set members[2] = {0, 0};
+        for (uint32_t m = 0; m < taken; m++)
+            members[2 * m / taken] |= list[next + m].members;
+        for (int h = 0; h < 2; h++)
+            list[kept++] = (socl_rewritten){&launches[h]->node, members[h], launches[h]->cost};
+    }
+    return kept;
+}
+
+/* ---- All passes ---- */
+
 uint32_t socl_rewrite_run(socl_rewrite *rewrite, socl_set pinned,
                           socl_rewritten result[SOCL_MAX_BATCH])
 {
@@ -164,7 +248,7 @@ uint32_t socl_rewrite_run(socl_rewrite *rewrite, socl_set pinned,
         uint32_t count = list_in_order(&self, result);
         socl_set cached = find_cached(rewrite, result, count);
         if (cached == 0)
-            return count;
+            return fuse_stencils(rewrite, result, count);
         socl_pin_temporaries(rewrite, cached,
                              rewrite->rewriter->least_folded_bytes == INT64_MAX
                                  ? SOCL_STORED_UNFOLDED

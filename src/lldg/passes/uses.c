@@ -83,15 +83,22 @@ static int64_t base_of(const socl_region *region, const int64_t strides[3])
     return base;
 }
 
-static gboolean fills_cells(const socl_region *region, int64_t base, const int64_t strides[3],
-                            int64_t rows)
+gboolean socl_moves_by(const socl_region *region, const int64_t strides[3], int64_t *base)
 {
     for (uint32_t d = 0; d < 3; d++)
         if (extends_along(region, d) && stride_along(region, d) != strides[d])
             return FALSE;
-    return region->precision == SOCL_EXACT &&
-           solid_width(region, rows, strides[1] / rows) == strides[0] &&
-           base_of(region, strides) == base;
+    *base = base_of(region, strides);
+    return TRUE;
+}
+
+static gboolean fills_cells(const socl_region *region, int64_t base, const int64_t strides[3],
+                            int64_t rows)
+{
+    int64_t own_base;
+    return socl_moves_by(region, strides, &own_base) && own_base == base &&
+           region->precision == SOCL_EXACT &&
+           solid_width(region, rows, strides[1] / rows) == strides[0];
 }
 
 static void find_cells(const socl_command_notes *command, socl_use *use)

@@ -112,6 +112,11 @@ void Optimiser::tidy(Function &function)
     run(function, "early-cse,simplifycfg,early-cse,adce");
 }
 
+void Optimiser::foldRanges(Function &item)
+{
+    run(item, "correlated-propagation,instcombine<no-verify-fixpoint>,simplifycfg,adce");
+}
+
 void Optimiser::merge(Function &kernel)
 {
     run(kernel, "sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,adce,simplifycfg");

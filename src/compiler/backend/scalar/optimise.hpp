@@ -32,6 +32,8 @@ public:
     void vectoriseInnerLoops(llvm::Function &body);
     // Clears up after a pass that leaves constants, copies and dead code.
     void tidy(llvm::Function &function);
+    // Folds the tests and clamps that the ranges of its parameters decide.
+    void foldRanges(llvm::Function &item);
     // For a fused kernel, whose members hand each other values through variables.
     void merge(llvm::Function &kernel);
     // For the entry point, with everything inlined.
