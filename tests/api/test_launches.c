@@ -57,6 +57,12 @@ static void test_local_argument_may_be_empty(void)
     g_auto(cl_kernel) kernel = kernel_named(cl, "stage_in_second");
     g_auto(cl_mem) data = test_cl_buffer(cl, sizeof(cl_int[32]), NULL);
     test_cl_set_args(kernel, ARG(data));
+    if (ASK(cl_version, clGetDeviceInfo, cl->device, CL_DEVICE_NUMERIC_VERSION) <
+        CL_MAKE_VERSION(3, 1, 0)) {
+        assert_status(clSetKernelArg(kernel, 1, 0, NULL), CL_INVALID_ARG_SIZE);
+        g_test_skip("without the SPIR-V translator this is OpenCL 3.0");
+        return;
+    }
     assert_cl(clSetKernelArg(kernel, 1, 0, NULL));
     assert_cl(clSetKernelArg(kernel, 2, sizeof(cl_int[8]), NULL));
     test_cl_launch(cl, kernel, (test_range){.global = {32}, .local = {8}});
