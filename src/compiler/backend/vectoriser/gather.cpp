@@ -22,6 +22,7 @@ constexpr uint64_t smallPrivateBytes = 1 << 16;
 
 constexpr unsigned longestSubscript = 48; // instructions
 constexpr unsigned lanesAhead = 32;
+constexpr unsigned mostExpandedGathers = 4;
 
 // Whether neighbouring lanes are likely to have nearby values, as with x / 2 or (int)(x * scale).
 bool creeps(const Value *value, const Shapes &shapes, SmallPtrSetImpl<const Value *> &seen)
@@ -284,6 +285,15 @@ Value *Widener::accessEachLane(const Access &access, const Places &places)
     return stored ? nullptr : assemble(builder, pieces);
 }
 
+// Where gathers are slow, a few give way to the long code that is quicker. One that only backs up a
+// likely stride seldom runs.
+bool Widener::prefersEachLane(const Access &access)
+{
+    return !compilation.machine.fastGathers && allActive() &&
+           shapes.of(access.pointer).kind != Shape::Likely &&
+           expandedGathers++ < mostExpandedGathers;
+}
+
 // A vector that wraps round, or goes on in the next row, is usually two contiguous runs.
 Value *Widener::accessTwoRuns(const Access &access, const Places &places, Emit otherwise)
 {
@@ -333,8 +343,7 @@ Value *Widener::accessScattered(const Access &access)
     const bool hasInstruction = access.stored ? target.isLegalMaskedScatter(type, access.align)
                                               : target.isLegalMaskedGather(type, access.align);
     auto anywhere = [&]() -> Value * {
-        if (access.type->isVectorTy() || !hasInstruction || lanes < 8 ||
-            (allActive() && !compilation.machine.fastGathers))
+        if (access.type->isVectorTy() || !hasInstruction || lanes < 8 || prefersEachLane(access))
             return accessEachLane(access, places);
         Value *pointers = places.address(builder, places.indices);
         if (!access.stored)

@@ -95,6 +95,7 @@ private:
     void prefetchAcross(const Access &access);
     llvm::Value *lastActive(llvm::Value *widened, llvm::Type *type);
     llvm::Value *accessEachLane(const Access &access, const Places &places);
+    bool prefersEachLane(const Access &access);
     llvm::Value *accessTwoRuns(const Access &access, const Places &places, Emit otherwise);
     llvm::Value *accessScattered(const Access &access);
 
@@ -131,6 +132,7 @@ private:
     llvm::DenseMap<const llvm::Value *, Packed> values;
     llvm::DenseMap<const llvm::BasicBlock *, llvm::Value *> masks;
     llvm::SmallPtrSet<const llvm::Value *, 8> prefetched; // pointers
+    unsigned expandedGathers = 0;
 
     // Variables, which become registers at the end.
     llvm::DenseMap<const llvm::PHINode *, Packed> phis;
