@@ -104,6 +104,16 @@ void socl_retain(void *object)
         socl_ref(header);
 }
 
+gboolean socl_release_unless_last(void *object)
+{
+    socl_object *header = object;
+    unsigned handles = header->handles;
+    while (handles > 1)
+        if (atomic_compare_exchange_weak(&header->handles, &handles, handles - 1))
+            return TRUE;
+    return FALSE;
+}
+
 gboolean socl_release(void *object)
 {
     socl_object *header = object;

@@ -88,6 +88,8 @@ void socl_destroy_all(GQueue *unreferenced);
 /* The application's references. Releasing fails if it holds none. */
 void socl_retain(void *object);
 gboolean socl_release(void *object);
+/* Fails unless the application holds another. */
+gboolean socl_release_unless_last(void *object);
 
 /* Destructors run newest first, just before the object goes. `call` restores the real type of
  * `function`. */

@@ -220,8 +220,11 @@ gboolean socl_use_is_noticeable(socl_queue *queue, socl_mem *mem)
 
 gboolean socl_mem_release_when_seen(socl_mem *mem)
 {
+    /* Of several threads that release it at once, one must know that it is the last. */
+    if (socl_release_unless_last(mem))
+        return TRUE;
     socl_queue *queue = mem->root->hiding_queue;
-    if (queue && mem->object.handles == 1) {
+    if (queue) {
         raise_to(&queue->must_complete, queue->enqueued);
         wait_on_queue(queue, 0, FALSE, prefix_is_complete, &(prefix){queue, queue->seems_complete});
     }

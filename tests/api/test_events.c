@@ -390,6 +390,56 @@ static void test_lazy_mode_is_done_with_released_host_memory(void)
     }
 }
 
+/* Releases each buffer that appears in `slot`, and empties that. */
+typedef struct {
+    _Atomic(cl_mem) slot;
+    int rounds;
+} releaser;
+
+/* It seldom yields, so that the threads keep in step. */
+static cl_mem await_slot(releaser *self, gboolean full)
+{
+    for (unsigned looks = 1; (self->slot != NULL) != full; looks++)
+        if (looks % 65536 == 0)
+            g_thread_yield();
+    return self->slot;
+}
+
+static void *release_each(void *data)
+{
+    releaser *self = data;
+    for (int round = 0; round < self->rounds; round++) {
+        assert_cl(clReleaseMemObject(await_slot(self, TRUE)));
+        self->slot = NULL;
+    }
+    return NULL;
+}
+
+static void test_lazy_mode_is_done_with_host_memory_that_two_threads_release(void)
+{
+    if (!on_cpu() || !in_child("STREAMOCL_MODE=lazy", "STREAMOCL_LAZY_HOST_POINTERS=1"))
+        return;
+    g_autoptr(fixture) f = fixture_new(0);
+    const size_t bytes = 64 << 10;
+    g_autofree cl_int *host = g_malloc0(bytes);
+    releaser other = {.rounds = (int)sized(4000, 40)};
+    GThread *thread = g_thread_new("releaser", release_each, &other);
+    for (int round = 1; round <= other.rounds; round++) {
+        cl_mem in_place = clCreateBuffer(f->cl->context, CL_MEM_USE_HOST_PTR, bytes, host, NULL);
+        assert_cl(clRetainMemObject(in_place));
+        increment(f->cl->queue, f->kernel, in_place, in_place, NULL, NULL);
+        assert_cl(clFinish(f->cl->queue));
+        other.slot = in_place;
+        /* Some of these delays make the two releases meet. */
+        for (volatile int delay = round % 400; delay > 0;)
+            delay = delay - 1;
+        assert_cl(clReleaseMemObject(in_place));
+        await_slot(&other, FALSE);
+        g_assert_cmpint(host[(bytes / sizeof *host) - 1], ==, round);
+    }
+    g_thread_join(thread);
+}
+
 static void test_lazy_mode_shows_mapped_host_memory(void)
 {
     if (!in_child("STREAMOCL_MODE=lazy", "STREAMOCL_LAZY_HOST_POINTERS=1"))
@@ -539,6 +589,8 @@ int main(int argc, char **argv)
                     test_blocking_write_leaves_earlier_launches_alone);
     g_test_add_func("/events/lazy-mode-is-done-with-released-host-memory",
                     test_lazy_mode_is_done_with_released_host_memory);
+    g_test_add_func("/events/lazy-mode-is-done-with-host-memory-that-two-threads-release",
+                    test_lazy_mode_is_done_with_host_memory_that_two_threads_release);
     g_test_add_func("/events/lazy-mode-shows-mapped-host-memory",
                     test_lazy_mode_shows_mapped_host_memory);
     g_test_add_func("/events/lazy-finish-out-of-order-waits-for-held-commands",
