@@ -59,6 +59,7 @@ backend_sources = files(
   'vectoriser/memory.cpp',
   'vectoriser/merge.cpp',
   'vectoriser/narrow.cpp',
+  'vectoriser/nearby.cpp',
   'vectoriser/neighbours.cpp',
   'vectoriser/obstacles.cpp',
   'vectoriser/pack.cpp',

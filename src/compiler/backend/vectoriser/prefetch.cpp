@@ -19,6 +19,7 @@ constexpr size_t streamsFollowedByHardware = 10;
 constexpr uint64_t lineBytes = 64;
 constexpr uint64_t leastDistance = 2 * lineBytes;
 constexpr uint64_t iterationsAhead = 12;
+constexpr unsigned lanesAhead = 32; // in a transposition
 
 } // namespace
 
@@ -100,6 +101,29 @@ void Widener::prefetchAhead(Value *pointer)
     for (uint64_t offset = 0; offset < bytes; offset += lineBytes)
         prefetch(builder.CreatePtrAdd(start, builder.getInt64(stride > 0 ? offset : -offset)),
                  true);
+}
+
+// In a transposition each lane has a cache line of its own, which the next rows of the block use
+// up. The processor foresees none of them, so each row announces one line of a later block.
+void Widener::prefetchAcross(const Access &access)
+{
+    if (!compilation.assumes(SOCL_VARIANT_CROSSWISE) ||
+        access.pointer->getType()->getPointerAddressSpace() != GlobalSpace)
+        return;
+    const Places places = locate(access.pointer);
+    if (!places.base)
+        return;
+    Value *indices = builder.CreateFreeze(places.indices);
+    Value *start = builder.CreateExtractElement(indices, uint64_t{0});
+    Value *step = builder.CreateSub(builder.CreateExtractElement(indices, 1), start);
+    Value *row = param(*wide, GlobalId, compilation.variant.axis == 0 ? 1 : 0);
+    Value *lane = builder.CreateAnd(builder.CreateTrunc(row, step->getType()), lanes - 1);
+    // A bundle serves several rows.
+    for (unsigned k = 0; k < std::min(componentCount(access.type), lanes); k++) {
+        Value *distance =
+            builder.CreateMul(builder.CreateAdd(lane, builder.getInt32(lanesAhead + k)), step);
+        prefetch(places.address(builder, builder.CreateAdd(start, distance)), false);
+    }
 }
 
 } // namespace socl

@@ -90,19 +90,33 @@ private:
     llvm::Value *widenAccess(llvm::Instruction &instruction);
 
     // gather.cpp
-    struct Places;
+    // Each lane's address is base + indices[lane] * sizeof(unit), or indices[lane] if there is no
+    // base.
+    struct Places {
+        llvm::Value *base;
+        llvm::Type *unit;
+        llvm::Value *indices;
+
+        llvm::Value *address(llvm::IRBuilder<> &builder, llvm::Value *index) const
+        {
+            return base ? builder.CreateGEP(unit, base, index) : index;
+        }
+    };
     Places locate(llvm::Value *pointer);
-    void prefetchAcross(const Access &access);
     llvm::Value *lastActive(llvm::Value *widened, llvm::Type *type);
     llvm::Value *accessEachLane(const Access &access, const Places &places);
     bool prefersEachLane(const Access &access);
-    llvm::Value *accessTwoRuns(const Access &access, const Places &places, Emit otherwise);
     llvm::Value *accessScattered(const Access &access);
+
+    // nearby.cpp
+    llvm::Value *accessTwoRuns(const Access &access, const Places &places, Emit otherwise);
+    llvm::Value *accessNearby(const Access &access, const Places &places, Emit anywhere);
 
     // prefetch.cpp
     void findStreams();
     void prefetch(llvm::Value *address, bool isNeededSoon);
     void prefetchAhead(llvm::Value *pointer);
+    void prefetchAcross(const Access &access);
 
     // calls.cpp
     llvm::Value *widenIntrinsic(llvm::CallInst &call);
