@@ -4,9 +4,12 @@
 typedef struct record {
     socl_mapping mapping;
     struct record *older;
+    /* One that may write shared virtual memory is listed in the allocation's `written_maps` too. */
+    GQueue *list;
+    GList link; /* its data is the application's pointer */
 } record;
 
-/* Guards each object's `mappings`, and this. */
+/* Guards each object's `mappings` and `written_maps`, and this. */
 static GMutex lock;
 /* The roots that have `was_mapped` set, by address. A mapping may serve as a host pointer in any
  * context. Those over the application's memory stand apart, since that may lie in another's block.
@@ -37,6 +40,26 @@ static int compare_roots(const void *first, const void *second)
     return order ? order : compare_addresses(first, second);
 }
 
+static record *record_new(socl_mem *root, const socl_mapping *mapping, void *pointer, record *older)
+{
+    record *self = g_new(record, 1);
+    *self = (record){*mapping, older, .link.data = pointer};
+    socl_mem *owner = root->desc.lender ? root->desc.lender : root;
+    if (owner->desc.sharing.is_shared && mapping->flags != CL_MAP_READ) {
+        self->list = &owner->written_maps;
+        g_queue_push_head_link(self->list, &self->link);
+    }
+    return self;
+}
+
+/* With the lock held. */
+static void record_free(record *self)
+{
+    if (self->list)
+        g_queue_unlink(self->list, &self->link);
+    g_free(self);
+}
+
 void *socl_mapping_add(socl_mem *mem, const socl_mapping *mapping)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
@@ -55,8 +78,8 @@ void *socl_mapping_add(socl_mem *mem, const socl_mapping *mapping)
     if (!mem->mappings)
         mem->mappings = g_hash_table_new(NULL, NULL);
     void *pointer = socl_mapping_base(mem) + mapping->rect.offset;
-    record added = {*mapping, g_hash_table_lookup(mem->mappings, pointer)};
-    g_hash_table_insert(mem->mappings, pointer, g_memdup2(&added, sizeof added));
+    record *older = g_hash_table_lookup(mem->mappings, pointer);
+    g_hash_table_insert(mem->mappings, pointer, record_new(root, mapping, pointer, older));
     mem->map_count++;
     root->mapped++;
     return pointer;
@@ -65,7 +88,7 @@ void *socl_mapping_add(socl_mem *mem, const socl_mapping *mapping)
 gboolean socl_mapping_take(socl_mem *mem, const void *pointer, socl_mapping *mapping)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    g_autofree record *newest = mem->mappings ? g_hash_table_lookup(mem->mappings, pointer) : NULL;
+    record *newest = mem->mappings ? g_hash_table_lookup(mem->mappings, pointer) : NULL;
     if (!newest)
         return FALSE;
     if (newest->older)
@@ -75,24 +98,19 @@ gboolean socl_mapping_take(socl_mem *mem, const void *pointer, socl_mapping *map
     mem->map_count--;
     mem->root->mapped--;
     *mapping = newest->mapping;
+    record_free(newest);
     return TRUE;
 }
 
-static gboolean holds_offset(G_GNUC_UNUSED void *pointer, void *newest, void *offset)
+gboolean socl_is_mapped_for_writing(const socl_mem *shared, const void *pointer)
 {
-    for (const record *each = newest; each; each = each->older)
-        if (each->mapping.flags != CL_MAP_READ &&
-            *(size_t *)offset - each->mapping.rect.offset < socl_rect_span(&each->mapping.rect))
-            return TRUE;
-    return FALSE;
-}
-
-gboolean socl_is_mapped_for_writing(const socl_mem *mem, size_t offset)
-{
-    if (mem->map_count == 0)
-        return FALSE;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
-    return g_hash_table_find(mem->mappings, holds_offset, &offset) != NULL;
+    for (const GList *link = shared->written_maps.head; link; link = link->next) {
+        const record *each = (const record *)((const char *)link - offsetof(record, link));
+        if ((uintptr_t)pointer - (uintptr_t)link->data < socl_rect_span(&each->mapping.rect))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static socl_mem *find_in(GTree *roots, const void *pointer)
@@ -113,8 +131,9 @@ socl_mem *socl_mapping_find_root(const void *pointer)
 static void free_records(G_GNUC_UNUSED void *pointer, void *newest, G_GNUC_UNUSED void *unused)
 {
     for (record *next = newest; next;) {
-        g_autofree record *freed = next;
+        record *freed = next;
         next = freed->older;
+        record_free(freed);
     }
 }
 
@@ -125,6 +144,7 @@ void socl_mappings_clear(socl_mem *mem)
         g_tree_remove(*tree_of(mem), mem);
     }
     if (mem->mappings) {
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
         mem->root->mapped -= mem->map_count;
         g_hash_table_foreach(mem->mappings, free_records, NULL);
         g_hash_table_unref(mem->mappings);

@@ -24,8 +24,9 @@ void *socl_mapping_add(socl_mem *mem, const socl_mapping *mapping);
 /* Removes the newest mapping that begins at `pointer`. Fails if there is none. */
 gboolean socl_mapping_take(socl_mem *mem, const void *pointer, socl_mapping *mapping);
 
-/* Whether the byte at `offset` lies in one of the object's own mappings that is not read-only. */
-gboolean socl_is_mapped_for_writing(const socl_mem *mem, size_t offset);
+/* Whether a pointer into shared virtual memory lies in a mapping that is not read-only: its own, or
+ * that of an object which uses it. */
+gboolean socl_is_mapped_for_writing(const socl_mem *shared, const void *pointer);
 
 /* A reference to the object in whose mappings a host pointer may lie, or NULL. */
 socl_mem *socl_mapping_find_root(const void *pointer);

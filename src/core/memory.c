@@ -45,6 +45,8 @@ static void destroy_mem(void *object)
     } else {
         release_memory(mem);
     }
+    if (mem->desc.lender)
+        socl_unref(mem->desc.lender);
     socl_unref(mem->context);
 }
 
@@ -217,7 +219,7 @@ static gboolean acquire_memory(socl_mem *mem, GError **error)
     mem->is_open = uses_host || mem->desc.sharing.is_fine;
     const socl_device *provider = find_provider(mem);
     if (mem->desc.lender)
-        borrow(mem, g_steal_pointer(&mem->desc.lender));
+        borrow(mem, socl_ref(mem->desc.lender));
     else if (uses_host && import(mem, mem->context->home, mem->desc.host_ptr))
         mem->data = mem->desc.host_ptr;
     else if (!(provider ? take_common_block(mem, provider, error) : take_block(mem, error)))

@@ -50,7 +50,7 @@ typedef struct {
     socl_mem *parent;        /* of a sub-buffer, or of an image that views other memory */
     size_t origin;           /* in the parent */
     socl_image_layout image; /* for an image */
-    const socl_mem *lender; /* the shared virtual memory that it uses, if it does; not referenced */
+    socl_mem *lender;        /* the shared virtual memory that a root uses; the root refers to it */
     socl_sharing sharing;
 } socl_mem_desc;
 
@@ -90,6 +90,7 @@ struct _cl_mem {
         *initialiser; /* of a program's variables, which may point to its constants */
     atomic_uint descendants;
     atomic_uint mapped;  /* its own and its descendants' mappings */
+    GQueue written_maps; /* of shared virtual memory; see mapping.c */
     GSList *write_backs; /* from replicas, that have not ended */
     socl_view *views;    /* by the context's devices */
     socl_view only_view; /* their storage, if it has one device */

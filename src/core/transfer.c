@@ -149,8 +149,7 @@ static socl_mem *resolve(const socl_request *request, socl_place *place)
 {
     const char *first = first_byte(place);
     socl_mem *mem = place->mem ? NULL : socl_shared_memory_find(request->queue->context, first);
-    if (mem && socl_mapping_base(mem) != mem->data &&
-        socl_is_mapped_for_writing(mem, socl_shared_offset(mem, first)))
+    if (mem && socl_mapping_base(mem) != mem->data && socl_is_mapped_for_writing(mem, first))
         g_clear_pointer(&mem, socl_unref);
     if (mem) {
         place->mem = mem;

@@ -209,6 +209,33 @@ static void test_a_buffer_may_use_an_allocation(void)
     clSVMFree(cl->context, shared);
 }
 
+/* The mapping is the sub-buffer's, and the pointer is the allocation's too. */
+static void test_its_mapping_serves_as_a_host_pointer(void)
+{
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    cl_int *shared = allocate(cl, 0);
+    fill(cl, shared, 9);
+    cl_mem buffer = clCreateBuffer(cl->context, CL_MEM_USE_HOST_PTR, BYTES, shared, NULL);
+    cl_buffer_region half = {BYTES / 2, BYTES / 2};
+    cl_mem part = clCreateSubBuffer(buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &half, NULL);
+    g_auto(cl_mem) other = test_cl_buffer(cl, half.size, NULL);
+    cl_int *mapped = clEnqueueMapBuffer(cl->queue, part, CL_TRUE, CL_MAP_WRITE, 0, half.size, 0,
+                                        NULL, NULL, NULL);
+    for (int i = 0; i < LENGTH / 2; i++)
+        mapped[i] = 4;
+    assert_cl(clEnqueueWriteBuffer(cl->queue, other, CL_TRUE, 0, half.size, mapped, 0, NULL, NULL));
+    assert_filled(cl, other, 4);
+
+    assert_cl(clEnqueueWriteBuffer(cl->queue, other, CL_TRUE, 0, half.size, shared, 0, NULL, NULL));
+    assert_cl(clEnqueueReadBuffer(cl->queue, other, CL_TRUE, 0, half.size, mapped, 0, NULL, NULL));
+    g_assert_cmpint(mapped[0], ==, 9);
+    assert_cl(clEnqueueUnmapMemObject(cl->queue, part, mapped, 0, NULL, NULL));
+    assert_all(cl, shared, 9);
+    assert_cl(clReleaseMemObject(part));
+    assert_cl(clReleaseMemObject(buffer));
+    clSVMFree(cl->context, shared);
+}
+
 static void CL_CALLBACK free_and_count(cl_command_queue queue, cl_uint count, void *pointers[],
                                        void *freed)
 {
@@ -294,6 +321,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/shared/hidden-dependence/generic-subscript", "add_by_generic_subscript",
                          test_hidden_dependence_is_kept);
     g_test_add_func("/shared/a-buffer-may-use-an-allocation", test_a_buffer_may_use_an_allocation);
+    g_test_add_func("/shared/its-mapping-serves-as-a-host-pointer",
+                    test_its_mapping_serves_as_a_host_pointer);
     g_test_add_func("/shared/own-free-waits-for-its-turn", test_own_free_waits_for_its_turn);
     g_test_add_func("/shared/errors", test_errors);
     if (!on_cpu())

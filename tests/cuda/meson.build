@@ -25,6 +25,8 @@ ptx_program = executable(
 foreach name, run : {
   'stand-in': [cuda_programs['driver'], []],
   'stand-in-hooks': [driver_test, [cuda_driver, '-p', '/hooks']],
+  'stand-in-shared': [api_programs['shared'],
+                      ['-p', '/shared/its-mapping-serves-as-a-host-pointer']],
   'ptx': [ptx_program, []],
 }
   test(
