@@ -153,18 +153,31 @@ static void add_flight(fence_executor *self, flight added)
     g_queue_push_tail_link(&self->flights, &part->link);
 }
 
-/* For profiling, each chain lies between two timed fences. */
+static gboolean has_stencil(const socl_batch *batch, const socl_chain *chain)
+{
+    for (uint32_t s = 0; s < chain->stage_count; s++) {
+        const socl_kernel_work *work = batch->commands[chain->stages[s].command]->node.kernel;
+        if (work != NULL && work->is_indivisible)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* For profiling, each chain lies between two timed fences. But from a fused stencil on they end
+ * together, since its second half writes buffers that only the first half's commands may hold. */
 static void feed(fence_executor *self, socl_batch *batch)
 {
     const socl_schedule *schedule = batch->schedule;
     socl_job_sink sink = {self->scheduler, SOCL_TRACK_HOST, socl_now_ns(), queue_launches,
                           .transfer = take_transfer};
     flight part = {.batch = batch, .timed = self->scheduler->profiled, .fed_ns = sink.now};
+    gboolean may_part = part.timed;
     for (uint32_t c = 0, t = 0; c < schedule->chain_count; c++) {
-        if (part.timed) {
+        if (may_part) {
             add_flight(self, part);
             part.first_chain = c;
         }
+        may_part = may_part && !has_stencil(batch, &schedule->chains[c]);
         const socl_chain *next = &schedule->chains[c + 1];
         for (; t < schedule->tasks->len && socl_task_at(schedule, t)->chain != next; t++)
             if (socl_task_at(schedule, t)->chain != NULL)
