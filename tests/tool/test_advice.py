@@ -201,8 +201,8 @@ def test_host_that_comes_after_the_end() -> None:
 
 
 def test_host_that_comes_after_the_start() -> None:
-    told("host's own work", "grind:a:b:100 nap nap consume:b:c")
-    streams("grind:a:b:100 consume:b:c nap nap")
+    told("host's own work", "grind:a:b:500 nap nap consume:b:c")
+    streams("grind:a:b:500 consume:b:c nap nap")
 
 
 def test_wait_for_the_producer_alone() -> None:
