@@ -1,8 +1,8 @@
 // What a transposition gathers for neighbouring rows is adjacent. With all loads ahead of all
 // stores, the vectoriser can bundle it:
 //
-//     out[y][x] = in[x][y]   ->   a = in[x][y]; b = in[x][y + 1]; ... out[y][x] = a; out[y + 1][x]
-//     = b
+//     out[y][x] = in[x][y]   ->   a = in[x][y];   b = in[x][y + 1];   ...
+//                                 out[y][x] = a;  out[y + 1][x] = b;  ...
 #include "compiler/backend/loops/jam.hpp"
 
 #include <llvm/IR/IRBuilder.h>
