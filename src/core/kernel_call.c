@@ -124,8 +124,11 @@ void socl_kernel_call_bypass_caches(socl_kernel_work *work, uint32_t args)
     socl_variant variant = call->loaded->variant;
     if (!socl_device_kernel_bypass_caches(call->device_kernel, args, &variant))
         return;
-    const socl_loaded_code *loaded = socl_device_kernel_code_if_ready(call->device_kernel, &variant,
-                                                                      launches_to_earn(work, args));
+    const socl_loaded_code *loaded =
+        socl_settings_get()->fuse_after == 0
+            ? socl_device_kernel_compile(call->device_kernel, &variant, NULL)
+            : socl_device_kernel_code_if_ready(call->device_kernel, &variant,
+                                               launches_to_earn(work, args));
     if (loaded && loaded->code->scratch_bytes == old->scratch_bytes &&
         loaded->code->scratch_bytes_per_item == old->scratch_bytes_per_item)
         socl_kernel_call_set_up(call, loaded, NULL);
