@@ -34,6 +34,11 @@ jansson = dependency('jansson', include_type: 'system', static: get_option('bund
 threads = dependency('threads')
 libm = cc.find_library('m')
 icd_loader = dependency('OpenCL')
+# The static libraries that GLib and libyaml come to.
+static_names = ['glib-2.0', 'gmodule-2.0', 'pcre2-8', 'yaml']
+if dependency('sysprof-capture-4', required: false).found() # which newer GLibs use
+  static_names += 'sysprof-capture-4'
+endif
 if get_option('bundle')
   subdir('packaging/archive')
 endif
@@ -48,6 +53,7 @@ subdir('drivers/cuda')
 subdir('drivers/stream_machine')
 subdir('drivers/simdev')
 subdir('drivers/streamfpga')
+subdir('src/embedded')
 subdir('tools')
 
 if get_option('tests')

@@ -24,12 +24,11 @@ static void release_kernel(gpointer kernel)
     host_check(clReleaseKernel(kernel));
 }
 
-host *host_open(const char *path)
+/* Takes over `source`. */
+static host *open_with_source(char *source)
 {
     host *cl = g_new0(host, 1);
-    g_autoptr(GError) error = NULL;
-    if (!g_file_get_contents(path, &cl->source, NULL, &error))
-        host_fail("%s", error->message);
+    cl->source = source;
 
     cl_platform_id platform = NULL;
     if (clGetPlatformIDs(1, &platform, NULL) != CL_SUCCESS)
@@ -46,8 +45,22 @@ host *host_open(const char *path)
     return cl;
 }
 
+host *host_open(const char *path)
+{
+    char *source = NULL;
+    g_autoptr(GError) error = NULL;
+    if (!g_file_get_contents(path, &source, NULL, &error))
+        host_fail("%s", error->message);
+    return open_with_source(source);
+}
+
+/* A program that is one file has its kernels' text linked in, as by embedded/source.S. */
+extern const char host_linked_source[] __attribute__((weak));
+
 host *host_open_own(const char *name)
 {
+    if (host_linked_source)
+        return open_with_source(g_strdup(host_linked_source));
     g_autoptr(GError) error = NULL;
     g_autofree char *program = g_file_read_link("/proc/self/exe", &error);
     if (!program)

@@ -10,7 +10,9 @@ INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 LLVM = ("llvm/", "llvm-c/", "clang/")
 POLLY = ("polly/", "isl/")
 YAML = ("yaml.h",)
-MODULES = ("text/", "util/", "compiler/", "analysis/", "lldg/", "scheduler/", "core/", "api/")
+MODULES = (
+    "text/", "util/", "compiler/", "analysis/", "embedded/", "lldg/", "scheduler/", "core/", "api/",
+)
 GUARDED = (*MODULES, *LLVM, *POLLY, *YAML)
 COMPILER_INTERFACE = (
     "compiler/compiler.h", "compiler/backend.h", "compiler/operations.h", "compiler/spirv.h",
@@ -23,15 +25,16 @@ MAY_USE = {
     "include/": (),
     "src/text/": ("text/", *YAML),
     "src/util/": ("text/", "util/"),
-    "src/compiler/": ("util/", "compiler/", *LLVM),
+    "src/compiler/": ("text/embedded.h", "util/", "compiler/", *LLVM),
     "src/analysis/": ("util/", "compiler/", "analysis/", *LLVM, *POLLY),
     "src/compiler_main.cpp": ("compiler/", "analysis/"),
+    "src/embedded/": ("text/", "util/", "compiler/", "analysis/", "embedded/", *LLVM),
     "src/lldg/": ("util/", "compiler/fusion.h", "analysis/analysis.h", "lldg/"),
     "src/scheduler/": ("text/", "util/", "lldg/", "scheduler/"),
     "src/core/": ("text/", "util/", *COMPILER_INTERFACE, "lldg/", "scheduler/", "core/"),
     "src/api/": ("util/", "core/", "api/"),
     "drivers/": ("text/",),
-    "tools/": ("text/", "util/", *COMPILER_INTERFACE, "lldg/drawing/", "core/"),
+    "tools/": ("text/", "util/", *COMPILER_INTERFACE, "embedded/", "lldg/drawing/", "core/"),
     "examples/": (),
     "benchmarks/replay/": ("util/", "scheduler/", "core/"),
     "benchmarks/": (),

@@ -3,6 +3,7 @@
 #include "analysis/derive/derive.hpp"
 #include "analysis/service.hpp"
 #include "compiler/backend/pipeline.hpp"
+#include "compiler/embed.hpp"
 #include "compiler/frontend/build.hpp"
 #include "compiler/frontend/canonicalise.hpp"
 #include "compiler/frontend/extract.hpp"
@@ -52,6 +53,9 @@ int main(int argc, char **argv)
     });
     server.offer(operationService, [](const Request &request, const auto &...inputs) {
         return compileOperation(inputs..., request.error);
+    });
+    server.offer(embedService, [](const Request &request, const auto &...inputs) {
+        return emitEmbeddedObject(inputs..., request.error);
     });
     server.run(argc, argv);
 }

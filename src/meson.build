@@ -34,9 +34,9 @@ llvm_bindir = run_command(
 configure_file(input: 'llvm-bindir.in', output: 'llvm-bindir', configuration: {'path': llvm_bindir})
 llvm_libdir = run_command(llvm_config, '--libdir', check: true).stdout().strip()
 llvm_includedir = run_command(llvm_config, '--includedir', check: true).stdout().strip()
-llvm_components = ['nativecodegen', 'passes', 'linker', 'irreader', 'bitwriter', 'option', 'lto',
-                   'coverage', 'frontenddriver', 'frontendhlsl', 'windowsdriver', 'native',
-                   'riscvasmparser', 'riscvcodegen', 'nvptxcodegen']
+llvm_components = ['x86codegen', 'aarch64codegen', 'passes', 'linker', 'irreader', 'bitwriter',
+                   'option', 'lto', 'coverage', 'frontenddriver', 'frontendhlsl', 'windowsdriver',
+                   'native', 'riscvasmparser', 'riscvcodegen', 'nvptxcodegen']
 clang_components = ['CodeGen', 'Frontend', 'Driver', 'Parse', 'Sema', 'Serialization', 'Analysis',
                     'APINotes', 'Edit', 'ASTMatchers', 'AST', 'Lex', 'Basic', 'Support']
 if llvm_version.version_compare('>=22')
@@ -142,13 +142,20 @@ compiler_id = custom_target(
   capture: true,
 )
 
+source_id = custom_target(
+  output: 'source_id.c',
+  depfile: 'source_id.d',
+  command: [find_program('embedded/write-source-id'), '@OUTPUT@', '@DEPFILE@', '@SOURCE_ROOT@'],
+)
+
 # What it links is hidden, so that other copies in the process cannot clash with it.
 # A process loads one library of a name, so installations that differ must name it differently.
 compiler_library = shared_library(
   'streamocl-compiler-@0@-llvm@1@@2@'.format(
     meson.project_version(), llvm_version.split('.')[0], get_option('bundle') ? '-bundled' : '',
   ),
-  util_sources + client_sources + analysis_sources + compiler_id,
+  util_sources + client_sources + process_sources + analysis_sources,
+  ['embedded/embedder.cpp', compiler_id, source_id],
   include_directories: internal_include,
   link_whole: protocol_library,
   dependencies: [glib, text_dep, llvm_support],

@@ -39,4 +39,5 @@ python_env = test_env + {
 subdir('chaining')
 subdir('debug')
 subdir('tool')
+subdir('embedded')
 subdir('packaging')

@@ -2,17 +2,26 @@
 #include "analysis/analysis.h"
 #include "compiler/backend.h"
 #include "device.h"
+#include "embed.h"
 #include "text.h"
 
 #include <sys/stat.h>
 
 static build_options build;
 static char *output;
+static gboolean embeds;
+static embed_options embedding;
 
 static const GOptionEntry options[] = {
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
      "Write a binary for clCreateProgramWithBinary", "FILE"},
     BUILD_OPTION_ENTRIES(build),
+    {"embed", 0, 0, G_OPTION_ARG_NONE, &embeds,
+     "Write machine code instead, as an object to link with streamocl-embedded", NULL},
+    {"processor", 0, 0, G_OPTION_ARG_STRING, &embedding.processor,
+     "Embed for sse2, sse4, avx2, avx512 or neon (default: this host's best)", "NAME"},
+    {"record", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &embedding.records,
+     "Also embed all that a run with STREAMOCL_RECORD has used", "FILE"},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -34,10 +43,39 @@ static gboolean try_generating(socl_module *module, uint32_t index, GError **err
     return code != NULL;
 }
 
+static gboolean spares(char **inputs, GError **error)
+{
+    for (; output && inputs && *inputs; inputs++)
+        if (is_same_file(*inputs, output))
+            return fail(error, EXIT_USAGE, "the output would overwrite the source, %s", *inputs);
+    return TRUE;
+}
+
+static gboolean write_object(char **operands, json_t **result, GError **error)
+{
+    if (!output || (!operands[0] && !embedding.records))
+        return fail(error, EXIT_USAGE, "--embed needs -o FILE.o, and kernel files or --record");
+    g_autoptr(json_t) report = NULL;
+    g_autoptr(GBytes) object = embed(operands, &build, &embedding, &report, error);
+    if (!object ||
+        !write_file(output, g_bytes_get_data(object, NULL), g_bytes_get_size(object), error))
+        return FALSE;
+    json_object_set_new(report, "output", text_value(output));
+    json_object_set_new(report, "bytes", json_integer((json_int_t)g_bytes_get_size(object)));
+    *result = g_steal_pointer(&report);
+    return TRUE;
+}
+
 static gboolean execute(char **operands, json_t **result, GError **error)
 {
-    if (output && is_same_file(operands[0], output))
-        return fail(error, EXIT_USAGE, "the output would overwrite the source, %s", operands[0]);
+    if (!spares(operands, error) || !spares(embedding.records, error))
+        return FALSE;
+    if (embeds)
+        return write_object(operands, result, error);
+    if (embedding.processor || embedding.records)
+        return fail(error, EXIT_USAGE, "--processor and --record need --embed");
+    if (g_strv_length(operands) != 1)
+        return fail(error, EXIT_USAGE, "usage: streamocl compile [OPTION...] FILE.cl");
     g_auto(built_file) built = {0};
     if (!build_file(operands[0], &build, &built, error))
         return FALSE;
@@ -60,6 +98,10 @@ static gboolean execute(char **operands, json_t **result, GError **error)
 
 static void print(const json_t *result, GString *out)
 {
+    if (embeds) {
+        print_embedded(result, out);
+        return;
+    }
     g_string_append(out, "Compiled ");
     print_count(out, (double)json_array_size(json_object_get(result, "kernels")), "kernel",
                 "kernels");
@@ -74,12 +116,12 @@ static void print(const json_t *result, GString *out)
 const command compile_command = {
     .name = "compile",
     .operands = "FILE.cl",
-    .summary = "Compile a file of kernels into a program binary",
+    .summary = "Compile kernels into a program binary, or into an object to embed",
     .examples = "  streamocl compile blur.cl -o blur.bin\n"
-                "  streamocl compile blur.cl --device simdev -D RADIUS=2 -o blur.bin\n",
+                "  streamocl compile blur.cl --device simdev -D RADIUS=2 -o blur.bin\n"
+                "  streamocl compile --embed blur.cl sharpen.cl -o kernels.o\n",
     .options = options,
-    .least_operands = 1,
-    .most_operands = 1,
+    .most_operands = INT_MAX,
     .execute = execute,
     .print = print,
 };

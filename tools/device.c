@@ -46,6 +46,22 @@ static void add_options(GString *options, const char *flag, char **values)
     }
 }
 
+char *options_with_definitions(const build_options *given)
+{
+    GString *options = g_string_new(given->options);
+    add_options(options, "-D", given->definitions);
+    return g_string_free(options, FALSE);
+}
+
+char *include_options(const char *path, const build_options *given)
+{
+    g_autofree char *folder = path ? g_path_get_dirname(path) : NULL;
+    GString *options = g_string_new(NULL);
+    add_options(options, "-I", (char *[]){folder, NULL});
+    add_options(options, "-I", given->includes);
+    return g_string_free(options, FALSE);
+}
+
 static gboolean build_spirv(const char *path, const build_options *given, built_file *built,
                             GError **error)
 {
@@ -76,17 +92,15 @@ gboolean build_file(const char *path, const build_options *given, built_file *bu
         return FALSE;
     built->device = devices->pdata[0];
 
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autoptr(GString) options = g_string_new(given->options);
-    add_options(options, "-D", given->definitions);
-    add_options(options, "-I", (char *[]){folder, NULL});
-    add_options(options, "-I", given->includes);
+    g_autofree char *definitions = options_with_definitions(given);
+    g_autofree char *includes = include_options(path, given);
+    g_autofree char *options = g_strconcat(definitions, includes, NULL);
 
     /* So that diagnostics and accesses name the file. */
     g_autofree char *escaped = g_strescape(path, NULL);
     g_autofree char *source = g_strdup_printf("#line 1 \"%s\"\n%s", escaped, built->source);
     g_autoptr(GString) log = g_string_new(NULL);
-    built->module = socl_build(&built->device->target, source, options->str, log, error);
+    built->module = socl_build(&built->device->target, source, options, log, error);
     if (built->module || (*error)->code != SOCL_ERROR_COMPILE) /* which quotes the log */
         fputs(log->str, stderr);
     g_prefix_error(error, "%s: ", path);

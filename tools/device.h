@@ -31,6 +31,11 @@ typedef struct {
      "TEXT"}
 /* clang-format on */
 
+/* The two halves of the options that those come to, for g_free. The second begins with a space,
+ * and with the folder of the file at `path`, unless that is NULL. */
+char *options_with_definitions(const build_options *given);
+char *include_options(const char *path, const build_options *given);
+
 typedef struct {
     const socl_device *device;
     char *source; /* in UTF-8; NULL for SPIR-V */

@@ -9,7 +9,7 @@
 
 static const command *const commands[] = {
     &run_command,     &compare_command,
-#ifdef WITH_SWEEP
+#ifdef WITH_STREAM_MACHINE
     &sweep_command,
 #endif
     &explain_command, &compile_command, &devices_command,

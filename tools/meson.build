@@ -13,7 +13,7 @@ if not is_disabler(machine_dep)
       'sweep/report.c',
       'sweep/space.c',
     ),
-    compile_args: '-DWITH_SWEEP',
+    compile_args: '-DWITH_STREAM_MACHINE',
     dependencies: [machine_dep, libm],
   )
 endif
@@ -31,6 +31,7 @@ tool = executable(
     'config.c',
     'device.c',
     'devices.c',
+    'embed.c',
     'explain.c',
     'footprint.c',
     'fusion_report.c',
@@ -47,7 +48,11 @@ tool = executable(
     'text.c',
     'tool.c',
   ),
-  objects: streamocl_library.extract_objects(footprint_sources),
+  objects: [
+    streamocl_library.extract_objects(footprint_sources),
+    cpu_driver.extract_objects('target.c'),
+  ],
+  include_directories: include_directories('../drivers'),
   link_with: streamocl_library,
   link_args: static_cpp_library, # for its demangler
   dependencies: [compiler_dep, jansson, sweep_dep],

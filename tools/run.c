@@ -15,6 +15,7 @@ static struct {
     char *width;
     char *commands;
     char *trace;
+    char *record;
     gboolean check;
 } given;
 
@@ -29,6 +30,8 @@ static const GOptionEntry options[] = {
     {"lldg-commands", 0, 0, G_OPTION_ARG_STRING, &given.commands,
      "Draw the first N commands (40 in a picture)", "N"},
     {"trace", 0, 0, G_OPTION_ARG_FILENAME, &given.trace, "Write a timeline for Perfetto", "FILE"},
+    {"record", 0, 0, G_OPTION_ARG_FILENAME, &given.record,
+     "Add the code that it uses to a record, for compile --embed", "FILE"},
     {"check", 0, 0, G_OPTION_ARG_NONE, &given.check,
      "Check each access against its buffer and its footprint", NULL},
     G_OPTION_ENTRY_NULL,
@@ -51,6 +54,7 @@ static gboolean apply_options(GError **error)
 {
     /* The program may change its folder before its first OpenCL call. */
     g_autofree char *trace = given.trace ? g_canonicalize_filename(given.trace, NULL) : NULL;
+    g_autofree char *record = given.record ? g_canonicalize_filename(given.record, NULL) : NULL;
     override_setting("STREAMOCL_MODE", given.mode);
     override_setting("STREAMOCL_DEVICES", given.device);
     override_setting("STREAMOCL_DEVICE_TYPE", given.gpu ? "gpu" : NULL);
@@ -58,9 +62,10 @@ static gboolean apply_options(GError **error)
     override_setting("STREAMOCL_LLDG_COMMANDS", given.commands);
     override_setting("STREAMOCL_STATS_TRAFFIC", "1");
     override_setting("STREAMOCL_TRACE", trace);
+    override_setting("STREAMOCL_RECORD", record);
     override_setting("STREAMOCL_CHECK", given.check ? "1" : NULL);
     return check_settings(error) && check_writable(given.lldg, error) &&
-           check_writable(given.trace, error);
+           check_writable(given.trace, error) && check_writable(given.record, error);
 }
 
 static double count_faulty(const json_t *statistics)

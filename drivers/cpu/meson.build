@@ -5,18 +5,18 @@ if host_machine.cpu_family() not in ['x86_64', 'aarch64'] or cc.sizeof('void *')
   )
 endif
 
-cpu_sources = files(
+cpu_core_sources = files(
   'allocator.c',
   'debugger.c',
-  'driver.c',
   'executable.c',
   'loader.c',
   'perf_map.c',
   'relocation.c',
-  'symbols.c',
   'target.c',
   'topology.c',
 )
+# libstreamocl-embedded changes the first of these, and replaces the second.
+cpu_sources = cpu_core_sources + files('driver.c', 'symbols.c')
 
 cpu_driver = shared_module(
   'streamocl-cpu',

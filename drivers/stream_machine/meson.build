@@ -53,16 +53,17 @@ machine_sources = files(
 )
 
 machine_include = [internal_include, include_directories('..')]
+machine_library = static_library(
+  'machine',
+  machine_sources,
+  machine_files,
+  implicit_include_directories: false,
+  include_directories: machine_include,
+  dependencies: text_dep,
+  gnu_symbol_visibility: 'hidden',
+)
 machine_dep = declare_dependency(
-  link_with: static_library(
-    'machine',
-    machine_sources,
-    machine_files,
-    implicit_include_directories: false,
-    include_directories: machine_include,
-    dependencies: text_dep,
-    gnu_symbol_visibility: 'hidden',
-  ),
+  link_with: machine_library,
   include_directories: machine_include,
   dependencies: glib,
 )

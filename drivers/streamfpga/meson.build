@@ -6,25 +6,23 @@ verilator = find_program(
 )
 drivers_dir = get_option('libdir') / 'streamocl'
 
-fpga_dep = declare_dependency(
-  link_with: static_library(
-    'fpga',
-    files(
-      'parameters.c',
-      'rtl/bench.c',
-      'rtl/checker.c',
-      'rtl/dram.c',
-      'settings.c',
-      'system.c',
-      'uio.c',
-      'xdma.c',
-    ),
-    implicit_include_directories: false,
-    dependencies: [machine_dep, gmodule],
-    gnu_symbol_visibility: 'hidden',
+fpga_library = static_library(
+  'fpga',
+  files(
+    'parameters.c',
+    'rtl/bench.c',
+    'rtl/checker.c',
+    'rtl/dram.c',
+    'settings.c',
+    'system.c',
+    'uio.c',
+    'xdma.c',
   ),
-  dependencies: machine_dep,
+  implicit_include_directories: false,
+  dependencies: [machine_dep, gmodule],
+  gnu_symbol_visibility: 'hidden',
 )
+fpga_dep = declare_dependency(link_with: fpga_library, dependencies: machine_dep)
 
 streamfpga_driver = shared_module(
   'streamocl-streamfpga',

@@ -6,11 +6,7 @@
 # changes no compiler argument, so ccache serves this build from an ordinary one's objects.
 
 bundled_archives = []
-bundled_names = ['glib-2.0', 'gmodule-2.0', 'pcre2-8', 'yaml']
-if dependency('sysprof-capture-4', required: false).found() # which newer GLibs use
-  bundled_names += 'sysprof-capture-4'
-endif
-foreach name : bundled_names
+foreach name : static_names
   archive = run_command(cc.cmd_array(), '-print-file-name=lib@0@.a'.format(name), check: true)
   bundled_archives += files(archive.stdout().strip())
 endforeach

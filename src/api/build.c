@@ -20,6 +20,8 @@ static cl_int check_call(cl_uint count, const cl_device_id *devices,
 
 static cl_int reject_failure(socl_build_step step, const GError *error)
 {
+    REQUIRE(!g_error_matches(error, SOCL_ERROR, SOCL_ERROR_NOT_EMBEDDED), CL_COMPILER_NOT_AVAILABLE,
+            "%s", error->message);
     gboolean bad_options = g_error_matches(error, SOCL_ERROR, SOCL_ERROR_OPTIONS);
     switch (step) {
     case SOCL_STEP_COMPILE:

@@ -6,6 +6,7 @@ subdir('backend')
 # In the compiler process.
 compiler_sources = files(
   'check/instrument.cpp',
+  'embed.cpp',
   'fusion/cells.cpp',
   'fusion/fuse.cpp',
   'fusion/inlining.cpp',
@@ -31,7 +32,6 @@ server_link_args = ['-Wl,--wrap=__assert_fail', '-Wl,--wrap=_ZN5clang22isStackNe
 
 # In the host.
 client_sources = files(
-  'client/ask.cpp',
   'client/build.cpp',
   'client/cache_entry.cpp',
   'client/generate.cpp',
@@ -40,12 +40,17 @@ client_sources = files(
   'client/module.cpp',
   'client/operations.cpp',
   'client/parts.cpp',
-  'client/pool.cpp',
   'client/printf_render.cpp',
-  'client/process.cpp',
-  'client/sources.cpp',
+  'client/record.cpp',
   'client/specialiser.cpp',
   'client/spirv.cpp',
+)
+# Likewise, but not in libstreamocl-embedded.
+process_sources = files(
+  'client/ask.cpp',
+  'client/pool.cpp',
+  'client/process.cpp',
+  'client/sources.cpp',
   'client/translator.cpp',
 )
 

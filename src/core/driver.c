@@ -1,6 +1,7 @@
 #include "core/driver.h"
 
 #include "core/driver_1.h"
+#include "text/embedded.h"
 #include "util/error.h"
 #include "util/settings.h"
 
@@ -16,6 +17,8 @@
 static GPtrArray *driver_folders(void)
 {
     GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
+    if (socl_is_embedded())
+        return folders;
     for (char **folder = socl_settings_get()->driver_path; *folder; folder++)
         g_ptr_array_add(folders, g_strdup(*folder));
 
@@ -37,6 +40,8 @@ char **socl_installed_drivers(void)
 {
     g_autoptr(GPtrArray) folders = driver_folders();
     GPtrArray *names = g_ptr_array_new();
+    for (size_t i = 0; socl_is_embedded() && socl_embedded_drivers[i]; i++)
+        g_ptr_array_add(names, g_strdup(socl_embedded_drivers[i]->name));
     for (guint i = 0; i < folders->len; i++) {
         g_autoptr(GDir) folder = g_dir_open(folders->pdata[i], 0, NULL);
         for (const char *file; folder && (file = g_dir_read_name(folder));) {
@@ -134,6 +139,10 @@ static streamocl_driver *read_table(const streamocl_driver *table, GError **erro
 
 streamocl_driver *socl_driver_load(const char *name, GError **error)
 {
+    for (size_t i = 0; socl_is_embedded() && socl_embedded_drivers[i]; i++)
+        if (g_str_equal(socl_embedded_drivers[i]->name, name))
+            return read_table(socl_embedded_drivers[i], error);
+
     g_autofree char *path = find_module(name, error);
     if (!path)
         return NULL;

@@ -1,5 +1,7 @@
 #include "text/file.h"
 
+#include "text/embedded.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -61,8 +63,12 @@ static int read_bytes(const char *path, size_t max_bytes, GString *bytes)
     return cause;
 }
 
-char *socl_text_read(const char *path, const char *what, size_t max_bytes, GError **error)
+GString *socl_text_read_bytes(const char *path, const char *what, size_t max_bytes, GError **error)
 {
+    const socl_embedded_item *embedded = socl_embedded_find(SOCL_ITEM_FILE, path);
+    if (embedded)
+        return g_string_new_len(embedded->data, (gssize)embedded->size);
+
     g_autoptr(GString) bytes = g_string_new(NULL);
     int cause = read_bytes(path, max_bytes, bytes);
     if (cause != 0) {
@@ -72,14 +78,21 @@ char *socl_text_read(const char *path, const char *what, size_t max_bytes, GErro
         g_set_error(error, SOCL_TEXT_ERROR, 0, "too large (over %zu %s)",
                     max_bytes >> (in_mib ? 20 : 10), in_mib ? "MiB" : "KiB");
     } else {
-        char *text = socl_text_decode(bytes->str, bytes->len);
-        if (text)
-            return text;
-        g_set_error_literal(error, SOCL_TEXT_ERROR, 0,
-                            "not a text file in UTF-8, UTF-16 or Windows-1252");
+        return g_steal_pointer(&bytes);
     }
     g_prefix_error(error, "%s: cannot read %s: ", path, what);
     return NULL;
+}
+
+char *socl_text_read(const char *path, const char *what, size_t max_bytes, GError **error)
+{
+    g_autoptr(GString) bytes = socl_text_read_bytes(path, what, max_bytes, error);
+    char *text = bytes ? socl_text_decode(bytes->str, bytes->len) : NULL;
+    if (bytes && !text)
+        g_set_error(error, SOCL_TEXT_ERROR, 0,
+                    "%s: cannot read %s: not a text file in UTF-8, UTF-16 or Windows-1252", path,
+                    what);
+    return text;
 }
 
 char *socl_text_with_plain_spaces(const char *text)

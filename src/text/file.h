@@ -14,6 +14,8 @@ char *socl_text_decode(const char *bytes, size_t size);
 /* The same for a file or a pipe, of which it reads little more than `max_bytes`, a multiple of a
  * KiB. `what` completes "cannot read" in an error. */
 char *socl_text_read(const char *path, const char *what, size_t max_bytes, GError **error);
+/* Likewise, but the bytes stay as they are. */
+GString *socl_text_read_bytes(const char *path, const char *what, size_t max_bytes, GError **error);
 
 /* Whether `text` begins with U+00A0, which text that was copied from a web page has for spaces. */
 static inline gboolean socl_is_no_break_space(const char *text)

@@ -6,6 +6,7 @@
  * takes it past the bound evicts the least recently used entries and corrects it. */
 #include "util/cache.h"
 
+#include "text/embedded.h"
 #include "util/build_id.h"
 #include "util/settings.h"
 
@@ -26,9 +27,6 @@ static const char tally_name[] = "tally";
 GChecksum *socl_cache_key_new(const char *kind)
 {
     GChecksum *key = g_checksum_new(G_CHECKSUM_SHA256);
-    GBytes *build = socl_build_id();
-    if (build)
-        socl_cache_key_add(key, g_bytes_get_data(build, NULL), g_bytes_get_size(build));
     socl_cache_key_add(key, kind, strlen(kind));
     return key;
 }
@@ -41,10 +39,19 @@ void socl_cache_key_add(GChecksum *key, const void *data, size_t size)
         g_checksum_update(key, data, (gssize)size);
 }
 
-static char *entry_name(const GChecksum *key)
+char *socl_cache_key_text(const GChecksum *key)
 {
     g_autoptr(GChecksum) closed = g_checksum_copy(key);
     return g_strdup(g_checksum_get_string(closed));
+}
+
+char *socl_cache_file_name(const GChecksum *key)
+{
+    g_autoptr(GChecksum) longer = g_checksum_copy(key);
+    GBytes *build = socl_build_id();
+    if (build)
+        socl_cache_key_add(longer, g_bytes_get_data(build, NULL), g_bytes_get_size(build));
+    return socl_cache_key_text(longer);
 }
 
 /* Detects damage. It is the folder's permissions that keep forgeries out. */
@@ -76,7 +83,8 @@ static char *own_folder(void)
 /* NULL if the cache is off. */
 static char *folder_path(void)
 {
-    return socl_settings_get()->cache_size > 0 && socl_build_id() ? own_folder() : NULL;
+    gboolean is_on = socl_settings_get()->cache_size > 0 && socl_build_id() && !socl_is_embedded();
+    return is_on ? own_folder() : NULL;
 }
 
 static gboolean prepare_folder(const char *folder)
@@ -245,13 +253,22 @@ static GBytes *read_entry(int fd, const char *name)
     return g_bytes_new_take(g_steal_pointer(&contents), size);
 }
 
+static GBytes *find_embedded_entry(const GChecksum *key)
+{
+    g_autofree char *name = socl_cache_key_text(key);
+    const socl_embedded_item *entry = socl_embedded_find(SOCL_ITEM_ENTRY, name);
+    return entry ? g_bytes_new_static(entry->data, entry->size) : NULL;
+}
+
 GBytes *socl_cache_load(const GChecksum *key)
 {
+    if (socl_is_embedded())
+        return find_embedded_entry(key);
     g_autofree char *folder = folder_path();
     if (!folder)
         return NULL;
 
-    g_autofree char *name = entry_name(key);
+    g_autofree char *name = socl_cache_file_name(key);
     g_autofree char *path = g_build_filename(folder, name, NULL);
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0)
@@ -274,7 +291,7 @@ void socl_cache_store(const GChecksum *key, GBytes *entry)
     g_autofree guint8 *contents = g_try_malloc(file_bytes);
     if (!contents)
         return;
-    g_autofree char *name = entry_name(key);
+    g_autofree char *name = socl_cache_file_name(key);
     if (size > 0)
         memcpy(contents, data, size);
     compute_digest(name, data, size, contents + size);

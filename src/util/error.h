@@ -15,5 +15,6 @@ typedef enum {
     SOCL_ERROR_LINK,     /* likewise */
     SOCL_ERROR_BINARY,   /* a program binary that cannot be read */
     SOCL_ERROR_CODEGEN,
-    SOCL_ERROR_NO_COMPILER, /* it could not start, was killed, or was denied memory */
+    SOCL_ERROR_NO_COMPILER,  /* it could not start, was killed, or was denied memory */
+    SOCL_ERROR_NOT_EMBEDDED, /* the executable has no compiler, and lacks the program */
 } socl_error_code;

@@ -1,5 +1,6 @@
 #include "util/settings.h"
 
+#include "text/embedded.h"
 #include "util/config_file.h"
 #include "util/error.h"
 #include "util/settings_parse.h"
@@ -29,6 +30,7 @@ static const setting table[] = {
     {"driver_path", FIELD(driver_path), socl_parse_paths, "", NULL},
     {"lldg", FIELD(lldg), socl_parse_path, NULL, NULL},
     {"trace", FIELD(trace), socl_parse_path, NULL, NULL},
+    {"record", FIELD(record), socl_parse_path, NULL, NULL},
     {"lldg_width", FIELD(lldg_width), socl_parse_count, "0", NULL},
     {"lldg_commands", FIELD(lldg_commands), socl_parse_count, "100000", NULL},
     {"stats", FIELD(stats), socl_parse_path, NULL, NULL},
@@ -87,6 +89,13 @@ static char *variable_value(const char *key)
     g_autofree char *name = variable_name(key);
     g_autofree char *value = g_strdup(secure_getenv(name));
     return value && *g_strstrip(value) ? g_steal_pointer(&value) : NULL;
+}
+
+/* Embedded kernels come with defaults of their own. */
+static const char *default_value(const char *key, const char *initial)
+{
+    const socl_embedded_item *embedded = socl_embedded_find(SOCL_ITEM_SETTING, key);
+    return embedded ? embedded->data : initial;
 }
 
 static void assign(const setting *s, const char *const *items, const char *folder,
@@ -163,10 +172,21 @@ static void apply_file(const char *path)
 
 static char *default_cache_dir(void)
 {
-    if (getauxval(AT_SECURE))
+    if (getauxval(AT_SECURE) || socl_is_embedded())
         return NULL;
     const char *base = g_get_user_cache_dir();
     return g_path_is_absolute(base) ? g_build_filename(base, "streamocl", NULL) : NULL;
+}
+
+static void check_embedded_kernels(void)
+{
+    GError *error = NULL;
+    if (!socl_embedded_check(&error))
+        note_error(error);
+    if (settings.check || settings.debug)
+        note_error(g_error_new(SOCL_ERROR, SOCL_ERROR_SETTINGS,
+                               "%s needs the compiler, and this executable has embedded kernels",
+                               settings.check ? "check" : "debug"));
 }
 
 static gpointer load(gpointer unused G_GNUC_UNUSED)
@@ -175,7 +195,7 @@ static gpointer load(gpointer unused G_GNUC_UNUSED)
     driver_values = g_hash_table_new(g_str_hash, g_str_equal);
 
     for (size_t i = 0; i < G_N_ELEMENTS(table); i++)
-        assign(&table[i], WORDS(table[i].initial), NULL, table[i].key);
+        assign(&table[i], WORDS(default_value(table[i].key, table[i].initial)), NULL, table[i].key);
 
     g_autofree char *path = variable_value("config");
     if (path)
@@ -188,6 +208,8 @@ static gpointer load(gpointer unused G_GNUC_UNUSED)
     }
     if (!settings.cache_dir)
         settings.cache_dir = default_cache_dir();
+    if (socl_is_embedded())
+        check_embedded_kernels();
     return &settings;
 }
 
@@ -233,6 +255,8 @@ const char *socl_settings_driver_value(const char *driver, const char *key)
         value = variable_value(name);
         if (!value)
             value = section_value(driver, key);
+        if (!value)
+            value = (char *)default_value(name, NULL);
         g_hash_table_insert(driver_values, g_steal_pointer(&name), value);
     }
     G_UNLOCK(driver_values);

@@ -20,6 +20,7 @@ typedef struct {
     char **driver_path;
     char *lldg;
     char *trace;
+    char *record;
     uint64_t lldg_width; /* the most nodes of one launch; 0: one for each work-group */
     uint64_t lldg_commands;
     char *stats;

@@ -29,9 +29,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autoptr(GChecksum) key = socl_cache_key_new("fuzz");
     g_autoptr(GBytes) stored = g_bytes_new_static("what was stored", 15);
-    g_autoptr(GChecksum) closed = g_checksum_copy(key);
-    g_autofree char *path = g_strdup_printf("%s/kernels-%u/%s", socl_settings_get()->cache_dir,
-                                            geteuid(), g_checksum_get_string(closed));
+    g_autofree char *name = socl_cache_file_name(key);
+    g_autofree char *path =
+        g_strdup_printf("%s/kernels-%u/%s", socl_settings_get()->cache_dir, geteuid(), name);
     unlink(path);
     socl_cache_store(key, stored);
 
@@ -44,7 +44,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     close(file);
 
     g_autoptr(GBytes) loaded = socl_cache_load(key);
-    g_assert_true(!loaded || g_bytes_equal(loaded, stored) ||
-                  is_forged(path, g_checksum_get_string(closed), loaded));
+    g_assert_true(!loaded || g_bytes_equal(loaded, stored) || is_forged(path, name, loaded));
     return 0;
 }

@@ -77,6 +77,15 @@ def test_example_runs_linked_by_pkg_config() -> None:
     run_example(program)
 
 
+def test_example_becomes_one_executable() -> None:
+    run(
+        "make", "-C", WORK, "-f", SOURCE / "examples/embedded/Makefile", f"CC={CLANG}",
+        f"STREAMOCL={PREFIX}/bin/streamocl",
+        PKG_CONFIG_PATH=str(find(PREFIX, "streamocl-embedded.pc").parent),
+    )
+    assert "best of" in run(WORK / "edges", "/dev/null", "60", STREAMOCL_CHECK="0")
+
+
 def test_only_public_symbols_are_exported() -> None:
     def exports(library: Path) -> set[str]:
         return set(run("nm", "--dynamic", "--defined-only", "--just-symbols", library).split())

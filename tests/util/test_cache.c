@@ -42,7 +42,8 @@ static gboolean is_stored(int number)
 static char *path_of(int number)
 {
     g_autoptr(GChecksum) key = key_of(number);
-    return g_strdup_printf("kernels-%u/%s", geteuid(), g_checksum_get_string(key));
+    g_autofree char *name = socl_cache_file_name(key);
+    return g_strdup_printf("kernels-%u/%s", geteuid(), name);
 }
 
 static void test_round_trip(void)

@@ -4,10 +4,12 @@
 #include "compiler/client/ask.hpp"
 #include "compiler/client/cache_entry.hpp"
 #include "compiler/client/module.hpp"
+#include "compiler/client/record.hpp"
 #include "compiler/frontend/limits.hpp"
 #include "compiler/spirv.h"
 #include "compiler/spirv/services.hpp"
 #include "compiler/target.hpp"
+#include "text/embedded.h"
 #include "util/error.h"
 #include "util/settings.h"
 
@@ -95,19 +97,53 @@ socl_module *conclude(socl_module *module, const GString &messages, GString *log
     return module;
 }
 
-socl_module *compileSource(const socl_target &target, const char *text, const char *optionText,
+// Neither white space at the end of the text counts, nor that in `-D NAME`.
+CacheEntry embeddedEntry(const socl_target &target, llvm::StringRef text, Options options)
+{
+    std::vector<std::string> words;
+    bool isValue = false;
+    for (const std::string &word : options.clangArguments) {
+        (isValue ? words.back() : words.emplace_back()) += word;
+        isValue = !isValue && (word == "-D" || word == "-U" || word == "-I");
+    }
+    options.clangArguments = std::move(words);
+    return {"program", {describeTarget(target), text.rtrim(), encode(options)}};
+}
+
+std::string explainNotEmbedded(const char *optionText, socl_module_kind kind)
+{
+    if (kind != SOCL_MODULE_EXECUTABLE)
+        return "this executable has no compiler, and only clBuildProgram finds embedded programs";
+    g_autofree char *quoted = g_shell_quote(optionText ? optionText : "");
+    return std::string(
+               "this executable has no compiler, and no embedded program with this text and "
+               "these options for this device. Add it with\n"
+               "    streamocl compile --embed FILE.cl --options ") +
+           quoted +
+           " -o FILE.o\n"
+           "or run the program on an installed StreamOCL with STREAMOCL_RECORD=RECORD, and use\n"
+           "    streamocl compile --embed --record RECORD -o FILE.o";
+}
+
+socl_module *findEmbedded(const socl_target &target, const char *text, const char *optionText,
+                          const Options &options, socl_module_kind kind, GString *log,
+                          GError **error)
+{
+    Storage storage;
+    std::optional<Build> build = embeddedEntry(target, text, options).load<Build>(storage);
+    if (build && kind == SOCL_MODULE_EXECUTABLE) {
+        g_string_append(log, build->log.c_str());
+        return makeModule(target, kind, std::move(build->program), std::move(storage));
+    }
+    g_set_error_literal(error, SOCL_ERROR, SOCL_ERROR_NOT_EMBEDDED,
+                        explainNotEmbedded(optionText, kind).c_str());
+    return nullptr;
+}
+
+socl_module *compileParsed(const socl_target &target, const char *text, const Options &options,
                            llvm::ArrayRef<socl_header> headers, socl_module_kind kind, GString *log,
                            GError **error)
 {
-    std::optional<Options> options = parseLogged(optionText, Stage::Compile, log, error);
-    if (!options)
-        return nullptr;
-    if (socl_settings_get()->debug)
-        addDebugOptions(*options);
-    // Clang is told 3.0, which is the device's version only without SPIR-V.
-    if (socl_spirv_translator())
-        options->clangArguments.insert(options->clangArguments.begin(),
-                                       {"-U__OPENCL_VERSION__", "-D__OPENCL_VERSION__=310"});
     g_autoptr(GString) messages = g_string_new(nullptr);
     socl_module *module = nullptr;
     if (strlen(text) > maxSourceBytes) {
@@ -115,9 +151,9 @@ socl_module *compileSource(const socl_target &target, const char *text, const ch
                         maxSourceBytes);
     } else {
         const CacheEntry entry("module",
-                               {describeTarget(target), text, encode(kind, *options, headers)});
+                               {describeTarget(target), text, encode(kind, options, headers)});
         auto compile = [&](const Reply &reply) {
-            return ask(compileService, reply, target, kind, text, *options, headers);
+            return ask(compileService, reply, target, kind, text, options, headers);
         };
         module = loadOrBuild(target, kind, entry, compile, messages);
     }
@@ -126,7 +162,46 @@ socl_module *compileSource(const socl_target &target, const char *text, const ch
     return conclude(module, *messages, log, error);
 }
 
+socl_module *compileSource(const socl_target &target, const char *text, const char *optionText,
+                           llvm::ArrayRef<socl_header> headers, socl_module_kind kind, GString *log,
+                           GError **error)
+{
+    std::optional<Options> options = parseLogged(optionText, Stage::Compile, log, error);
+    if (!options)
+        return nullptr;
+    if (socl_is_embedded())
+        return findEmbedded(target, text, optionText, *options, kind, log, error);
+    if (socl_settings_get()->debug)
+        addDebugOptions(*options);
+    // Clang is told 3.0, which is the device's version only without SPIR-V.
+    if (socl_spirv_translator())
+        options->clangArguments.insert(options->clangArguments.begin(),
+                                       {"-U__OPENCL_VERSION__", "-D__OPENCL_VERSION__=310"});
+    return compileParsed(target, text, *options, headers, kind, log, error);
+}
+
 } // namespace
+
+std::optional<std::string> programItem(const socl_target &target, const char *text,
+                                       const char *optionText, GError **error)
+{
+    const std::optional<Options> options = parseOptions(optionText, Stage::Compile, error);
+    return options ? std::optional(embeddedEntry(target, text, *options).itemName()) : std::nullopt;
+}
+
+socl_module *buildToEmbed(const socl_target &target, const char *text, const char *optionText,
+                          const char *includes, std::string &item, GString *log, GError **error)
+{
+    const std::string all = std::string(optionText) + " " + includes;
+    const std::optional<Options> options = parseOptions(all.c_str(), Stage::Compile, error);
+    const size_t logStart = log->len;
+    socl_module *module =
+        options ? compileParsed(target, text, *options, {}, SOCL_MODULE_EXECUTABLE, log, error)
+                : nullptr;
+    if (module)
+        item = encode(Build{{module->bitcode().str(), module->kernels}, {}, log->str + logStart});
+    return module;
+}
 
 socl_module *adoptBitcode(const socl_target &target, socl_module_kind kind, llvm::StringRef bitcode,
                           const char *optionText, GString *log, GError **error)
@@ -151,7 +226,11 @@ socl_module *adoptBitcode(const socl_target &target, socl_module_kind kind, llvm
 socl_module *socl_build(const socl_target *target, const char *source, const char *options,
                         GString *log, GError **error)
 {
-    return socl::compileSource(*target, source, options, {}, SOCL_MODULE_EXECUTABLE, log, error);
+    socl_module *module =
+        socl::compileSource(*target, source, options, {}, SOCL_MODULE_EXECUTABLE, log, error);
+    if (module)
+        socl::recordProgram(*module, source, options);
+    return module;
 }
 
 socl_module *socl_compile(const socl_target *target, const char *source, const char *options,

@@ -1,5 +1,6 @@
 #include "compiler/client/cache_entry.hpp"
 
+#include "text/embedded.h"
 #include "util/cache.h"
 #include "util/error.h"
 #include "util/settings.h"
@@ -25,6 +26,8 @@ void storeUnder(const GChecksum *key, llvm::StringRef bytes)
 
 } // namespace
 
+thread_local std::map<std::string, std::string> *CacheEntry::collection;
+
 CacheEntry::CacheEntry(const char *kind, llvm::ArrayRef<llvm::StringRef> fields)
     : key(socl_cache_key_new(kind), g_checksum_free)
 {
@@ -32,13 +35,24 @@ CacheEntry::CacheEntry(const char *kind, llvm::ArrayRef<llvm::StringRef> fields)
         socl_cache_key_add(key.get(), field.data(), field.size());
 }
 
+std::string CacheEntry::itemName() const
+{
+    g_autofree char *text = socl_cache_key_text(key.get());
+    return std::string(SOCL_ITEM_ENTRY) + text;
+}
+
 std::optional<std::string> CacheEntry::loadBytes() const
 {
-    return loadUnder(key.get());
+    std::optional<std::string> bytes = loadUnder(key.get());
+    if (bytes && collection)
+        (*collection)[itemName()] = *bytes;
+    return bytes;
 }
 
 void CacheEntry::storeBytes(llvm::StringRef bytes) const
 {
+    if (collection)
+        (*collection)[itemName()] = bytes;
     storeUnder(key.get(), bytes);
 }
 

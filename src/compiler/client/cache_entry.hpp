@@ -41,7 +41,13 @@ public:
         return result;
     }
 
+    // Its name among the items of an embedded object.
+    std::string itemName() const;
+
     bool wasFound = false; // by loadOr()
+
+    // If not null, this gets a copy of each result that the thread loads or stores.
+    static thread_local std::map<std::string, std::string> *collection;
 
 private:
     using Key = std::unique_ptr<GChecksum, decltype(&g_checksum_free)>;

@@ -2,7 +2,9 @@
 #include "compiler/client/ask.hpp"
 #include "compiler/client/cache_entry.hpp"
 #include "compiler/client/kernel.hpp"
+#include "compiler/client/record.hpp"
 #include "compiler/client/sources.hpp"
+#include "text/embedded.h"
 #include "util/clock.h"
 #include "util/log.h"
 #include "util/settings.h"
@@ -31,7 +33,8 @@ socl_code *loadOrCompile(const socl_kernel_ir &ir, const socl_variant &variant, 
                          inspection);
     };
     socl::CacheEntry entry("object", {socl::kernelIdentity(ir), socl::encode(variant)});
-    const bool inspects = inspection.verifyEach || !inspection.printAfter.empty();
+    const bool inspects = (inspection.verifyEach || !inspection.printAfter.empty()) &&
+                          !socl_is_embedded() && !socl::CacheEntry::collection;
     std::optional<socl::Code> made =
         inspects ? compile(error) : entry.loadOr(compile, storage, error);
     if (printed->len != 0)
@@ -39,6 +42,7 @@ socl_code *loadOrCompile(const socl_kernel_ir &ir, const socl_variant &variant, 
     cached = entry.wasFound;
     if (!made)
         return nullptr;
+    socl::recordVariant(ir, variant);
     socl::publishSources(*made);
     socl_code *code = g_new(socl_code, 1);
     *code = {g_bytes_new(made->object.data(), made->object.size()),

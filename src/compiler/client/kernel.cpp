@@ -1,8 +1,8 @@
 #include "compiler/client/kernel.hpp"
 
 #include "compiler/client/ask.hpp"
-#include "compiler/client/cache_entry.hpp"
 #include "compiler/client/module.hpp"
+#include "compiler/client/record.hpp"
 #include "compiler/target.hpp"
 
 namespace {
@@ -31,10 +31,12 @@ socl_kernel_ir *takeKernel(socl_module *module, uint32_t index, uint32_t form, G
     auto canonical = socl::CacheEntry("kernel", {identity}).loadOr(canonicalise, storage, error);
     if (!canonical)
         return nullptr;
-    return new Kernel{{module->target, canonical->second, std::move(canonical->first)},
-                      socl_module_ref(module),
-                      std::move(identity),
-                      std::move(storage)};
+    auto *kernel = new Kernel{{module->target, canonical->second, std::move(canonical->first)},
+                              socl_module_ref(module),
+                              std::move(identity),
+                              std::move(storage)};
+    socl::recordKernel(*kernel, form);
+    return kernel;
 }
 
 } // namespace
@@ -42,6 +44,11 @@ socl_kernel_ir *takeKernel(socl_module *module, uint32_t index, uint32_t form, G
 llvm::StringRef socl::kernelIdentity(const socl_kernel_ir &ir)
 {
     return static_cast<const Kernel &>(ir).identity;
+}
+
+socl::CacheEntry socl::variantsEntry(const socl_kernel_ir &ir)
+{
+    return {"variants", {kernelIdentity(ir)}};
 }
 
 const socl_module *socl::moduleOf(const socl_kernel_ir &ir)
@@ -86,12 +93,14 @@ socl_kernel_ir *socl_fuse(const socl_target *target, const socl_recipe *recipe,
         may_compile ? entry.loadOr(fuse, storage, error) : entry.load<socl::FusedKernel>(storage);
     if (!fused)
         return nullptr;
-    return new Kernel{{*target, fused->info, std::move(fused->canonical)},
-                      nullptr,
-                      std::move(identity),
-                      std::move(storage),
-                      std::move(fused->sources),
-                      std::move(fused->rowSteps)};
+    auto *made = new Kernel{{*target, fused->info, std::move(fused->canonical)},
+                            nullptr,
+                            std::move(identity),
+                            std::move(storage),
+                            std::move(fused->sources),
+                            std::move(fused->rowSteps)};
+    socl::recordFused(*made, *recipe, kernels);
+    return made;
 }
 
 const socl_argument_source *socl_fused_sources(const socl_kernel_ir *ir)

@@ -1,10 +1,11 @@
 // Chooses what the code for a launch may assume. Each new variant costs a compilation, so what
 // changes from launch to launch is assumed only once the kernel has worked long enough to repay
-// one, and only a few times.
+// one, and only a few times. An executable with embedded kernels takes the nearest that it has.
 #include "compiler/backend.h"
 #include "compiler/client/ask.hpp"
 #include "compiler/client/cache_entry.hpp"
 #include "compiler/client/kernel.hpp"
+#include "text/embedded.h"
 #include "util/settings.h"
 
 #include <llvm/ADT/ArrayRef.h>
@@ -74,6 +75,28 @@ bool hasNarrowIds(const streamocl_range &range)
     return true;
 }
 
+// How much of `wanted` the code for `offered` makes use of. Negative if it assumes anything else.
+int closeness(const socl_variant &offered, const socl_variant &wanted)
+{
+    constexpr int weight = 4; // of the axis and the local size, against a flag or a constant
+    constexpr uint32_t ofAxis =
+        SOCL_VARIANT_LONG_ROWS | SOCL_VARIANT_LARGE_PLANES | SOCL_VARIANT_CROSSWISE;
+    const bool hasAxis = offered.axis == wanted.axis;
+    const bool hasSize = offered.local_size[0] != 0;
+    if ((offered.flags & ~wanted.flags) != 0 || offered.non_temporal != 0 ||
+        (!hasAxis && (offered.axis != 0 || (offered.flags & ofAxis) != 0)) ||
+        (hasSize && !llvm::equal(offered.local_size, wanted.local_size)))
+        return -1;
+    for (const auto &assumed : llvm::ArrayRef(offered.constants, offered.constant_count))
+        if (std::none_of(wanted.constants, wanted.constants + wanted.constant_count,
+                         [&](const auto &given) {
+                             return given.offset == assumed.offset && given.value == assumed.value;
+                         }))
+            return -1;
+    return llvm::popcount(offered.flags) + static_cast<int>(offered.constant_count) +
+           (hasAxis ? weight : 0) + (hasSize ? weight : 0);
+}
+
 // After a failure, the result invites no specialisation.
 socl::Survey loadOrSurvey(const socl_kernel_ir &ir)
 {
@@ -96,6 +119,7 @@ public:
     }
     socl_variant choose(const streamocl_range &range, const void *arguments,
                         const socl_launch_traits &launch);
+    socl_variant nearestEmbedded(const socl_variant &wanted) const;
     socl_fusion_cost fusionCost(bool singleTrip);
     bool canBypassCaches(const socl_variant &variant) const;
 
@@ -115,6 +139,7 @@ private:
     const socl_kernel_traits &traits;
     bool surveyed = false;
     socl::Survey survey;
+    std::vector<socl_variant> embedded;
 
     double workDone = 0;
     std::vector<LocalSize> localSizes;
@@ -126,8 +151,24 @@ private:
 
 void socl_specialiser::ensureSurvey()
 {
-    if (!std::exchange(surveyed, true))
-        survey = loadOrSurvey(ir);
+    if (std::exchange(surveyed, true))
+        return;
+    survey = loadOrSurvey(ir);
+    if (socl::Storage storage; socl_is_embedded())
+        embedded = socl::variantsEntry(ir).load<decltype(embedded)>(storage).value_or(embedded);
+}
+
+// One of the embedded variants assumes nothing. Without any, this gives `wanted`.
+socl_variant socl_specialiser::nearestEmbedded(const socl_variant &wanted) const
+{
+    const socl_variant *nearest = &wanted;
+    int best = -1;
+    for (const socl_variant &offered : embedded)
+        if (const int score = closeness(offered, wanted); score > best) {
+            best = score;
+            nearest = &offered;
+        }
+    return *nearest;
 }
 
 // Fused code has no variant for images' formats, and no buffer for printf.
@@ -159,7 +200,7 @@ bool socl_specialiser::canBypassCaches(const socl_variant &variant) const
 bool socl_specialiser::staysQuick(double work)
 {
     workDone += work + quickLaunchWork;
-    return !survey.hasLoops && survey.instructions <= largestQuickKernel &&
+    return embedded.empty() && !survey.hasLoops && survey.instructions <= largestQuickKernel &&
            workDone <= quickWorkLimit;
 }
 
@@ -234,7 +275,8 @@ void socl_specialiser::assumeStableValues(const void *arguments, double work, so
         workOnLastValues = 0;
     }
     const bool stable = workOnLastValues >= stableWork && !current.empty();
-    if (stable ? admit(values, current, valueLimit) : llvm::is_contained(values, current))
+    if (!embedded.empty() ||
+        (stable ? admit(values, current, valueLimit) : llvm::is_contained(values, current)))
         assume(current, variant);
     workOnLastValues += work;
 }
@@ -323,7 +365,7 @@ void socl_specialiser_choose(socl_specialiser *specialiser, const streamocl_rang
                              const void *arguments, const socl_launch_traits *launch,
                              socl_variant *variant)
 {
-    *variant = specialiser->choose(*range, arguments, *launch);
+    *variant = specialiser->nearestEmbedded(specialiser->choose(*range, arguments, *launch));
 }
 
 gboolean socl_specialiser_bypass_caches(const socl_specialiser *specialiser, uint32_t args,

@@ -1,5 +1,6 @@
 // Plain data as bytes, for the compiler's socket and for the disk cache. Values follow one another
-// as this build lays them out, since no other build ever reads them.
+// as this build lays them out. No other build ever reads them, except one of the same sources for
+// another processor, which may get them in an embedded object.
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>

@@ -59,6 +59,9 @@ struct CompiledOperation {
     std::string offer;  // OpenCL C, for programs
 };
 
+// What an executable is to hold, by the names of text/embedded.h.
+using Items = std::map<std::string, std::string>;
+
 // The first two fail with SOCL_ERROR_COMPILE if the log says why.
 inline constexpr Service<std::pair<Program, Dependencies>, socl_target, socl_module_kind,
                          const char *, Options, llvm::ArrayRef<socl_header>>
@@ -83,6 +86,11 @@ inline constexpr Service<Code, socl_kernel_ir, socl_variant, Inspection> generat
     "generate"};
 inline constexpr Service<CompiledOperation, socl_target, streamocl_operation> operationService{
     "operation"};
+// Takes the host, socl_source_id, items, and the object code in them that calls the host's
+// libraries. Gives an object file for the host's linker, and the symbols that it leaves to that.
+inline constexpr Service<std::pair<std::string, std::vector<std::string>>, socl_target,
+                         const char *, Items, std::vector<std::string>>
+    embedService{"embed"};
 
 SOCL_ARCHIVE_MEMBERS(CanonicalKernel, bitcode, traits, printfTable, optimise)
 SOCL_ARCHIVE_MEMBERS(Code, object, remark, scratchBytes, scratchBytesPerItem, wholeGroups, lanes,
