@@ -11,7 +11,8 @@ LLVM = ("llvm/", "llvm-c/", "clang/")
 POLLY = ("polly/", "isl/")
 YAML = ("yaml.h",)
 MODULES = (
-    "text/", "util/", "compiler/", "analysis/", "embedded/", "lldg/", "scheduler/", "core/", "api/",
+    "text/", "util/", "compiler/", "analysis/", "embedded/", "offload/", "lldg/", "scheduler/",
+    "core/", "api/",
 )
 GUARDED = (*MODULES, *LLVM, *POLLY, *YAML)
 COMPILER_INTERFACE = (
@@ -27,14 +28,18 @@ MAY_USE = {
     "src/util/": ("text/", "util/"),
     "src/compiler/": ("text/embedded.h", "util/", "compiler/", *LLVM),
     "src/analysis/": ("util/", "compiler/", "analysis/", *LLVM, *POLLY),
-    "src/compiler_main.cpp": ("compiler/", "analysis/"),
+    "src/offload/": ("util/", "compiler/", "analysis/", "offload/", *LLVM, *POLLY),
+    "src/compiler_main.cpp": ("compiler/", "analysis/", "offload/"),
     "src/embedded/": ("text/", "util/", "compiler/", "analysis/", "embedded/", *LLVM),
     "src/lldg/": ("util/", "compiler/fusion.h", "analysis/analysis.h", "lldg/"),
     "src/scheduler/": ("text/", "util/", "lldg/", "scheduler/"),
     "src/core/": ("text/", "util/", *COMPILER_INTERFACE, "lldg/", "scheduler/", "core/"),
     "src/api/": ("util/", "core/", "api/"),
     "drivers/": ("text/",),
-    "tools/": ("text/", "util/", *COMPILER_INTERFACE, "embedded/", "lldg/drawing/", "core/"),
+    "tools/": (
+        "text/", "util/", *COMPILER_INTERFACE, "embedded/", "offload/offload.h", "lldg/drawing/",
+        "core/",
+    ),
     "examples/": (),
     "benchmarks/replay/": ("util/", "scheduler/", "core/"),
     "benchmarks/": (),

@@ -11,6 +11,7 @@
 #include "compiler/operations/bodies.hpp"
 #include "compiler/server/server.hpp"
 #include "compiler/spirv/import.hpp"
+#include "offload/service.hpp"
 
 using namespace socl;
 
@@ -56,6 +57,9 @@ int main(int argc, char **argv)
     });
     server.offer(embedService, [](const Request &request, const auto &...inputs) {
         return emitEmbeddedObject(inputs..., request.error);
+    });
+    server.offer(offloadService, [](const Request &request, const offload::Input &input) {
+        return offload::translate(input, request.log);
     });
     server.run(argc, argv);
 }

@@ -110,6 +110,7 @@ subdir('text')
 subdir('util')
 subdir('compiler')
 subdir('analysis')
+subdir('offload')
 
 private_link_args = ['-static-libgcc', '-Wl,--gc-sections', '-Wl,--build-id']
 
@@ -123,9 +124,10 @@ protocol_library = static_library(
 
 compiler_program = executable(
   'streamocl-compiler',
-  ['compiler_main.cpp', 'util/build_id.c'] + server_sources + compiler_sources + derive_sources,
+  ['compiler_main.cpp', 'util/build_id.c'] + server_sources + compiler_sources + derive_sources
+  + offload_sources,
   include_directories: internal_include,
-  link_with: protocol_library,
+  link_with: [protocol_library, offload_library],
   dependencies: [glib, llvm],
   cpp_pch: precompiled_header,
   cpp_args: precompiled_args,
@@ -154,7 +156,7 @@ compiler_library = shared_library(
   'streamocl-compiler-@0@-llvm@1@@2@'.format(
     meson.project_version(), llvm_version.split('.')[0], get_option('bundle') ? '-bundled' : '',
   ),
-  util_sources + client_sources + process_sources + analysis_sources,
+  util_sources + client_sources + process_sources + analysis_sources + offload_client_sources,
   ['embedded/embedder.cpp', compiler_id, source_id],
   include_directories: internal_include,
   link_whole: protocol_library,

@@ -38,6 +38,7 @@ python_env = test_env + {
 }
 subdir('chaining')
 subdir('debug')
+subdir('offload')
 subdir('tool')
 subdir('embedded')
 subdir('packaging')

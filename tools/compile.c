@@ -5,8 +5,6 @@
 #include "embed.h"
 #include "text.h"
 
-#include <sys/stat.h>
-
 static build_options build;
 static char *output;
 static gboolean embeds;
@@ -24,14 +22,6 @@ static const GOptionEntry options[] = {
      "Also embed all that a run with STREAMOCL_RECORD has used", "FILE"},
     G_OPTION_ENTRY_NULL,
 };
-
-static gboolean is_same_file(const char *first, const char *second)
-{
-    struct stat a;
-    struct stat b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
 
 /* A binary holds IR, so this finds now what would otherwise fail at the first launch. */
 static gboolean try_generating(socl_module *module, uint32_t index, GError **error)

@@ -12,7 +12,7 @@ static const command *const commands[] = {
 #ifdef WITH_STREAM_MACHINE
     &sweep_command,
 #endif
-    &explain_command, &compile_command, &devices_command,
+    &explain_command, &compile_command, &offload_command,  &devices_command,
     &config_command,  &cache_command,   &register_command,
 };
 

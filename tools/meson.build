@@ -38,6 +38,7 @@ tool = executable(
     'launch.c',
     'limits_report.c',
     'main.c',
+    'offload.c',
     'picture.c',
     'platforms.c',
     'register.c',

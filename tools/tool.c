@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 gboolean fail(GError **error, int status, const char *format, ...)
 {
@@ -24,6 +25,14 @@ gboolean check_settings(GError **error)
 {
     /* The library has already printed each mistake. */
     return !socl_settings_error() || fail(error, EXIT_USAGE, "the settings cannot be used");
+}
+
+gboolean is_same_file(const char *first, const char *second)
+{
+    struct stat a;
+    struct stat b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
 gboolean write_file(const char *path, const void *data, size_t size, GError **error)

@@ -39,7 +39,7 @@ typedef struct {
 } command;
 
 extern const command run_command, compare_command, sweep_command, explain_command, compile_command,
-    devices_command, config_command, cache_command, register_command;
+    offload_command, devices_command, config_command, cache_command, register_command;
 
 /* Whether --json was given. */
 extern gboolean wants_json;
@@ -49,6 +49,8 @@ void override_setting(const char *variable, const char *value);
 
 /* Loads the settings, and fails if they have a mistake. */
 gboolean check_settings(GError **error);
+
+gboolean is_same_file(const char *first, const char *second);
 
 /* In place, as the path may be a link or a pipe. */
 gboolean write_file(const char *path, const void *data, size_t size, GError **error);

@@ -206,7 +206,7 @@ def test_manual_has_every_option() -> None:
     run("mandoc", "-Tlint", "-Werror", page)
     manual = re.sub(".\b", "", run("mandoc", "-Tascii", "-Owidth=1000", page))
     commands = re.findall(r"^  (\w+)  +[A-Z]", call("--help")[0], re.M)
-    assert len(set(commands) - {"sweep"}) == 8  # which is built only with simdev
+    assert len(set(commands) - {"sweep"}) == 9  # which is built only with simdev
     for command in commands:
         usage = call(command, "--help")[0]
         assert f"Examples:\n  streamocl {command}" in usage

@@ -26,8 +26,8 @@ namespace {
 
 // ISL's operations for one kernel. ISL has a limit of its own, but Polly cannot cope with the null
 // results that this leads to, so they are counted at the end of this file.
-constexpr uint64_t maxOperations = 200'000;
-uint64_t operationsLeft = maxOperations;
+uint64_t maxOperations;
+uint64_t operationsLeft;
 
 void countOperation()
 {
@@ -72,11 +72,11 @@ template <class... Analyses> void registerAll(FunctionAnalysisManager &analyses)
 
 } // namespace
 
-void withScop(Function &function, function_ref<void(const polly::Scop &)> read)
+void withScop(Function &function, function_ref<void(const polly::Scop &)> read, uint64_t operations)
 {
     static std::once_flag configured;
     std::call_once(configured, configurePolly);
-    operationsLeft = maxOperations;
+    operationsLeft = maxOperations = operations;
 
     FunctionAnalysisManager analyses;
     registerAll<PassInstrumentationAnalysis, AssumptionAnalysis, DominatorTreeAnalysis,
