@@ -8,10 +8,14 @@
 #include "compiler/client/module.hpp"
 #include "compiler/client/record.hpp"
 #include "compiler/operations.h"
+#include "compiler/target.hpp"
 #include "text/embedded.h"
 #include "util/error.h"
 
+#include <llvm/Support/Path.h>
 #include <llvm/Support/SaveAndRestore.h>
+
+#include <set>
 
 using namespace socl;
 
@@ -28,7 +32,45 @@ struct EmbeddedKernel {
     bool hasSum = false;
 };
 
-// Those that socl_find_operands() may come to.
+// For each name that a compilation looked for, in whichever folder, digests of the files it found.
+std::map<std::string, std::set<std::string>> headersOf(const Dependencies &dependencies)
+{
+    std::map<std::string, std::set<std::string>> headers;
+    for (const auto &[path, fingerprint] : dependencies.files) {
+        std::set<std::string> &digests = headers[llvm::sys::path::filename(path).str()];
+        if (fingerprint != "absent" && fingerprint != "folder")
+            digests.insert(fingerprint);
+    }
+    return headers;
+}
+
+std::string describeHeaders(const socl_module &module)
+{
+    std::string text;
+    for (const auto &[name, digests] : headersOf(module.dependencies))
+        for (const std::string &digest : digests)
+            text += name + digest;
+    return text;
+}
+
+// A program is found by its text and options, so nothing else would notice other headers. Another
+// target may well include more of them, or fewer.
+bool checkHeaders(const socl_module &module, const Dependencies &recorded, GError **error)
+{
+    const auto found = headersOf(module.dependencies);
+    for (const auto &[name, digests] : headersOf(recorded))
+        if (const auto now = found.find(name); now != found.end() && now->second != digests) {
+            g_set_error(error, SOCL_ERROR, SOCL_ERROR_OPTIONS,
+                        "the header %s is not as a recorded run found it. Name its folder with -I, "
+                        "or remove the record and run the program again. Builds that differ only "
+                        "in their headers cannot be embedded",
+                        name.c_str());
+            return false;
+        }
+    return true;
+}
+
+// The forms that socl_find_operands() may choose for a launch.
 uint32_t possibleForms(const socl_kernel_ir &ir)
 {
     const socl_kernel_traits &traits = ir.canonical.traits;
@@ -188,6 +230,7 @@ socl_module *socl_embedder::addProgram(const char *source, const char *options,
     if (!module)
         return nullptr;
     programs.try_emplace(*name, module, socl_module_unref);
+    items[SOCL_ITEM_HEADERS + *name] = describeHeaders(*module);
     counts.kernels += socl_module_kernel_count(module);
 
     const llvm::SaveAndRestore collect(CacheEntry::collection, &items);
@@ -205,7 +248,13 @@ socl_module *socl_embedder::addProgram(const char *source, const char *options,
 
 EmbeddedKernel *socl_embedder::findKernel(const Event &event)
 {
-    socl_module *module = recordedPrograms[event.parents[0]];
+    const auto [program, isUnknown] = recordedPrograms.try_emplace(event.parents[0]);
+    if (isUnknown)
+        g_string_append_printf(log,
+                               "warning: the program of kernel %s is left out of the record: it "
+                               "came from a binary, SPIR-V or clLinkProgram\n",
+                               event.text.c_str());
+    socl_module *module = program->second;
     if (!module || !module->kernelIndices.contains(event.text))
         return nullptr;
     g_autoptr(socl_kernel_ir) plain =
@@ -237,7 +286,7 @@ bool socl_embedder::replay(const Event &event, const char *includes, GError **er
         socl_module *module =
             addProgram(event.text.c_str(), event.options.c_str(), includes, true, error);
         recordedPrograms[event.id] = module;
-        return module != nullptr;
+        return module && checkHeaders(*module, event.dependencies, error);
     }
     const llvm::SaveAndRestore collect(CacheEntry::collection, &items);
     EmbeddedKernel *&kernel = recordedKernels[event.id];
@@ -255,6 +304,7 @@ GBytes *socl_embedder::finish(const socl_target &host, socl_embedded_summary &su
 {
     for (const auto &[identity, kernel] : kernels)
         items[variantsEntry(*kernel.ir).itemName()] = encode(kernel.variants);
+    items[SOCL_ITEM_TARGET] = describeTarget(target);
     Storage storage;
     const auto made = ask(embedService, {storage, error}, host, socl_source_id, items, codes);
     if (!made)

@@ -7,7 +7,7 @@
 std::optional<std::string> socl::exchange(const char * /*service*/, llvm::StringRef /*inputs*/,
                                           GString * /*log*/, GError **error)
 {
-    g_set_error_literal(error, SOCL_ERROR, SOCL_ERROR_NO_COMPILER,
+    g_set_error_literal(error, SOCL_ERROR, SOCL_ERROR_NOT_EMBEDDED,
                         "that was not embedded, and this executable has no compiler");
     return std::nullopt;
 }

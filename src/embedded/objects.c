@@ -26,10 +26,35 @@ static gboolean check_object(const socl_embedded_object *object, GError **error)
     return FALSE;
 }
 
+/* A search takes the first object's item, and so would pass over this one. */
+static gboolean is_contradicted(const socl_embedded_item *item)
+{
+    if (g_str_has_prefix(item->name, SOCL_ITEM_ENTRY) ||
+        g_str_has_prefix(item->name, SOCL_ITEM_SYMBOL))
+        return FALSE;
+    const socl_embedded_item *first = socl_embedded_search(item->name, "");
+    return first->size != item->size || memcmp(first->data, item->data, item->size) != 0;
+}
+
+static gboolean check_agreement(const socl_embedded_object *object, GError **error)
+{
+    for (const socl_embedded_item *item = object->items; item < object->items + object->count;
+         item++)
+        if (is_contradicted(item)) {
+            g_set_error_literal(
+                error, SOCL_ERROR, SOCL_ERROR_BINARY,
+                g_str_has_prefix(item->name, SOCL_ITEM_HEADERS)
+                    ? "two objects have a program of the same text and options, with other headers"
+                    : "the objects are for different devices, machines or processors");
+            return FALSE;
+        }
+    return TRUE;
+}
+
 gboolean socl_embedded_check(GError **error)
 {
     for (const socl_embedded_object *const *object = first_object; object < objects_end; object++)
-        if (!check_object(*object, error)) {
+        if (!check_object(*object, error) || !check_agreement(*object, error)) {
             g_prefix_error(error, "run `streamocl compile --embed` again, and link again: ");
             return FALSE;
         }

@@ -10,11 +10,14 @@
 
 G_BEGIN_DECLS
 
-/* The kinds of item. A name is one of these, and then what the comment says. */
+/* The kinds of item. A name is one of these, and then what the comment says. Except for entries and
+ * symbols, items of one name must be equal in all objects of an executable. */
 #define SOCL_ITEM_ENTRY "entry/"     /* a key of the disk cache, in hexadecimal */
 #define SOCL_ITEM_FILE "file/"       /* a path that a setting has */
+#define SOCL_ITEM_HEADERS "headers/" /* the name of a program's entry; digests of its headers */
 #define SOCL_ITEM_SETTING "setting/" /* a key, or "driver.key"; the item is its default */
 #define SOCL_ITEM_SYMBOL "symbol/"   /* a function that kernels call; `data` is its address */
+#define SOCL_ITEM_TARGET "target/"   /* nothing; the item describes what all code is for */
 
 typedef struct {
     const char *name;
@@ -41,7 +44,8 @@ G_GNUC_INTERNAL extern const char socl_source_id[];
 
 /* The item of the first object that has it, or NULL. */
 SOCL_IF_EMBEDDED const socl_embedded_item *socl_embedded_search(const char *kind, const char *name);
-/* Fails if an object is not for this library. No search finds the items of such an object. */
+/* Fails if an object is not for this library, or contradicts another. No search finds the items of
+ * an object of the first sort. */
 SOCL_IF_EMBEDDED gboolean socl_embedded_check(GError **error);
 /* Ends with NULL. */
 SOCL_IF_EMBEDDED extern const struct streamocl_driver *const socl_embedded_drivers[];

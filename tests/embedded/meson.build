@@ -2,9 +2,12 @@ if get_option('b_sanitize') != 'none' or meson.is_cross_build()
   subdir_done()
 endif
 
-# The test links these two again, with streamocl-embedded.
-launches_library = static_library('launches', 'launches.c', dependencies: test_support_dep)
-launches = executable('launches', link_whole: launches_library, dependencies: test_support_dep)
+# The tests link these again, with streamocl-embedded.
+hosts = []
+foreach name : ['constants', 'launches']
+  objects = static_library(name, name + '.c', dependencies: test_support_dep)
+  hosts += executable(name, link_whole: objects, dependencies: test_support_dep)
+endforeach
 
 embedded_path = [python_env['PYTHONPATH'], meson.current_source_dir() / '../tool']
 embedded_test = {
@@ -17,7 +20,14 @@ test(
   'embedded',
   system_python,
   args: ['-B', files('test_embedded.py')],
-  depends: [tool, cpu_driver, embedded_library, launches, examples['edges']],
+  depends: [tool, cpu_driver, embedded_library, hosts, examples['edges']],
+  kwargs: embedded_test,
+)
+test(
+  'embedded-hosts',
+  system_python,
+  args: ['-B', files('test_hosts.py')],
+  depends: [tool, cpu_driver, embedded_library, hosts],
   kwargs: embedded_test,
 )
 test(

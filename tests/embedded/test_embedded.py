@@ -107,7 +107,7 @@ def test_other_options_are_not_available_until_they_are_added() -> None:
     other = "-cl-std=CL3.0 -DFACTOR=4 -cl-opt-disable"
     output = run(link(plain_object()), other, "1")
     assert "status -3" in output  # CL_COMPILER_NOT_AVAILABLE
-    assert f"streamocl compile --embed FILE.cl --options '{other}'" in output
+    assert f"--embed --device cpu --processor {ISA} FILE.cl --options '{other}'" in output
 
     both = link(embed("other", KERNELS, "--options", other), plain_object())
     expected = re.findall("^result .*", run(LAUNCHES, other, "1", STREAMOCL_CPU_ISA=ISA), re.M)

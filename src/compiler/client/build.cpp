@@ -46,6 +46,14 @@ void addDebugOptions(Options &options)
     options.recorded.emplace_back(recorded::optDisable);
 }
 
+socl_module *takeModule(const socl_target &target, socl_module_kind kind, Build build,
+                        Storage storage)
+{
+    socl_module *module = makeModule(target, kind, std::move(build.program), std::move(storage));
+    module->dependencies = std::move(build.dependencies);
+    return module;
+}
+
 // Null on failure, which `log` explains.
 socl_module *loadOrBuild(const socl_target &target, socl_module_kind kind, const CacheEntry &entry,
                          Builder builder, GString *log)
@@ -54,7 +62,7 @@ socl_module *loadOrBuild(const socl_target &target, socl_module_kind kind, const
     std::optional<Build> build = entry.load<Build>(storage);
     if (build && build->dependencies.areUnchanged()) {
         g_string_append(log, build->log.c_str());
-        return makeModule(target, kind, std::move(build->program), std::move(storage));
+        return takeModule(target, kind, std::move(*build), std::move(storage));
     }
 
     g_autoptr(GError) failure = nullptr;
@@ -66,7 +74,7 @@ socl_module *loadOrBuild(const socl_target &target, socl_module_kind kind, const
     build = {std::move(made->first), std::move(made->second), log->str};
     if (build->dependencies.areUnchanged()) // else a file was edited during the compilation
         entry.store(*build);
-    return makeModule(target, kind, std::move(build->program), std::move(storage));
+    return takeModule(target, kind, std::move(*build), std::move(storage));
 }
 
 // Clang's own messages take their functions and types for misspelt names.
@@ -110,19 +118,30 @@ CacheEntry embeddedEntry(const socl_target &target, llvm::StringRef text, Option
     return {"program", {describeTarget(target), text.rtrim(), encode(options)}};
 }
 
-std::string explainNotEmbedded(const char *optionText, socl_module_kind kind)
+std::string embeddedText(const char *kind, const char *name)
+{
+    const socl_embedded_item *item = socl_embedded_find(kind, name);
+    return item ? std::string(static_cast<const char *>(item->data), item->size) : "";
+}
+
+std::string explainNotEmbedded(const socl_target &target, const char *optionText,
+                               socl_module_kind kind)
 {
     if (kind != SOCL_MODULE_EXECUTABLE)
         return "this executable has no compiler, and only clBuildProgram finds embedded programs";
+    const std::string choice = "--device " + embeddedText(SOCL_ITEM_SETTING, "devices") +
+                               " --processor " + embeddedText(SOCL_ITEM_SETTING, "cpu.isa");
+    if (describeTarget(target) != embeddedText(SOCL_ITEM_TARGET, ""))
+        return "this executable has no compiler, and its programs were embedded with " + choice +
+               ". A setting has chosen another device, machine or processor";
+    const std::string command = "    streamocl compile --embed " + choice;
     g_autofree char *quoted = g_shell_quote(optionText ? optionText : "");
-    return std::string(
-               "this executable has no compiler, and no embedded program with this text and "
-               "these options for this device. Add it with\n"
-               "    streamocl compile --embed FILE.cl --options ") +
-           quoted +
+    return "this executable has no compiler, and no embedded program with this text and these "
+           "options. Add it with\n" +
+           command + " FILE.cl --options " + quoted +
            " -o FILE.o\n"
-           "or run the program on an installed StreamOCL with STREAMOCL_RECORD=RECORD, and use\n"
-           "    streamocl compile --embed --record RECORD -o FILE.o";
+           "or run the program on an installed StreamOCL with STREAMOCL_RECORD=RECORD, and use\n" +
+           command + " --record RECORD -o FILE.o";
 }
 
 socl_module *findEmbedded(const socl_target &target, const char *text, const char *optionText,
@@ -133,10 +152,10 @@ socl_module *findEmbedded(const socl_target &target, const char *text, const cha
     std::optional<Build> build = embeddedEntry(target, text, options).load<Build>(storage);
     if (build && kind == SOCL_MODULE_EXECUTABLE) {
         g_string_append(log, build->log.c_str());
-        return makeModule(target, kind, std::move(build->program), std::move(storage));
+        return takeModule(target, kind, std::move(*build), std::move(storage));
     }
     g_set_error_literal(error, SOCL_ERROR, SOCL_ERROR_NOT_EMBEDDED,
-                        explainNotEmbedded(optionText, kind).c_str());
+                        explainNotEmbedded(target, optionText, kind).c_str());
     return nullptr;
 }
 

@@ -35,6 +35,7 @@ struct socl_module {
     const socl::Storage storage;
     llvm::StringMap<uint32_t> kernelIndices; // by name
     socl::Parts parts;
+    socl::Dependencies dependencies; // if it was compiled from source
 };
 
 namespace socl {

@@ -2,6 +2,7 @@
 // that is killed leaves a whole record.
 #include "compiler/client/record.hpp"
 
+#include "compiler/client/cache_entry.hpp"
 #include "compiler/client/kernel.hpp"
 #include "compiler/client/module.hpp"
 #include "text/embedded.h"
@@ -19,7 +20,7 @@ using llvm::StringRef;
 
 namespace socl {
 
-SOCL_ARCHIVE_MEMBERS(Event, kind, id, parents, text, options, form, recipe, variant)
+SOCL_ARCHIVE_MEMBERS(Event, kind, id, parents, text, options, form, recipe, variant, dependencies)
 
 namespace {
 
@@ -41,9 +42,10 @@ std::string idOf(const socl_kernel_ir &ir)
     return encode(hashOf(kernelIdentity(ir)));
 }
 
+// What an embedder asks for is no part of a run.
 bool isRecording()
 {
-    return socl_settings_get()->record != nullptr;
+    return socl_settings_get()->record != nullptr && !CacheEntry::collection;
 }
 
 void append(const Event &event)
@@ -86,8 +88,11 @@ const char *takeEvent(StringRef &bytes, Event &event)
 
 void recordProgram(const socl_module &module, const char *source, const char *options)
 {
-    if (isRecording())
-        append({Event::Program, module.digest().str(), {}, source, options ? options : ""});
+    if (!isRecording())
+        return;
+    Event event = {Event::Program, module.digest().str(), {}, source, options ? options : ""};
+    event.dependencies = module.dependencies;
+    append(event);
 }
 
 void recordKernel(const socl_kernel_ir &ir, uint32_t form)

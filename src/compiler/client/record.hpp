@@ -19,6 +19,7 @@ struct Event {
     uint32_t form = 0;
     std::vector<socl_recipe> recipe{}; // one, if it is fused
     socl_variant variant{};
+    Dependencies dependencies{}; // of a program
 };
 
 // These do nothing unless the setting `record` names a file. They append to that.

@@ -1,0 +1,6 @@
+#include "value.h"
+
+kernel void store(global int *out)
+{
+    *out = VALUE;
+}
