@@ -22,6 +22,9 @@ TIDY = [str(LLVM / "clang-tidy"), "--quiet", "--config-file=.clang-tidy", "--ext
 NO_INLINING = [f"--extra-arg={a}" for a in ("-Xclang", "-analyzer-config", "-Xclang", "ipa=none")]
 PARSE_ONLY = "--checks=-*,misc-unused-alias-decls"  # clang-tidy insists on one check
 
+# Files that are checked with another folder's, because Clang's headers take a minute each time.
+GUESTS = {Path("src/offload/parse.cpp").resolve(): Path("src/compiler/frontend").resolve()}
+
 # Left out of the compile commands, so that each file is seen to include what it uses.
 PRECOMPILED = re.compile(r" -include-pch \S+| -includellvm/\S+")
 INCLUDE = re.compile(r"^#include .*", re.MULTILINE)
@@ -98,7 +101,7 @@ def check(files: list[Path]) -> bool:
 def main(paths: list[str]) -> int:
     groups = defaultdict(list)
     for file in sorted(Path(path).resolve() for path in paths):
-        groups[file.parent if file.suffix == ".cpp" else file].append(file)
+        groups[GUESTS.get(file, file.parent) if file.suffix == ".cpp" else file].append(file)
 
     # The longest first, so that the jobs end together.
     jobs = sorted(groups.values(), key=lambda files: (-len(files), -files[0].stat().st_size))

@@ -9,6 +9,7 @@ namespace socl::offload {
 namespace {
 
 constexpr int64_t maxPrivateElements = 4096;
+constexpr int64_t maxUnrolled = 8; // iterations
 
 // The functions that OpenCL C has too. Those for floats end in f.
 constexpr const char *silentMaths =
@@ -40,6 +41,16 @@ const Node &written(const Node &node)
     return node.kind == Node::Conversion ? written(node[0]) : node;
 }
 
+// Whether the loop has a few iterations, whose number is known.
+bool isShort(const Scope &loop)
+{
+    const Polynomial counter = Polynomial::of({loop.counter});
+    const auto room =
+        (loop.condition.value + (counter - loop.start) * (loop.step > 0 ? 1 : -1)).constant();
+    return loop.condition.kind == Condition::NotNegative && room &&
+           *room / std::abs(loop.step) < maxUnrolled;
+}
+
 class Printer {
 public:
     Printer(const File &source, Refusal &cause, std::string kernel)
@@ -49,6 +60,9 @@ public:
 
     Kernel printNest(const Nest &nest, size_t depth)
     {
+        for (const Scope &scope : nest.scopes)
+            if (scope.loop && isShort(scope))
+                shortLoops.insert(scope.loop);
         std::string body;
         std::vector<std::string> counts;
         for (size_t i = 0; i < depth; i++) {
@@ -191,7 +205,9 @@ private:
         const Node &body = node[node.kind == Node::For ? 3 : 0];
         const bool isInnermost = !body.contains(
             [](const Node &inner) { return inner.kind == Node::For || inner.kind == Node::Do; });
-        std::string text = (isInnermost ? indent + "#pragma unroll 4\n" : "") + indent;
+        // PoCL 7.1 crashes on some loops that are unrolled four times.
+        const char *hint = shortLoops.count(&node) ? "#pragma unroll\n" : "#pragma unroll 2\n";
+        std::string text = (isInnermost ? indent + hint : "") + indent;
         loops++;
         if (node.kind == Node::Do) {
             text += "do" + braced(body, indent);
@@ -429,6 +445,7 @@ private:
     std::set<std::string> taken;
     std::vector<const Node *> callers;
     std::set<const Function *> defined;
+    std::set<const Node *> shortLoops;
     std::string functions;
     unsigned loops = 0;
     bool usesDouble = false;

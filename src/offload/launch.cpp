@@ -26,13 +26,13 @@ std::string hostName(Type type)
 
 class Translator {
 public:
-    Translator(const File &source, const Node &outermost, const std::vector<Section> &clause,
-               Refusal &cause)
-        : file(source), loop(outermost), sections(clause), refusal(cause)
+    Translator(const File &source, const Function &around, const Node &outermost,
+               const std::vector<Section> &clause, Refusal &cause)
+        : file(source), function(around), loop(outermost), sections(clause), refusal(cause)
     {
     }
 
-    Launch run(const Function &function)
+    Launch run()
     {
         size_t nodes = 0;
         loop.forEach([&](const Node &) { nodes++; });
@@ -45,7 +45,7 @@ public:
         nest = readNest(file, loop, sections, refusal);
         if (nest.arrays.size() > maxArrays)
             refusal.because(loop, "it uses more than 32 arrays");
-        const std::vector<size_t> live = findLiveCounters(function);
+        const std::vector<size_t> live = findLiveCounters();
         const Plan plan = refusal ? Plan{} : planNest(nest, loop, live, refusal);
         if (std::none_of(plan.ranges.begin(), plan.ranges.end(),
                          [](const Range &range) { return range.isWritten; }))
@@ -82,7 +82,7 @@ private:
     }
 
     // Each work-item has its own copy of the scalars that the nest assigns.
-    std::vector<size_t> findLiveCounters(const Function &function)
+    std::vector<size_t> findLiveCounters()
     {
         std::vector<size_t> live;
         for (const Variable *variable : nest.assigned) {
@@ -145,12 +145,30 @@ private:
                ", .stated = (const struct streamocl_section[])" + text + "}";
     }
 
+    // The length that a parameter is declared with, as C, if that still holds.
+    std::string declaredLength(const Variable &array) const
+    {
+        const Variable *length = array.lengthVariable;
+        const auto spoils = [&](const Node &node) {
+            const Variable *changed = node.target();
+            return changed && (changed == &array || (length && changed->name == length->name));
+        };
+        if (array.isExposed || (length && length->isExposed) || function.body.contains(spoils))
+            return "";
+        return length             ? "(long)" + length->name
+               : array.length > 0 ? std::to_string(array.length)
+                                  : "";
+    }
+
     void printArray(const Range &range)
     {
         const Variable &array = *range.array;
         const Section *section = sectionOf(sections, array);
         const std::string element = firstElement(array, array.extents.size());
-        if (!section && (array.hasRowPointers || (range.doubt && !array.isSized)))
+        // Such a declaration is not binding, so it can only vouch for a range that is known.
+        const std::string length =
+            range.doubt && !section && !range.dimensions.empty() ? declaredLength(array) : "";
+        if (!section && (array.hasRowPointers || (range.doubt && !array.isSized && length.empty())))
             refusal.because(
                 range.doubt ? *range.doubt : loop,
                 "the range of '" + array.name + "' cannot be derived, because " +
@@ -162,13 +180,18 @@ private:
                     (array.hasRowPointers ? "[0:h][0:w])" : "[0:n])"));
 
         std::string flags = range.isWritten ? "STREAMOCL_WRITTEN" : "STREAMOCL_READ";
-        flags += range.doubt ? "" : " | STREAMOCL_EXACT";
+        flags += !range.doubt     ? " | STREAMOCL_EXACT"
+                 : length.empty() ? ""
+                                  : " | STREAMOCL_DECLARED";
         flags += array.hasRowPointers ? " | STREAMOCL_ROWS" : "";
         std::vector<std::string> &lines = launch.setUp;
         lines.push_back("    {" + array.name + ", STREAMOCL_SIZE(" + hostName(array.type) + ", " +
                         element + "), " + flags + ",");
         if (range.isUsed != "1")
             lines.push_back("     .is_unused = !(" + range.isUsed + "),");
+        if (!length.empty())
+            lines.push_back("     .declared_size = " + length + " * (long)sizeof " + array.name +
+                            "[0],");
         if (section)
             lines.push_back("     .stated_rank = " + printSection(array, *section) + ",");
         else if (array.isSized && range.doubt)
@@ -219,6 +242,7 @@ private:
     }
 
     const File &file;
+    const Function &function;
     const Node &loop;
     const std::vector<Section> &sections;
     Refusal &refusal;
@@ -231,7 +255,7 @@ private:
 Launch translateNest(const File &file, const Function &function, const Node &loop,
                      const std::vector<Section> &sections, Refusal &refusal)
 {
-    return Translator(file, loop, sections, refusal).run(function);
+    return Translator(file, function, loop, sections, refusal).run();
 }
 
 } // namespace socl::offload

@@ -217,6 +217,17 @@ private:
                 static_cast<unsigned>(ast->getTypeSize(type))};
     }
 
+    void readLength(const clang::ArrayType *declared, Variable &parameter)
+    {
+        if (const auto *constant = dyn_cast_or_null<ConstantArrayType>(declared))
+            parameter.length = constant->getSize().getSExtValue();
+        const auto *varying = dyn_cast_or_null<VariableArrayType>(declared);
+        const Expr *size = varying ? varying->getSizeExpr() : nullptr;
+        const auto *use = size ? dyn_cast<DeclRefExpr>(size->IgnoreParenImpCasts()) : nullptr;
+        if (const auto *other = use ? dyn_cast<ParmVarDecl>(use->getDecl()) : nullptr)
+            parameter.lengthVariable = convertVariable(*other);
+    }
+
     Variable *convertVariable(const VarDecl &declaration)
     {
         Variable *&known = variables[declaration.getCanonicalDecl()];
@@ -240,12 +251,14 @@ private:
             variable.extents.push_back(0);
             variable.hasRowPointers = true;
         }
-        while (const ArrayType *array = ast->getAsArrayType(type)) {
+        while (const auto *array = ast->getAsArrayType(type)) {
             const auto *sized = dyn_cast<ConstantArrayType>(array);
             variable.extents.push_back(sized ? sized->getSize().getSExtValue() : 0);
             type = array->getElementType();
         }
         variable.type = isPlain ? convertType(type) : Type{};
+        if (const auto *parameter = dyn_cast<ParmVarDecl>(&declaration))
+            readLength(ast->getAsArrayType(parameter->getOriginalType()), variable);
         return &variable;
     }
 
@@ -387,7 +400,7 @@ private:
                                      : ast->IntTy;
             while (type->isVariablyModifiedType() &&
                    (type->isPointerType() || type->isArrayType())) {
-                const ArrayType *array = ast->getAsArrayType(type);
+                const auto *array = ast->getAsArrayType(type);
                 if (const auto *sized = dyn_cast_or_null<VariableArrayType>(array))
                     node.children.push_back(make(Node::Other, list(convert(sized->getSizeExpr())),
                                                  "an array of variable length"));
@@ -445,10 +458,10 @@ private:
         return result.Val.isInt() || result.Val.isFloat();
     }
 
-    Node convertUnary(const UnaryOperator &unary)
+    Node convertUnary(const clang::UnaryOperator &unary)
     {
         const Expr *operand = unary.getSubExpr()->IgnoreParens();
-        const auto *sum = dyn_cast<BinaryOperator>(operand);
+        const auto *sum = dyn_cast<clang::BinaryOperator>(operand);
         if (unary.getOpcode() == UO_Deref && sum && sum->getOpcode() == BO_Add &&
             sum->getLHS()->getType()->isPointerType())
             return make(Node::Subscript, list(convert(sum->getLHS()), convert(sum->getRHS())));
@@ -463,7 +476,7 @@ private:
         if (unary.getOpcode() > UO_LNot)
             return withChildren(Node::Other, unary, "an extension of C");
         Node node = withChildren(unary.isIncrementDecrementOp() ? Node::Increment : Node::Unary,
-                                 unary, UnaryOperator::getOpcodeStr(unary.getOpcode()));
+                                 unary, clang::UnaryOperator::getOpcodeStr(unary.getOpcode()));
         node.isPostfix = unary.isPostfix();
         return node;
     }
@@ -502,10 +515,10 @@ private:
         if (const auto *element = dyn_cast<ArraySubscriptExpr>(&expression))
             return make(Node::Subscript,
                         list(convert(element->getBase()), convert(element->getIdx())));
-        if (const auto *binary = dyn_cast<BinaryOperator>(&expression))
+        if (const auto *binary = dyn_cast<clang::BinaryOperator>(&expression))
             return withChildren(binary->isAssignmentOp() ? Node::Assignment : Node::Binary,
                                 expression, binary->getOpcodeStr());
-        if (const auto *unary = dyn_cast<UnaryOperator>(&expression))
+        if (const auto *unary = dyn_cast<clang::UnaryOperator>(&expression))
             return convertUnary(*unary);
         if (const auto *call = dyn_cast<CallExpr>(&expression))
             return convertCall(*call);

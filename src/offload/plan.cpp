@@ -20,7 +20,7 @@
 namespace socl::offload {
 namespace {
 
-constexpr uint64_t maxOperations = 20'000'000;
+constexpr uint64_t maxOperations = 4'000'000;
 constexpr size_t maxParameters = 64;
 constexpr size_t maxDimensions = 8; // as in host/prologue.h
 
@@ -382,8 +382,9 @@ private:
                 const std::string stride = nest.symbols.print(strides[i]);
                 if (!strides[i].empty())
                     tests.push_back(stride + " >= 0");
-                sums[0].push_back(stride + " * (" + print(least(values, i)) + ")");
-                sums[1].push_back(stride + " * (" + print(greatest(values, i)) + ")");
+                const std::string factor = strides[i].empty() ? "(" : stride + " * (";
+                sums[0].push_back(factor + print(least(values, i)) + ")");
+                sums[1].push_back(factor + print(greatest(values, i)) + ")");
             }
             tests.push_back(join(sums[0], " + ") + " >= " + std::to_string(assumption->least));
             tests.push_back(join(sums[1], " + ") + " <= " + std::to_string(assumption->greatest));

@@ -23,6 +23,9 @@ struct Variable {
     std::string declared;         // its type, for messages
     Type type;                    // of a scalar or an element; Other if no kernel can have it
     std::vector<int64_t> extents; // one for each subscript; 0 where it is not a constant
+    // A parameter that is declared as a[8] has that length, and one declared as a[n] that variable.
+    int64_t length = 0;
+    const Variable *lengthVariable = nullptr;
     bool isPointer = false;
     bool hasRowPointers = false; // as in float **
     bool isSized = false;        // an array to which sizeof applies

@@ -36,9 +36,12 @@ def offload(source: Path, *options: str | Path, flags: tuple[str, ...] = ()) -> 
     return compile_c(OUTPUT, "-lOpenCL", *flags)
 
 
-def statistics(program: Path, expected: str, *arguments: str, device: str = "cpu") -> Any:
+def statistics(
+    program: Path, expected: str, *arguments: str, device: str = "cpu", **variables: str
+) -> Any:
     path = FOLDER / "statistics.json"
-    found = run(program, *arguments, STREAMOCL_DEVICES=device, STREAMOCL_STATS=str(path))
+    variables |= {"STREAMOCL_DEVICES": device, "STREAMOCL_STATS": str(path)}
+    found = run(program, *arguments, **variables)
     for line, wanted in zip(found.splitlines(), expected.splitlines(), strict=True):
         assert line == wanted, f"on {device}: {line}, and not {wanted}"
     return json.loads(path.read_text())
@@ -69,7 +72,7 @@ def test_kernels_compute_as_c_does() -> None:
 
 
 def test_host_runs_what_the_kernel_would_get_wrong() -> None:
-    assert launches_of(PROGRAMS / "fallback.c") == 1
+    assert launches_of(PROGRAMS / "fallback.c") == 2
 
 
 def test_data_is_fetched_before_the_host_touches_it() -> None:
@@ -95,6 +98,13 @@ def test_time_loop_keeps_its_data_on_the_device() -> None:
     assert found["launches"] == 10 and found["transfers"] < 5, found
 
 
+def test_consecutive_nests_fuse() -> None:
+    source = PROGRAMS / "chain.c"
+    expected = run(compile_c(source))
+    found = statistics(offload(source), expected, device="simdev", STREAMOCL_FUSE_AFTER="0")
+    assert found["launches_fused"] > 0, found
+
+
 def test_binary_is_loaded_and_checked() -> None:
     kernels, binary = FOLDER / "kernels.cl", FOLDER / "kernels.bin"
     expected = run(compile_c(EXAMPLE), "24", "3")
@@ -110,7 +120,8 @@ def test_binary_is_loaded_and_checked() -> None:
 def test_innermost_loops_get_an_unroll_hint() -> None:
     kernels = FOLDER / "kernels.cl"
     run(TOOL, "offload", PROGRAMS / "pooling.c", "--kernels", kernels)
-    assert re.findall(r"#pragma unroll.*\s+for \(int (\w+)", kernels.read_text()) == ["u_", "u_"]
+    hints = re.findall(r"#pragma (.*)\s+for \(int (\w+)", kernels.read_text())
+    assert hints == [("unroll 2", "u_"), ("unroll", "u_")], hints
 
 
 def test_other_flags_for_the_c_compiler_give_no_wrong_code() -> None:

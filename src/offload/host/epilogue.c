@@ -233,7 +233,7 @@ static const char *streamocl_measure(const struct streamocl_array *array, uintpt
     }
     if (!is_ordered && (array->flags & STREAMOCL_WRITTEN))
         return "the rows of an array that it writes may overlap";
-    if (!(array->flags & STREAMOCL_EXACT) || !(is_ordered || is_box)) {
+    if (!(array->flags & (STREAMOCL_EXACT | STREAMOCL_DECLARED)) || !(is_ordered || is_box)) {
         if (!array->stated)
             return "the range of an array is not known without a data clause";
         first = last = 0;
@@ -245,6 +245,9 @@ static const char *streamocl_measure(const struct streamocl_array *array, uintpt
             last = last * section->extent + section->start + section->length - 1;
         }
     }
+    if ((array->flags & STREAMOCL_DECLARED) &&
+        (first < 0 || last >= array->declared_size / array->element_size))
+        return "it may go beyond the length that an array is declared with";
     if (!origin)
         return "an array is null, or its rows do not follow one another";
     range->begin = origin + (uintptr_t)(first * array->element_size);

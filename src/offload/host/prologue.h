@@ -15,8 +15,9 @@ struct streamocl_section {
 enum {
     STREAMOCL_READ = 0,
     STREAMOCL_WRITTEN = 1,
-    STREAMOCL_EXACT = 2, /* the first and last accesses are certain to happen */
-    STREAMOCL_ROWS = 4,  /* it holds pointers to its rows */
+    STREAMOCL_EXACT = 2,    /* the first and last accesses are certain to happen */
+    STREAMOCL_DECLARED = 4, /* or else they must lie within declared_size */
+    STREAMOCL_ROWS = 8,     /* it holds pointers to its rows */
 };
 
 struct streamocl_array {
@@ -24,6 +25,7 @@ struct streamocl_array {
     long element_size;
     int flags;
     int is_unused;
+    long declared_size; /* in bytes */
     int stated_rank;
     const struct streamocl_section *stated;
     int rank;

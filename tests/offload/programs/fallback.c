@@ -1,4 +1,4 @@
-/* Calls for which the host must run the nest. Only the first of main()'s is for the device. */
+/* Calls for which the host must run the nest. Only the first two of main()'s are for the device. */
 #include "show.h"
 
 static float a[64];
@@ -46,10 +46,20 @@ static void scattered_rows(float **out)
             out[y][x] += (float)x;
 }
 
+static void declared(int n, int count, const float *in, float out[n])
+{
+#pragma streamocl kernel
+    for (int i = 0; i < count; i++)
+        if (in[i] > 0 && in[i] < 10)
+            out[i] = 7;
+}
+
 int main(void)
 {
     FILL(a, 64);
     add(32, a, a + 32);
+    declared(32, 32, a, a + 32);
+    declared(16, 32, (float[32]){1}, a + 48);
     add(32, a, a + 1);
     add(0, NULL, NULL);
     add(-5, NULL, NULL);
