@@ -64,6 +64,10 @@
  * chain. By then the data has left the cache, and wedges would be most of the work. */
 #define SOCL_MAX_LAG_SHARE 4
 
+/* A command with less than 1 / this of another's bytes may be its border. A lower number would
+ * keep more small producers from streaming into their consumers. */
+#define SOCL_BORDER_SHARE 64
+
 /* Up to this many stages, a chain may outgrow a cluster's own cache, and use its share of the
  * common one. Beyond them, one more trip to memory costs less than those misses. */
 #define SOCL_DEEP_ENOUGH 24

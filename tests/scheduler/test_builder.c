@@ -288,6 +288,22 @@ static void test_a_stencil_gives_trapezoids_and_wedges(void)
     socl_schedule_unref(schedule);
 }
 
+static void test_a_border_goes_with_its_rows(void)
+{
+    enum { STEPS = 4 };
+    for (int s = 0; s < STEPS; s++) {
+        add_pattern(add_launch(PITCH, 1), (pattern){s % 2, SOCL_WRITE, 0, 1, 0, 0, 1, 1, {0, 0}});
+        add_stencil(s % 2, 1 - (s % 2), 1);
+    }
+    socl_policy policy = policy_for(2, 1024, 1 << 20);
+    socl_schedule *schedule = build(&policy);
+    g_assert_cmpuint(schedule->chain_count, ==, 2); /* the first border, and the rest */
+    for (int command = 2; command < 2 * STEPS; command += 2)
+        g_assert_cmpuint(schedule->commands[command].task_count, ==, 1);
+    g_array_unref(run(schedule, NULL));
+    socl_schedule_unref(schedule);
+}
+
 static void test_faster_clusters_get_more(void)
 {
     add_time_steps(2, 0);
@@ -331,6 +347,7 @@ int main(int argc, char **argv)
     g_test_add_func("/builder/any-allowed-order-is-right", test_any_allowed_order_is_right);
     g_test_add_func("/builder/a-stencil-gives-trapezoids-and-wedges",
                     test_a_stencil_gives_trapezoids_and_wedges);
+    g_test_add_func("/builder/a-border-goes-with-its-rows", test_a_border_goes_with_its_rows);
     g_test_add_func("/builder/faster-clusters-get-more", test_faster_clusters_get_more);
     g_test_add_func("/builder/jobs-announce-what-the-next-step-needs",
                     test_jobs_announce_what_the_next_step_needs);

@@ -52,9 +52,35 @@ static gboolean align_with(socl_notes *notes, const socl_notes *producer,
     return TRUE;
 }
 
+static gboolean is_much_smaller(const socl_notes *notes, const socl_notes *other)
+{
+    return SOCL_BORDER_SHARE * notes->slice_bytes * (double)slice_count(notes) <
+           other->slice_bytes * (double)slice_count(other);
+}
+
+/* Puts a small command that needs few slices of a producer, as one that sets a grid's first row
+ * does, level with the last of those. Spread over the whole chain, it would hold up every task. */
+static gboolean align_border(const socl_builder *builder, socl_notes *notes)
+{
+    const socl_edges *edges = &notes->command->edges;
+    for (const socl_edge *edge = edges->at; edge < edges->at + edges->len; edge++) {
+        const socl_notes *producer = socl_producer_notes(builder, edge);
+        socl_interval needed = edge->dependence.producers;
+        if (producer->open && producer->stage.duration > 0 && is_much_smaller(notes, producer) &&
+            SOCL_BORDER_SHARE * socl_length(needed) <= slice_count(producer)) {
+            notes->origin = producer->origin + (producer->stage.duration * (needed.end - 1));
+            notes->stage.duration = MAX(producer->stage.duration / slice_count(notes), 1);
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
 /* A command with nothing to follow lasts as long as the chain's first. */
 static void align(const socl_builder *builder, const socl_draft *draft, socl_notes *notes)
 {
+    if (draft->count != 0 && align_border(builder, notes))
+        return;
     const socl_edge *edge = draft->count != 0 ? main_edge(builder, &notes->command->edges) : NULL;
     if (edge != NULL && align_with(notes, socl_producer_notes(builder, edge), &edge->dependence))
         return;
@@ -128,6 +154,10 @@ gboolean socl_draft_add(const socl_builder *builder, socl_draft *draft, socl_not
     if (draft->count != 0 &&
         (!socl_may_chain(policy, draft->stages[0]->command) ||
          !socl_may_chain(policy, notes->command) || draft->front_bytes > (double)room))
+        return FALSE;
+    /* The first stage sets the scale of times, so it cannot be a border. */
+    if (draft->count == 1 && notes->command->sweep.axis > 0 &&
+        is_much_smaller(draft->stages[0], notes))
         return FALSE;
     align(builder, draft, notes);
     int64_t lag = draft->count != 0 ? find_lag(builder, draft, notes) : 0;
