@@ -29,6 +29,17 @@ static void test_wavefront_shares_shapes(void)
     g_assert_cmpuint(socl_relations_shapes(kernel->relations), <=, 3);
 }
 
+static void test_time_steps_share_shapes(void)
+{
+    g_autoptr(subject) kernel = load("kernels", "time_steps.cl", "many_quotients");
+    subject_parse_launch(kernel, "552960 64");
+    for (int step = 0; step < 8; step++) {
+        subject_set_integer(kernel, "step", step);
+        subject_specialise(kernel);
+    }
+    g_assert_cmpuint(socl_relations_shapes(kernel->relations), <=, 4);
+}
+
 static void test_endless_shapes_fall_back(void)
 {
     enum { LAUNCHES = 20000 };
@@ -242,6 +253,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/shapes/wavefront-shares-shapes", test_wavefront_shares_shapes);
+    g_test_add_func("/shapes/time-steps-share-shapes", test_time_steps_share_shapes);
     g_test_add_func("/shapes/endless-shapes-fall-back", test_endless_shapes_fall_back);
     g_test_add_func("/limits/large-kernels-end-soundly", test_large_kernels_end_soundly);
     g_test_add_func("/strides/only-independent-loops-widen", test_only_independent_loops_widen);

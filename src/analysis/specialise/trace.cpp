@@ -3,8 +3,10 @@
 namespace socl::analysis {
 namespace {
 
-// Each costs time in every launch of the shape.
-constexpr size_t maxParameters = 96;
+// Each costs time in every launch of the shape. The range gives way first, which leaves room for
+// what changes more often, such as the parity of a time step.
+constexpr size_t maxParametersWithRange = 96;
+constexpr size_t maxParameters = 128;
 
 } // namespace
 
@@ -98,6 +100,16 @@ Wide Trace::pin(const Number &number)
     return number.value;
 }
 
+// What is derived from pinned parameters alone needs no guard of its own.
+void Trace::pinRange()
+{
+    for (auto [index, known] : llvm::enumerate(parameters))
+        if (known.kind == Parameter::Kind::RangeField)
+            pin(parameter(index));
+        else if (known.bytes == 0)
+            known.pinned |= simplify(known.a).terms.empty() && simplify(known.b).terms.empty();
+}
+
 Number Trace::derive(Parameter::Kind kind, const Number &a, const Number &b, Wide value)
 {
     const auto same = [](const Number &x, const Number &y) {
@@ -106,6 +118,11 @@ Number Trace::derive(Parameter::Kind kind, const Number &a, const Number &b, Wid
     for (const auto &[index, known] : llvm::enumerate(parameters))
         if (known.kind == kind && same(known.a, a) && same(known.b, b))
             return parameter(index);
+    if (recording && parameters.size() >= maxParametersWithRange) {
+        pinRange();
+        if (simplify(a).terms.empty() && simplify(b).terms.empty())
+            return value;
+    }
     if (!recording || parameters.size() >= maxParameters || !fitsInt64(value) ||
         !fitsInt64(a.value) || !fitsInt64(b.value)) {
         pin(a);

@@ -93,6 +93,7 @@ public:
 
 private:
     Number input(Parameter::Kind kind, uint32_t offset, unsigned bytes);
+    void pinRange();
     Number derive(Parameter::Kind kind, const Number &a, const Number &b, Wide value);
     void require(Number nonNegative);
 
