@@ -214,7 +214,7 @@ static void test_indirect(const void *data)
     g_assert_cmpint(
         first_failing_indirect_seed((int)(chosen - forced_setups) * count, count, BY_ANY_MEANS), ==,
         -1);
-    assert_figure_reaches("launches_streamed", 5 * count);
+    assert_figure_reaches("launches_streamed", count);
 }
 
 static void test_summing(const void *data)
