@@ -10,6 +10,7 @@ enum {
     MIN_BLOCKED_PITCH = 256, /* shorter rows are never cut into columns */
     MIN_PERIOD = 1024,
     MAX_PLANES = 512,
+    MAX_SEPARATE_PLANES = 8,
 };
 
 /* About how many bytes the region touches, if its cells share none. */
@@ -145,6 +146,28 @@ static void add_region(const socl_region *region, const socl_binding *binding,
     socl_array_append(accesses, access);
 }
 
+/* A few planes get an access each. Unlike a period, that also meets a command that names the planes
+ * one by one, and allows for a halo that reaches into the next plane. */
+static void add_planes(const socl_region *region, const socl_binding *binding,
+                       const socl_grain *grain, const socl_footprint *footprint,
+                       socl_accesses *accesses)
+{
+    socl_region plane = *region;
+    socl_span planes = {0, 1};
+    for (uint32_t s = 0; s < region->span_count; s++) {
+        const socl_span *span = &region->spans[s];
+        socl_region rest = *region;
+        rest.spans[s] = rest.spans[--rest.span_count];
+        if (span->count <= MAX_SEPARATE_PLANES && span->stride >= MAX(planes.stride, MIN_PERIOD) &&
+            2 * span->stride > socl_length(socl_region_hull(&rest, &rest.cells))) {
+            plane = rest;
+            planes = *span;
+        }
+    }
+    for (int64_t p = 0; p < planes.count; p++, plane.base += planes.stride)
+        add_region(&plane, binding, grain, footprint, accesses);
+}
+
 static void close_all_gaps(socl_accesses *accesses)
 {
     for (guint e = 0; e < accesses->len; e++) {
@@ -165,7 +188,7 @@ void socl_add_footprint_accesses(const socl_sweep *sweep, const socl_kernel_work
         const socl_region *region = &footprint->regions[r];
         const socl_binding *binding = socl_find_binding(work, region->arg);
         if (binding != NULL)
-            add_region(region, binding, &grain, footprint, accesses);
+            add_planes(region, binding, &grain, footprint, accesses);
     }
     close_all_gaps(accesses);
 }

@@ -44,7 +44,8 @@ static socl_region random_region(GRand *random, const uint64_t cells[3])
     }
     for (uint32_t s = 0; s < region.span_count; s++) {
         int64_t stride = random_stride(random, (uint32_t)between(random, 0, 2));
-        region.spans[s] = (socl_span){ABS(stride), between(random, 2, 3)};
+        region.spans[s] =
+            (socl_span){ABS(stride), between(random, 0, 2) != 0 ? between(random, 2, 3) : 9};
     }
     return region;
 }
@@ -137,6 +138,32 @@ static void check_slice(const socl_sweep *sweep, const socl_region *region,
             g_assert_true(!touched[byte] ||
                           is_covered(accesses, region->mode, slice, column, byte));
     }
+}
+
+/* Each row reads the one above it, which for the first lies in the plane before. */
+static void test_few_planes_follow_the_sweep(void)
+{
+    enum { PLANES = 3, ROWS = 16, ROW_BYTES = 64 };
+    socl_sweep sweep;
+    socl_sweep_init(&sweep, (uint64_t[3]){16, ROWS, 1}, (uint64_t[3]){1, 1, 1}, ROWS);
+    socl_region region = {.mode = SOCL_READ,
+                          .cells.end = {16, ROWS, 1},
+                          .base = -ROW_BYTES,
+                          .width = 4,
+                          .high = BYTES,
+                          .term_count = 2,
+                          .span_count = 2,
+                          .terms = {{0, 4, 0, 1}, {1, ROW_BYTES, 0, 1}},
+                          .spans = {{ROW_BYTES, 2}, {(int64_t)ROWS * ROW_BYTES, PLANES}}};
+    socl_kernel_work work = {.bindings = &binding, .binding_count = 1};
+    socl_accesses accesses;
+    socl_array_init(&accesses);
+    socl_add_footprint_accesses(&sweep, &work, &(socl_footprint){{1, 1, 1}, &region, 1, 1},
+                                &accesses);
+    g_assert_cmpuint(accesses.len, ==, PLANES);
+    for (guint p = 0; p < PLANES; p++)
+        g_assert_cmpint(accesses.at[p].slices.width, ==, 2L * ROW_BYTES);
+    socl_array_clear(&accesses);
 }
 
 static void test_accesses_hold_every_byte(void)
@@ -398,6 +425,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/accesses/hold-every-byte", test_accesses_hold_every_byte);
+    g_test_add_func("/accesses/few-planes-follow-the-sweep", test_few_planes_follow_the_sweep);
     g_test_add_func("/accesses/runs-are-exact", test_runs_are_exact);
     g_test_add_func("/accesses/windows-hold-every-byte", test_windows_hold_every_byte);
     g_test_add_func("/accesses/boxes-cover-slices-once", test_boxes_cover_slices_once);
