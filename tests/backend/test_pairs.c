@@ -2,10 +2,9 @@
 #include "rig.h"
 
 static const rig_shape shapes[] = {
-    {.global = {256}, .local = {64}},
-    {.global = {39, 6}, .local = {13, 3}, .offset = {7, 2}},
-    {.global = {32, 8}, .local = {8, 4}},
-    {.global = {7}, .local = {1}},
+    {.global = {256}, .local = {64}},     {.global = {39, 6}, .local = {13, 3}, .offset = {7, 2}},
+    {.global = {32, 8}, .local = {8, 4}}, {.global = {7, 3}, .local = {1, 1}},
+    {.global = {16, 5}, .local = {8, 1}},
 };
 
 typedef struct {

@@ -1,6 +1,8 @@
 /* What is vectorised, what is not and why, and that it makes no difference to any bit. */
 #include "rig.h"
 
+#include <string.h>
+
 typedef struct {
     const char *kernel;
     const char *options;
@@ -55,6 +57,19 @@ static void test_second_choice_is_the_other_code(const void *kernel)
     g_assert_cmpint(g_str_has_prefix(rig_remark(program), "not"), !=,
                     g_str_has_prefix(code->remark, "not"));
     rig_assert_equal(second, first, kernel);
+}
+
+static void test_coordinates_have_an_interior(void)
+{
+    const rig_shape shape = {.global = {203, 3}};
+    const char *kernel = "neighbourhood_by_coordinates";
+    g_autoptr(rig_program) program = rig_build_file("native", "remarks.cl", NULL);
+    g_autoptr(GBytes) scalar =
+        rig_run(program, kernel, &(socl_variant){.flags = SOCL_VARIANT_QUICK}, shape, 0);
+    const socl_variant variant = {.flags = RIG_USUAL_FLAGS | SOCL_VARIANT_DISJOINT};
+    g_autoptr(GBytes) actual = rig_run(program, kernel, &variant, shape, 1);
+    rig_assert_equal(actual, scalar, kernel);
+    g_assert_nonnull(strstr(rig_remark(program), "overlapping at the ends of rows"));
 }
 
 static void test_groups_of_one_share_vectors(void)
@@ -125,6 +140,7 @@ int main(int argc, char **argv)
                          test_second_choice_is_the_other_code);
     g_test_add_data_func("/second-choice/of-a-shuffle", "variable_shuffle",
                          test_second_choice_is_the_other_code);
+    g_test_add_func("/remarks/coordinates-have-an-interior", test_coordinates_have_an_interior);
     g_test_add_func("/remarks/groups-of-one-share-vectors", test_groups_of_one_share_vectors);
     g_test_add_func("/remarks/all-but-locks-are-chained", test_all_but_locks_are_chained);
     return g_test_run();

@@ -73,7 +73,7 @@ void transform(Module &module, Compilation &compilation, Description &descriptio
     inspect.after("arithmetic");
     if (!quick) {
         limitUnrolling(item);
-        optimiser.simplify(item);
+        optimiser.simplify(item, compilation.machine.vectorBits >= 128);
     }
     inspect.after("optimise");
     if (!compilation.wholeGroups())

@@ -32,6 +32,7 @@ constexpr size_t valueLimit = 3;
 constexpr uint64_t fullVector = 16;
 constexpr uint64_t narrowestVector = 4;
 constexpr uint64_t widestVector = 64;
+constexpr double gatherCost = 3; // for each lane, in vector instructions
 constexpr double pageBytes = 4096;
 // With fewer work-items, a GPU needs a thread for each to be busy. With a tile size that is set, no
 // launch counts as small.
@@ -211,7 +212,7 @@ unsigned socl_specialiser::chooseAxis(const streamocl_range &range) const
     auto cost = [&](unsigned axis) {
         const double idle = static_cast<double>(fullVector) /
                             static_cast<double>(std::clamp<uint64_t>(extent[axis], 1, fullVector));
-        return (survey.instructions * idle / fullVector) + survey.scattered[axis];
+        return (survey.varying[axis] * idle / fullVector) + (survey.scattered[axis] * gatherCost);
     };
     unsigned best = 0;
     for (unsigned axis = 1; axis < 3; axis++)

@@ -103,8 +103,8 @@ SOCL_ARCHIVE_MEMBERS(Options, language, clangArguments, recorded, createLibrary)
 SOCL_ARCHIVE_MEMBERS(PrintfTable, sites, strings)
 SOCL_ARCHIVE_MEMBERS(Program, bitcode, kernels)
 SOCL_ARCHIVE_MEMBERS(Survey, hasLoops, storesRepeatedly, instructions, size, operations,
-                     narrowestAccess, scattered, storesAlong, transposes, influences, counts,
-                     debuggable)
+                     narrowestAccess, varying, scattered, storesAlong, transposes, influences,
+                     counts, debuggable)
 SOCL_ARCHIVE_MEMBERS(socl_arg_info, kind, offset, size, name, type, access, qualifiers, imageType,
                      role, source)
 SOCL_ARCHIVE_MEMBERS(socl_header, name, text)

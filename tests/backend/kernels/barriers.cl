@@ -235,3 +235,39 @@ KERNEL(unroll_hint_around_barriers_expected)
 {
     out[ITEM] = INPUT((ME + n % 4 + 3) % SIZE);
 }
+
+/* The sum may stay in a register while the loop runs, but not across the barrier. */
+KERNEL(with_a_sum_in_local_memory, local uint *sums)
+{
+    sums[ME] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int step = 0; step < n % 3 + 2; step++) {
+        for (int t = 0; t < SIZE; t++)
+            sums[(ME + step) % SIZE] += INPUT(t) >> ((ME + step) % SIZE % 7);
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    out[ITEM] = sums[ME];
+}
+
+KERNEL(with_a_sum_in_local_memory_expected)
+{
+    for (int t = 0; t < SIZE; t++)
+        out[ITEM] += (INPUT(t) >> (ME % 7)) * (n % 3 + 2);
+}
+
+/* Where groups are one row high, whole groups take the branch. */
+KERNEL(with_rows_that_return_early)
+{
+    local uint ring[256];
+    ring[ME] = INPUT(ME);
+    if (get_global_id(1) % 3 == 1)
+        return;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[ITEM] = ring[(ME + 1) % SIZE];
+}
+
+KERNEL(with_rows_that_return_early_expected)
+{
+    if (get_global_id(1) % 3 != 1)
+        out[ITEM] = INPUT((ME + 1) % SIZE);
+}

@@ -98,3 +98,19 @@ KERNEL(by_group)
 {
     out[get_group_id(0)] = in[get_group_id(0)] * get_global_id(0) + get_local_id(0);
 }
+
+/* Only an interior without loops and clamps lets vectors overlap. */
+KERNEL(neighbourhood_by_coordinates)
+{
+    const int2 at = (int2)(X, Y), last = (int2)(WIDTH, get_global_size(1)) - 1;
+    float least = MAXFLOAT;
+    for (int dx = -1; dx <= 1; dx++) {
+        for (int dy = -1; dy <= 1; dy++) {
+            const int2 from = clamp(at + (int2)(dx, dy), (int2)0, last);
+            const float value = in[from.y * WIDTH + from.x];
+            if (value < least && value > 1000)
+                least = value;
+        }
+    }
+    out[ITEM] = as_uint(least);
+}

@@ -100,7 +100,7 @@ Shapes::Shapes(const Flow &flow, Lanes lanes) : flow(flow), lanes(lanes)
     const Function &function = *flow.order().front()->getParent();
     const Shape step = lanes.count ? Shape{Shape::Exact, 1} : Shape::varying();
     for (unsigned d = 0; d < 3; d++)
-        if (d == lanes.axis || !lanes.count)
+        if (lanes.count ? d == lanes.axis : !lanes.isFlat[d])
             shapes[param(function, LocalId, d)] = shapes[param(function, GlobalId, d)] = step;
     shapes[param(function, ItemIndex)] = step;
 

@@ -4,6 +4,7 @@
 
 #include "compiler/backend/analyses/flow.hpp"
 
+#include <array>
 #include <optional>
 
 namespace socl {
@@ -43,8 +44,12 @@ struct Lanes {
     unsigned axis = 0;
     unsigned count = 0;
     bool areSubGroup = false;
+    std::array<bool, 3> isFlat{}; // whether the group is known to be one work-item thick
 
-    static Lanes wholeGroup() { return {}; }
+    static Lanes wholeGroup(const uint32_t (&size)[3])
+    {
+        return {0, 0, false, {size[0] == 1, size[1] == 1, size[2] == 1}};
+    }
 };
 
 class Shapes {

@@ -52,6 +52,7 @@ private:
     void noteInfluence(Value *value, uint32_t largest);
     void findInfluences(const Shapes &shapes);
     bool transposes(const Shapes &first, const Shapes &second) const;
+    double countVarying(const Shapes &shapes) const;
     double countScattered(const Shapes &shapes) const;
     bool storesContiguously(const Shapes &shapes) const;
 
@@ -93,7 +94,15 @@ void Surveyor::noteInfluence(Value *value, uint32_t largest)
     }
 }
 
-// Divisors, the factors of strides, and the bounds of innermost loops.
+// Null unless one comparison ends the loop.
+const ICmpInst *exitTest(const Loop &loop)
+{
+    const BasicBlock *exiting = loop.getExitingBlock();
+    return exiting ? dyn_cast<ICmpInst>(cast<BranchInst>(exiting->getTerminator())->getCondition())
+                   : nullptr;
+}
+
+// Divisors, the factors of strides, and the bounds of loops that hold none but constant ones.
 void Surveyor::findInfluences(const Shapes &shapes)
 {
     for (Instruction &instruction : instructions(item)) {
@@ -106,14 +115,22 @@ void Surveyor::findInfluences(const Shapes &shapes)
                 noteInfluence(instruction.getOperand(1 - side), largestUsefulFactor);
     }
     for (const Loop *loop : flow.loops().getLoopsInPreorder()) {
-        BasicBlock *exiting = loop->isInnermost() ? loop->getExitingBlock() : nullptr;
-        if (!exiting || shapes.diverges(loop))
+        const ICmpInst *test = exitTest(*loop);
+        if (!test || shapes.diverges(loop) || !all_of(*loop, [](const Loop *inner) {
+                return exitTest(*inner) && isa<Constant>(exitTest(*inner)->getOperand(1));
+            }))
             continue;
-        if (auto *test =
-                dyn_cast<ICmpInst>(cast<BranchInst>(exiting->getTerminator())->getCondition()))
-            for (Value *operand : test->operands())
-                noteInfluence(operand, longestUnrolledLoop);
+        for (Value *operand : test->operands())
+            noteInfluence(operand, longestUnrolledLoop);
     }
+}
+
+double Surveyor::countVarying(const Shapes &shapes) const
+{
+    double count = 0;
+    for (const Instruction &instruction : instructions(item))
+        count += shapes.of(&instruction).hasStride() ? 0 : weight(instruction);
+    return count;
 }
 
 double Surveyor::countScattered(const Shapes &shapes) const
@@ -177,6 +194,7 @@ Survey Surveyor::run()
     survey.counts = findCounters(item) != nullptr;
     survey.storesRepeatedly = stores > 1;
     const Shapes first(flow, {0, typicalLanes});
+    survey.varying[0] = countVarying(first);
     survey.scattered[0] = countScattered(first);
     survey.storesAlong[0] = storesContiguously(first);
     findInfluences(first);
@@ -186,6 +204,7 @@ Survey Surveyor::run()
             continue;
         }
         const Shapes shapes(flow, {axis, typicalLanes});
+        survey.varying[axis] = countVarying(shapes);
         survey.scattered[axis] = countScattered(shapes);
         survey.storesAlong[axis] = storesContiguously(shapes);
         if (axis == 1)

@@ -25,7 +25,9 @@ struct Survey {
     // Like `instructions`, but only loads and arithmetic on data, and dear ones count for more.
     double operations = 0;
     uint64_t narrowestAccess = UINT64_MAX; // in bytes, of global memory
-    // For each axis, how many of those are accesses that would need a gather or scatter.
+    // For each axis, how many of the instructions would work on vectors, and how many are accesses
+    // that would need a gather or scatter.
+    std::array<double, 3> varying{};
     std::array<double, 3> scattered{};
     // For each axis, whether a store to global memory is contiguous along it.
     std::array<bool, 3> storesAlong{};

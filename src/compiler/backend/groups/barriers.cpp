@@ -140,7 +140,7 @@ void Splitter::analyse()
 
     const Flow flow(item);
     markLockedLoads(flow);
-    const Shapes group(flow, Lanes::wholeGroup());
+    const Shapes group(flow, Lanes::wholeGroup(compilation.variant.local_size));
     const Shapes row(flow, {compilation.variant.axis, typicalLanes});
     mayDiverge =
         any_of(starts, [&](BasicBlock *start) { return group.leader(start) != starts[0]; });

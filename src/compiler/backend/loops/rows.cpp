@@ -43,6 +43,14 @@ bool usesVectorTypes(const Function &function)
                   [](const Instruction &i) { return i.getType()->isVectorTy(); });
 }
 
+// Scalar code may do that in one instruction for all components, which the cost model cannot see.
+bool shufflesByData(const Function &function)
+{
+    return any_of(instructions(function), [](const Instruction &i) {
+        return isa<ExtractElementInst>(i) && !isa<Constant>(i.getOperand(1));
+    });
+}
+
 class Planner {
 public:
     Planner(Function &region, Compilation &compilation, Optimiser &optimiser)
@@ -130,6 +138,7 @@ Planner::Candidate Planner::prepare(Function &original, unsigned lanes)
     }
     bundleGathers(function, lanes, compilation);
     mergeRecordStores(function, lanes, compilation);
+    sinkUniformLoads(function, lanes, compilation);
     const bool narrowed = narrowArithmetic(function);
     Candidate best{&function, lanes, estimate(function, lanes, compilation), narrowed};
 
@@ -332,7 +341,8 @@ const char *Planner::weigh(const Candidate &usual, const Interior &interior)
     else if (usual.cost.vector * idleness >= usual.cost.scalar)
         reason = "gathers, scatters, atomics or idle lanes would make it slower";
 
-    if (!usual.cost.isGuess && !compilation.assumes(SOCL_VARIANT_FEW_ITEMS))
+    if (!usual.cost.isGuess && !shufflesByData(region) &&
+        !compilation.assumes(SOCL_VARIANT_FEW_ITEMS))
         return reason;
     if (compilation.assumes(SOCL_VARIANT_SECOND_CHOICE))
         return reason ? nullptr : "scalar code is on trial, or has won one";

@@ -38,6 +38,7 @@ private:
     Parts split(Value *mask);
     Value *toBits(IRBuilder<> &builder, Value *lanes) const;
     bool rewriteTest(BitCastInst &bits, ArrayRef<Value *> pieces) const;
+    bool splitUser(Use &use, ArrayRef<Value *> pieces);
     void rewriteUses(Instruction &mask);
 
     Function &function;
@@ -165,6 +166,24 @@ bool MaskSplitter::rewriteTest(BitCastInst &bits, ArrayRef<Value *> pieces) cons
     return true;
 }
 
+// LLVM would join more than two parts in one mask register and take them out again, so that each
+// register of data waits for all the others.
+bool MaskSplitter::splitUser(Use &use, ArrayRef<Value *> pieces)
+{
+    auto *choice = dyn_cast<SelectInst>(use.getUser());
+    if (!machine.maskRegisters || pieces.size() <= 2 || !choice ||
+        choice->getType()->getScalarSizeInBits() < 32)
+        return false;
+    IRBuilder<> builder(choice);
+    Parts chosen;
+    for (const auto &[part, piece] : enumerate(pieces))
+        chosen.push_back(builder.CreateSelect(piece, slice(builder, choice->getTrueValue(), part),
+                                              slice(builder, choice->getFalseValue(), part)));
+    choice->replaceAllUsesWith(concatenateVectors(builder, chosen));
+    choice->eraseFromParent();
+    return true;
+}
+
 void MaskSplitter::rewriteUses(Instruction &mask)
 {
     const Parts pieces = parts[&mask];
@@ -179,6 +198,8 @@ void MaskSplitter::rewriteUses(Instruction &mask)
             continue;
         // The parts of a mask that is not logic may be made from the mask itself.
         if (!isa<PHINode, CmpInst>(mask) && !isLogic(mask) && user->getParent() == mask.getParent())
+            continue;
+        if (splitUser(*use, pieces))
             continue;
         IRBuilder<> builder(user);
         *use =

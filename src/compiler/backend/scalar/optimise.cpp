@@ -1,5 +1,7 @@
 #include "compiler/backend/scalar/optimise.hpp"
 
+#include "compiler/backend/scalar/local_aliases.hpp"
+#include "compiler/backend/scalar/passes.hpp"
 #include "compiler/backend/scalar/unroll.hpp"
 
 #include <llvm/Analysis/CFG.h>
@@ -23,6 +25,12 @@ bool hasLoops(const Function &function)
 struct Optimiser::Managers {
     explicit Managers(TargetMachine &machine) : builder(&machine)
     {
+        functions.registerPass([] { return LocalAliases(); });
+        functions.registerPass([this] {
+            AAManager aliases = builder.buildDefaultAAPipeline();
+            aliases.registerFunctionAnalysis<LocalAliases>();
+            return aliases;
+        });
         builder.registerModuleAnalyses(modules);
         builder.registerFunctionAnalyses(functions);
         builder.registerLoopAnalyses(loops);
@@ -50,17 +58,21 @@ void Optimiser::run(Function &function, const char *pipeline)
     managers->functions.clear();
 }
 
-void Optimiser::simplify(Function &item)
+void Optimiser::simplify(Function &item, bool hasVectors)
 {
+    splitCoordinates(item);
     run(item, "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg");
     if (!hasLoops(item))
         return;
     run(item, "loop-mssa(loop-rotate,licm),instcombine<no-verify-fixpoint>,loop-simplify");
-    markLoopsOverPrivateArrays(managers->functions.getResult<LoopAnalysis>(item),
-                               managers->functions.getResult<ScalarEvolutionAnalysis>(item));
+    markLoopsOfKnownLength(managers->functions.getResult<LoopAnalysis>(item),
+                           managers->functions.getResult<ScalarEvolutionAnalysis>(item),
+                           hasVectors);
     // PRE would merge equal values behind a divergent branch, where they seem to vary.
     run(item, "loop(loop-deletion,loop-unroll-full),sroa,gvn<no-pre>,"
               "instcombine<no-verify-fixpoint>,adce,simplifycfg");
+    if (hasLoops(item)) // the copies of an inner loop have constant subscripts
+        run(item, "loop-mssa(licm)");
     const bool asked =
         settleUnrollHints(managers->functions.getResult<LoopAnalysis>(item),
                           managers->functions.getResult<ScalarEvolutionAnalysis>(item));
@@ -73,7 +85,7 @@ void Optimiser::simplify(Function &item)
 
 void Optimiser::scalarise(Function &item)
 {
-    run(item, "scalarizer,early-cse,instsimplify,adce");
+    run(item, "scalarizer,early-cse,instcombine<no-verify-fixpoint>,adce");
 }
 
 void Optimiser::straighten(Function &item)

@@ -17,7 +17,7 @@ public:
 
     // For a work-item function: folds what the variant knows, and unrolls the loops that are
     // short or that the source asks for.
-    void simplify(llvm::Function &item);
+    void simplify(llvm::Function &item, bool hasVectors = false);
     // Splits operations on the language's vector types into scalar ones.
     void scalarise(llvm::Function &item);
     // Gives each loop one entry, and folds the parts of structures that are taken out again.

@@ -23,4 +23,7 @@ void widenSubscripts(llvm::Function &body);
 // For a normalised body that will be widened: only those that follow the id in exact steps.
 void widenMovingSubscripts(llvm::Function &body, Lanes lanes);
 
+// Leaves the vectors that nothing else needs dead.
+void splitCoordinates(llvm::Function &item);
+
 } // namespace socl

@@ -5,6 +5,9 @@
 //
 //     uint w[16];  for (t = 0; t < 80; t++) w[t & 15] = ...   ->   16 variables, and no loop
 //
+// So is a short walk over a clamped neighbourhood, since the interior of a row can drop only those
+// clamps that stand outside loops.
+//
 // An in-order core neither hides the branch of an innermost loop nor overlaps its iterations, so
 // there the body is repeated as often as fits a budget.
 #include "compiler/backend/scalar/unroll.hpp"
@@ -12,7 +15,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 using namespace llvm;
@@ -20,9 +23,10 @@ using namespace llvm;
 namespace socl {
 namespace {
 
-constexpr uint64_t largestArray = 512;   // bytes
-constexpr uint64_t largestLoop = 6000;   // instructions, before the copies are simplified
-constexpr unsigned deepestSubscript = 6; // instructions
+constexpr uint64_t largestArray = 512;        // bytes
+constexpr uint64_t largestLoop = 6000;        // instructions, before the copies are simplified
+constexpr uint64_t largestClampingLoop = 600; // likewise
+constexpr unsigned deepestSubscript = 6;      // instructions
 constexpr unsigned mostRepeats = 8;
 
 // Whether `value` is made of loop counters and constants. Sets `moves` if one is that of `loop`.
@@ -66,17 +70,31 @@ bool walksSmallArray(const Loop &loop, ScalarEvolution &evolution)
     });
 }
 
+bool clampsItsCounter(const Loop &loop, ScalarEvolution &evolution)
+{
+    return any_of(loop.blocks(), [&](BasicBlock *block) {
+        return any_of(*block, [&](Instruction &clamp) {
+            return isa<MinMaxIntrinsic>(clamp) && clamp.getType()->isIntegerTy() &&
+                   evolution.hasComputableLoopEvolution(evolution.getSCEV(&clamp), &loop);
+        });
+    });
+}
+
 // Returns the size that the loop will have.
-uint64_t mark(Loop &loop, const LoopInfo &loops, ScalarEvolution &evolution)
+uint64_t mark(Loop &loop, const LoopInfo &loops, ScalarEvolution &evolution, bool hasVectors)
 {
     uint64_t size = 0;
     for (Loop *inner : loop)
-        size += mark(*inner, loops, evolution);
+        size += mark(*inner, loops, evolution, hasVectors);
     for (const BasicBlock *block : loop.blocks())
         size += loops.getLoopFor(block) == &loop ? block->size() : 0;
     const uint64_t unrolled = size * evolution.getSmallConstantTripCount(&loop);
-    if (unrolled == 0 || unrolled > largestLoop || hasUnrollHint(loop) ||
-        !walksSmallArray(loop, evolution))
+    if (unrolled == 0 || hasUnrollHint(loop))
+        return size;
+    const bool pays =
+        (unrolled <= largestLoop && walksSmallArray(loop, evolution)) ||
+        (hasVectors && unrolled <= largestClampingLoop && clampsItsCounter(loop, evolution));
+    if (!pays)
         return size;
     addStringMetadataToLoop(&loop, "llvm.loop.unroll.count",
                             evolution.getSmallConstantTripCount(&loop));
@@ -132,10 +150,10 @@ void markInnermostLoops(LoopInfo &loops, ScalarEvolution &evolution, unsigned bu
     }
 }
 
-void markLoopsOverPrivateArrays(LoopInfo &loops, ScalarEvolution &evolution)
+void markLoopsOfKnownLength(LoopInfo &loops, ScalarEvolution &evolution, bool hasVectors)
 {
     for (Loop *loop : loops)
-        mark(*loop, loops, evolution);
+        mark(*loop, loops, evolution, hasVectors);
 }
 
 } // namespace socl

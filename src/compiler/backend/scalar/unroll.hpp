@@ -14,6 +14,7 @@ bool hasUnrollHint(const llvm::Loop &loop);
 // `#pragma unroll` leaves a loop of unknown length to us. Returns whether any still ask for it.
 bool settleUnrollHints(llvm::LoopInfo &loops, llvm::ScalarEvolution &evolution);
 void markInnermostLoops(llvm::LoopInfo &loops, llvm::ScalarEvolution &evolution, unsigned budget);
-void markLoopsOverPrivateArrays(llvm::LoopInfo &loops, llvm::ScalarEvolution &evolution);
+void markLoopsOfKnownLength(llvm::LoopInfo &loops, llvm::ScalarEvolution &evolution,
+                            bool hasVectors);
 
 } // namespace socl

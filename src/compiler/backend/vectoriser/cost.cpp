@@ -30,6 +30,7 @@ constexpr double busyShareInGatheringLoop = 0.5;
 constexpr double busyShareBehindMatch = 0.25; // in a loop behind a test of data for equality
 // A loop of one work-item that steps over its neighbours' data uses each cache line but once.
 constexpr double stridedInLoop = 6;
+constexpr double sureLead = 3;              // no misjudged gather or fixed shuffle outweighs this
 constexpr unsigned realLatency = 4;         // cycles
 constexpr unsigned longestHiddenChain = 80; // cycles
 
@@ -322,6 +323,7 @@ Estimate Model::run()
 {
     Estimate result;
     bool spansInLoop = false;
+    bool movesLanes = false;
     DenseMap<const Loop *, double> shares{{nullptr, 1}};
     for (const Loop *loop : flow.loops().getLoopsInPreorder())
         shares[loop] = std::min(busyShare(*loop), shares.lookup(loop->getParentLoop()));
@@ -336,7 +338,7 @@ Estimate Model::run()
         result.isGuess |= busy < lanes || (branch && branch->isConditional() &&
                                            dependsOnData(branch->getCondition(), 4));
         for (Instruction &instruction : *block) {
-            result.isGuess |=
+            movesLanes |=
                 isGather(instruction) || isa<ExtractElementInst, ShuffleVectorInst>(instruction);
             result.hasSlowLoop |= loop && (isa<LoadInst>(instruction) || divides(instruction));
             if (loop && isa<LoadInst>(instruction)) {
@@ -371,6 +373,7 @@ Estimate Model::run()
     }
     result.isLatencyBound = !result.callsLibrary &&
                             longestChain() >= std::max(longestHiddenChain, result.instructions / 2);
+    result.isGuess |= movesLanes && result.scalar < result.vector * sureLead;
     result.walksOwnRows &= !spansInLoop;
     if (!result.hasLoop)
         result.registers = pressure(flow.order());

@@ -8,6 +8,7 @@
 
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Target/TargetMachine.h>
 
 using namespace llvm;
@@ -55,6 +56,30 @@ Value *assemble(IRBuilder<> &builder, MutableArrayRef<Value *> pieces)
 
 } // namespace
 
+// Adds index * factor, modulo 2^32. What is uniform is kept apart, so that the accesses a[y * w +
+// x] of several rows have the same vector part.
+void Widener::addIndex(Places &places, Value *index, Value *factor)
+{
+    using namespace PatternMatch;
+    auto isUniform = [&](const Value *value) { return shapes.of(value).isUniform(); };
+    auto isWide = [](const Value *value) { return value->getType()->getIntegerBitWidth() >= 32; };
+    Value *a = nullptr;
+    Value *b = nullptr;
+    if (isUniform(index)) {
+        Value *term = builder.CreateSExtOrTrunc(first(index), factor->getType());
+        places.shared = builder.CreateAdd(builder.CreateMul(term, factor), places.shared);
+    } else if (match(index, m_ZExtOrSExt(m_Value(a))) && isWide(a)) {
+        addIndex(places, a, factor);
+    } else if (isWide(index) && match(index, m_AddLike(m_Value(a), m_Value(b))) &&
+               (isUniform(a) || isUniform(b))) {
+        addIndex(places, a, factor);
+        addIndex(places, b, factor);
+    } else {
+        Value *term = builder.CreateSExtOrTrunc(vector(index), places.own->getType());
+        places.own = builder.CreateAdd(builder.CreateMul(term, spread(factor, 0)), places.own);
+    }
+}
+
 // Gathers take half the time with 32-bit offsets from one base.
 Widener::Places Widener::locate(Value *pointer)
 {
@@ -82,18 +107,14 @@ Widener::Places Widener::locate(Value *pointer)
         multiples |= scale.getZExtValue();
     const int64_t unit = int64_t{1} << countr_zero(multiples);
 
-    Value *shared = ConstantInt::getSigned(builder.getInt32Ty(), constant.getSExtValue() / unit);
-    Value *indices = spread(builder.getInt32(0), baseStride / unit);
-    for (const auto &[index, scale] : terms) {
-        const bool uniform = shapes.of(index).isUniform();
-        Value *&sum = uniform ? shared : indices;
-        Value *term =
-            builder.CreateSExtOrTrunc(uniform ? first(index) : vector(index), sum->getType());
-        Value *factor = ConstantInt::getSigned(sum->getType(), scale.getSExtValue() / unit);
-        sum = builder.CreateAdd(builder.CreateMul(term, factor), sum);
-    }
-    return {first(base), builder.getIntNTy(unit * 8),
-            builder.CreateAdd(indices, spread(shared, 0))};
+    Type *word = builder.getInt32Ty();
+    Places places{first(base), builder.getIntNTy(unit * 8), nullptr,
+                  spread(builder.getInt32(0), baseStride / unit),
+                  ConstantInt::getSigned(word, constant.getSExtValue() / unit)};
+    for (const auto &[index, scale] : terms)
+        addIndex(places, index, ConstantInt::getSigned(word, scale.getSExtValue() / unit));
+    places.indices = builder.CreateAdd(places.own, spread(places.shared, 0));
+    return places;
 }
 
 // What the last active lane holds, of a widened `type`.

@@ -199,7 +199,10 @@ Value *Widener::widenAccess(Instruction &instruction)
     auto scattered = [&] { return accessScattered(access); };
 
     if (kind == AccessKind::Scattered) {
-        prefetchAcross(access);
+        if (compilation.assumes(SOCL_VARIANT_CROSSWISE))
+            prefetchAcross(access);
+        else
+            prefetchBehindGather(access);
         return scattered();
     }
     return kind == AccessKind::Shared ? choose(holds(pointer), shared, scattered)

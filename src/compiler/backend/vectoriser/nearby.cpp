@@ -45,13 +45,26 @@ bool wraps(const Value *value, const Shapes &shapes, SmallPtrSetImpl<const Value
 class Window {
 public:
     // Indices count in units of 2^-`shift` elements.
-    Window(IRBuilder<> &builder, Value *indices, Value *active, unsigned shift)
+    Window(IRBuilder<> &builder, Value *indices, Value *active, bool mayBeIdle, unsigned shift)
         : builder(builder), width(componentCount(indices->getType())), shift(shift)
     {
-        if (isa<Constant>(active))
-            spanEnds(indices);
-        else
-            spanActiveLanes(indices, active);
+        // The others are expected between the first active lane and the last.
+        Type *type = indices->getType();
+        indices = builder.CreateFreeze(indices);
+        Value *bits = builder.CreateBitCast(active, builder.getIntNTy(width));
+        Value *a = broadcast(indices, idleLanes(Intrinsic::cttz, bits));
+        Value *b =
+            broadcast(indices, builder.CreateXor(idleLanes(Intrinsic::ctlz, bits), width - 1));
+        lowest = builder.CreateBinaryIntrinsic(Intrinsic::smin, a, b);
+        furthest = builder.CreateSub(builder.CreateBinaryIntrinsic(Intrinsic::smax, a, b), lowest);
+        offsets = builder.CreateSelect(active, builder.CreateSub(indices, lowest),
+                                       Constant::getNullValue(type));
+        if (!mayBeIdle)
+            return;
+        // A masked load from a wild address is slow even without lanes.
+        Value *isUsed = builder.CreateIsNotNull(bits);
+        lowest = builder.CreateSelect(isUsed, lowest, Constant::getNullValue(type));
+        furthest = builder.CreateSelect(isUsed, furthest, Constant::getAllOnesValue(type));
     }
 
     Value *first() const { return builder.CreateExtractElement(lowest, uint64_t{0}); }
@@ -84,33 +97,18 @@ public:
     }
 
 private:
-    // Expects the others between the first and the last lane, which costs least.
-    void spanEnds(Value *indices)
+    Value *idleLanes(Intrinsic::ID end, Value *bits) const
     {
-        Value *a = builder.CreateShuffleVector(indices, SmallVector<int>(width, 0));
-        Value *b = builder.CreateShuffleVector(
-            indices, SmallVector<int>(width, static_cast<int>(width) - 1));
-        lowest = builder.CreateBinaryIntrinsic(Intrinsic::smin, a, b);
-        furthest = builder.CreateSub(builder.CreateBinaryIntrinsic(Intrinsic::smax, a, b), lowest);
-        offsets = builder.CreateSub(indices, lowest);
+        return builder.CreateZExt(builder.CreateBinaryIntrinsic(end, bits, builder.getFalse()),
+                                  builder.getInt32Ty());
     }
 
-    // A masked load from a wild address is slow even without lanes, so it starts at 0 then.
-    void spanActiveLanes(Value *indices, Value *active)
+    Value *broadcast(Value *vector, Value *lane) const
     {
-        Type *type = indices->getType();
-        Value *isUsed = builder.CreateOrReduce(active);
-        auto spread = [&](Value *value, int32_t ifUnused) {
-            return builder.CreateVectorSplat(
-                width, builder.CreateSelect(isUsed, value, builder.getInt32(ifUnused)));
-        };
-        lowest = spread(
-            builder.CreateIntMinReduce(
-                builder.CreateSelect(active, indices, ConstantInt::get(type, INT32_MAX)), true),
-            0);
-        offsets = builder.CreateSelect(active, builder.CreateSub(indices, lowest),
-                                       Constant::getNullValue(type));
-        furthest = spread(builder.CreateIntMaxReduce(offsets, true), -1);
+        return builder.CreateIntrinsic(vector->getType(),
+                                       width == 8 ? Intrinsic::x86_avx2_permd
+                                                  : Intrinsic::x86_avx512_permvar_si_512,
+                                       {vector, builder.CreateVectorSplat(width, lane)});
     }
 
     IRBuilder<> &builder;
@@ -180,12 +178,14 @@ Value *Widener::accessNearby(const Access &access, const Places &places, Emit an
     SmallVector<Window, 4> windows;
     for (unsigned lane = 0; lane < lanes; lane += width) {
         const auto part = createSequentialMask(lane, width, 0);
-        windows.emplace_back(builder, builder.CreateShuffleVector(places.indices, part),
-                             builder.CreateShuffleVector(mask, part), 2 - Log2_64(unit));
+        windows.emplace_back(builder, builder.CreateShuffleVector(places.own, part),
+                             builder.CreateShuffleVector(mask, part), !allActive() && lanes > width,
+                             2 - Log2_64(unit));
     }
     auto nearby = [&] {
         const SmallVector<Value *> parts(map_range(windows, [&](const Window &w) {
-            return w.load(places.address(builder, w.first()), access.align);
+            return w.load(places.address(builder, builder.CreateAdd(w.first(), places.shared)),
+                          access.align);
         }));
         return builder.CreateBitCast(
             parts.size() == 1 ? parts[0] : concatenateVectors(builder, parts), type);

@@ -1,7 +1,8 @@
 // A contiguous access is a stream, which the next vectors of work-items continue. The processor
 // follows a few streams by itself. It needs help when there are many, as with the rows of a
-// two-dimensional group, or when gathers keep it from running ahead. A grid-stride loop leaps too
-// far for it, so there the prefetch is for a later iteration.
+// two-dimensional group, when gathers keep it from running ahead, or when the access is masked,
+// which AMD's processors do not follow at all. A grid-stride loop leaps too far for it, so there
+// the prefetch is for a later iteration.
 #include "compiler/backend/vectoriser/access.hpp"
 #include "compiler/backend/vectoriser/address.hpp"
 #include "compiler/backend/vectoriser/cost.hpp"
@@ -19,6 +20,8 @@ constexpr size_t streamsFollowedByHardware = 10;
 constexpr uint64_t lineBytes = 64;
 constexpr uint64_t leastDistance = 2 * lineBytes;
 constexpr uint64_t iterationsAhead = 12;
+constexpr uint64_t widestGatheredStream = 32 << 10; // bytes between the first lane and the last
+constexpr uint64_t gatheredStreamDistance = 4 * lineBytes;
 constexpr unsigned lanesAhead = 32; // in a transposition
 
 } // namespace
@@ -37,7 +40,7 @@ bool stridesOverGrid(const Loop *loop, const Shapes &shapes)
 void Widener::findStreams()
 {
     SmallVector<Address> streams;
-    SmallVector<const Value *> pointers;
+    SmallVector<const Instruction *> firstAccesses; // of each stream
     bool gathers = false;
     for (Instruction &instruction : instructions(scalar)) {
         Value *pointer = getLoadStorePointerOperand(&instruction);
@@ -51,7 +54,7 @@ void Widener::findStreams()
             any_of(streams, [&](const Address &stream) { return stream.isNear(address); }))
             continue;
         streams.push_back(address);
-        pointers.push_back(pointer);
+        firstAccesses.push_back(&instruction);
     }
 
     const uint32_t *size = compilation.variant.local_size;
@@ -60,9 +63,14 @@ void Widener::findStreams()
     // Loops mostly come back to data that is in the cache, and then a prefetch only costs. But
     // those that a group's work-items leave at different times load a halo.
     const bool loadsHalo = all_of(flow.loops(), [&](Loop *loop) { return shapes.diverges(loop); });
-    if (gathers || (manyRows && loadsHalo) ||
-        (flow.loops().empty() && streams.size() > streamsFollowedByHardware))
-        prefetched.insert(pointers.begin(), pointers.end());
+    const bool helpsAll =
+        gathers || (loadsHalo && (manyRows || streams.size() > streamsFollowedByHardware));
+    for (const Instruction *access : firstAccesses) {
+        const BasicBlock *block = access->getParent();
+        const bool isMasked = !shapes.leader(block)->isEntryBlock();
+        if (helpsAll || (isMasked && (loadsHalo || !flow.loops().getLoopFor(block))))
+            prefetched.insert(getLoadStorePointerOperand(access));
+    }
 }
 
 // For reading, as data, into the nearest cache or the second.
@@ -103,12 +111,36 @@ void Widener::prefetchAhead(Value *pointer)
                  true);
 }
 
+// Lanes whose loaded indices lie close together, as in a warped image or an ordered mesh, are a
+// stream too. But a gather hides that from the processor. Others prefetch what they load anyway.
+void Widener::prefetchBehindGather(const Access &access)
+{
+    const auto *address = dyn_cast<Instruction>(access.pointer);
+    if (access.stored || !address || flow.loops().getLoopFor(address->getParent()) ||
+        access.pointer->getType()->getPointerAddressSpace() != GlobalSpace)
+        return;
+    const Places places = locate(access.pointer);
+    if (!places.base)
+        return;
+    const uint64_t unit = layout.getTypeStoreSize(places.unit);
+    Value *own = builder.CreateFreeze(places.own);
+    Value *last = builder.CreateExtractElement(own, lanes - 1);
+    Value *step = builder.CreateSub(last, builder.CreateExtractElement(own, uint64_t{0}));
+    Value *isNear = builder.CreateICmpULE(
+        builder.CreateBinaryIntrinsic(Intrinsic::abs, step, builder.getFalse()),
+        builder.getInt32(widestGatheredStream / unit));
+    Value *distance = builder.CreateSelect(isNear, builder.getInt32(gatheredStreamDistance / unit),
+                                           builder.getInt32(0));
+    prefetch(places.address(builder,
+                            builder.CreateAdd(builder.CreateAdd(last, distance), places.shared)),
+             true);
+}
+
 // In a transposition each lane has a cache line of its own, which the next rows of the block use
 // up. The processor foresees none of them, so each row announces one line of a later block.
 void Widener::prefetchAcross(const Access &access)
 {
-    if (!compilation.assumes(SOCL_VARIANT_CROSSWISE) ||
-        access.pointer->getType()->getPointerAddressSpace() != GlobalSpace)
+    if (access.pointer->getType()->getPointerAddressSpace() != GlobalSpace)
         return;
     const Places places = locate(access.pointer);
     if (!places.base)

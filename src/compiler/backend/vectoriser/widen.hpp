@@ -17,6 +17,9 @@ void mergeRecordStores(llvm::Function &region, unsigned lanes, const Compilation
 bool markLoopsAlongOwnRows(llvm::Function &region, unsigned lanes, const Compilation &compilation);
 void bundleGathers(llvm::Function &region, unsigned lanes, const Compilation &compilation);
 
+// Moves the uniform loads of a normalised region's loops to their uses.
+void sinkUniformLoads(llvm::Function &region, unsigned lanes, const Compilation &compilation);
+
 // Does arithmetic on promoted bytes in 16 bits. Returns whether there was any.
 bool narrowArithmetic(llvm::Function &region);
 

@@ -96,12 +96,16 @@ private:
         llvm::Value *base;
         llvm::Type *unit;
         llvm::Value *indices;
+        // With a base, the indices are the vector `own` plus the scalar `shared`.
+        llvm::Value *own = nullptr;
+        llvm::Value *shared = nullptr;
 
         llvm::Value *address(llvm::IRBuilder<> &builder, llvm::Value *index) const
         {
             return base ? builder.CreateGEP(unit, base, index) : index;
         }
     };
+    void addIndex(Places &places, llvm::Value *index, llvm::Value *factor);
     Places locate(llvm::Value *pointer);
     llvm::Value *lastActive(llvm::Value *widened, llvm::Type *type);
     llvm::Value *accessEachLane(const Access &access, const Places &places);
@@ -116,6 +120,7 @@ private:
     void findStreams();
     void prefetch(llvm::Value *address, bool isNeededSoon);
     void prefetchAhead(llvm::Value *pointer);
+    void prefetchBehindGather(const Access &access);
     void prefetchAcross(const Access &access);
 
     // calls.cpp
