@@ -12,10 +12,9 @@
 #include "compiler/builtins/builtins.hpp"
 #include "compiler/frontend/implicit.hpp"
 #include "compiler/kernel_ir.hpp"
+#include "compiler/loop_analyses.hpp"
 #include "compiler/sum_loop.hpp"
 
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -37,15 +36,12 @@ struct Sum {
 std::optional<Sum> findSum(Function &kernel)
 {
     removeUnreachableBlocks(kernel);
-    DominatorTree dominators(kernel);
-    LoopInfo loops(dominators);
-    for (Loop *loop : SmallVector<Loop *>(loops.begin(), loops.end()))
-        simplifyLoop(loop, &dominators, &loops, nullptr, nullptr, nullptr, false);
-    const TargetLibraryInfoImpl library{Triple(kernel.getParent()->getTargetTriple())};
-    TargetLibraryInfo libraryInfo(library);
-    AssumptionCache assumptions(kernel);
-    ScalarEvolution evolution(kernel, libraryInfo, assumptions, dominators, loops);
-    const Loop *loop = findSumLoop(kernel, loops, dominators, evolution);
+    LoopAnalyses analyses(kernel);
+    ScalarEvolution &evolution = analyses.evolution;
+    for (Loop *loop : SmallVector<Loop *>(analyses.loops.begin(), analyses.loops.end()))
+        simplifyLoop(loop, &analyses.dominators, &analyses.loops, &evolution, nullptr, nullptr,
+                     false);
+    const Loop *loop = findSumLoop(kernel, analyses.loops, analyses.dominators, evolution);
     if (!loop)
         return std::nullopt;
 

@@ -15,12 +15,9 @@
 #include "compiler/backend/vectoriser/address.hpp"
 #include "compiler/compatibility.hpp"
 #include "compiler/fusion/cells.hpp"
+#include "compiler/loop_analyses.hpp"
 
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/LoopSimplify.h>
@@ -31,14 +28,9 @@ using namespace llvm;
 namespace socl {
 namespace {
 
-class RowLoop {
+class RowLoop : LoopAnalyses {
 public:
-    explicit RowLoop(Function &item)
-        : item(item), dominators(item), loops(dominators), assumptions(item),
-          libraryFacts(Triple(item.getParent()->getTargetTriple())), library(libraryFacts),
-          evolution(item, library, assumptions, dominators, loops)
-    {
-    }
+    explicit RowLoop(Function &item) : LoopAnalyses(item), item(item) {}
     bool find();
     // Of the accesses through a buffer argument, which together span `bytes`.
     const SCEV *stepOf(Argument &buffer, int64_t bytes);
@@ -49,12 +41,6 @@ private:
     bool suits(const Instruction &instruction) const;
 
     Function &item;
-    DominatorTree dominators;
-    LoopInfo loops;
-    AssumptionCache assumptions;
-    TargetLibraryInfoImpl libraryFacts;
-    TargetLibraryInfo library;
-    ScalarEvolution evolution;
     Loop *loop = nullptr;
 };
 

@@ -9,12 +9,11 @@
 #include "compiler/backend/vectoriser/widen.hpp"
 #include "compiler/compatibility.hpp"
 #include "compiler/fusion/stencil.hpp"
+#include "compiler/loop_analyses.hpp"
 
 #include <llvm/ADT/SetVector.h>
-#include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
@@ -166,14 +165,9 @@ bool Step::findAccesses()
 
 void Step::foldDistances()
 {
-    DominatorTree dominators(item);
-    LoopInfo loops(dominators);
-    const TargetLibraryInfoImpl noLibrary{Triple(item.getParent()->getTargetTriple())};
-    TargetLibraryInfo library(noLibrary);
-    AssumptionCache assumptions(item);
-    ScalarEvolution evolution(item, library, assumptions, dominators, loops);
+    LoopAnalyses analyses(item);
     for (Access &access : accesses)
-        if (const auto *known = dyn_cast<SCEVConstant>(evolution.getSCEV(access.distance)))
+        if (const auto *known = dyn_cast<SCEVConstant>(analyses.evolution.getSCEV(access.distance)))
             access.distance = known->getValue();
 }
 

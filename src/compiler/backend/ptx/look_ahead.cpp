@@ -10,10 +10,9 @@
 // Guards within the loop are tested ahead in the same way. Operations keep their order.
 #include "compiler/backend/analyses/flow.hpp"
 #include "compiler/backend/ptx/passes.hpp"
+#include "compiler/loop_analyses.hpp"
 
-#include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Module.h>
 
@@ -187,14 +186,10 @@ void unrollLoadingLoops(Function &kernel)
 {
     if (!normaliseFlow(kernel))
         return;
-    DominatorTree dominators(kernel);
-    LoopInfo loops(dominators);
-    const TargetLibraryInfoImpl noLibrary{Triple(kernel.getParent()->getTargetTriple())};
-    TargetLibraryInfo library(noLibrary);
-    AssumptionCache assumptions(kernel);
-    ScalarEvolution evolution(kernel, library, assumptions, dominators, loops);
+    LoopAnalyses analyses(kernel);
+    ScalarEvolution &evolution = analyses.evolution;
     std::vector<std::pair<Trace, bool>> traces;
-    for (const Loop *loop : loops.getLoopsInPreorder()) {
+    for (const Loop *loop : analyses.loops.getLoopsInPreorder()) {
         if (!loop->isInnermost() || getBooleanLoopAttribute(loop, "llvm.loop.unroll.disable"))
             continue;
         const unsigned trips = evolution.getSmallConstantMaxTripCount(loop);

@@ -2,7 +2,7 @@
 // follows a few streams by itself. It needs help when there are many, as with the rows of a
 // two-dimensional group, when gathers keep it from running ahead, or when the access is masked,
 // which AMD's processors do not follow at all. A grid-stride loop leaps too far for it, so there
-// the prefetch is for a later iteration.
+// the prefetch is for a later iteration, unless the loop is cut into strips.
 #include "compiler/backend/vectoriser/access.hpp"
 #include "compiler/backend/vectoriser/address.hpp"
 #include "compiler/backend/vectoriser/cost.hpp"
@@ -19,10 +19,18 @@ namespace {
 constexpr size_t streamsFollowedByHardware = 10;
 constexpr uint64_t lineBytes = 64;
 constexpr uint64_t leastDistance = 2 * lineBytes;
+constexpr uint64_t stripDistance = 16 * lineBytes;
 constexpr uint64_t iterationsAhead = 12;
 constexpr uint64_t widestGatheredStream = 32 << 10; // bytes between the first lane and the last
 constexpr uint64_t gatheredStreamDistance = 4 * lineBytes;
 constexpr unsigned lanesAhead = 32; // in a transposition
+
+// Then the loop has few iterations, and each is a stream of its own.
+bool runsInStrips(const socl_kernel_info &info)
+{
+    return any_of(ArrayRef(info.args, info.arg_count),
+                  [](const socl_arg_info &argument) { return argument.role == SOCL_ROLE_CARRIED; });
+}
 
 } // namespace
 
@@ -84,13 +92,15 @@ void Widener::prefetch(Value *address, bool isNeededSoon)
 void Widener::prefetchAhead(Value *pointer)
 {
     const auto *address = dyn_cast<Instruction>(pointer);
-    const bool leaps = address && pointer->getType()->getPointerAddressSpace() == GlobalSpace &&
+    const bool inStrips = runsInStrips(compilation.info);
+    const bool leaps = !inStrips && address &&
+                       pointer->getType()->getPointerAddressSpace() == GlobalSpace &&
                        stridesOverGrid(flow.loops().getLoopFor(address->getParent()), shapes);
     if (!leaps && !prefetched.contains(pointer))
         return;
     const int64_t stride = shapes.of(pointer).stride;
     const uint64_t bytes = std::abs(stride) * lanes;
-    Value *distance = builder.getInt64(std::max(bytes, leastDistance));
+    Value *distance = builder.getInt64(std::max(bytes, inStrips ? stripDistance : leastDistance));
     if (stride < 0)
         distance = builder.CreateNeg(distance);
     if (leaps) {
