@@ -190,9 +190,11 @@ Value *Widener::accessScattered(const Access &access)
         if (access.type->isVectorTy() || !hasInstruction || lanes < 8 || prefersEachLane(access))
             return accessEachLane(access, places);
         Value *pointers = places.address(builder, places.indices);
-        if (!access.stored)
+        if (!access.stored) {
+            prefetchBehindGather(access, places);
             return builder.CreateMaskedGather(type, pointers, access.align, mask,
                                               Constant::getNullValue(type));
+        }
         builder.CreateMaskedScatter(access.stored, pointers, access.align, mask);
         return nullptr;
     };

@@ -199,10 +199,7 @@ Value *Widener::widenAccess(Instruction &instruction)
     auto scattered = [&] { return accessScattered(access); };
 
     if (kind == AccessKind::Scattered) {
-        if (compilation.assumes(SOCL_VARIANT_CROSSWISE))
-            prefetchAcross(access);
-        else
-            prefetchBehindGather(access);
+        prefetchAcross(access);
         return scattered();
     }
     return kind == AccessKind::Shared ? choose(holds(pointer), shared, scattered)

@@ -122,20 +122,21 @@ void Widener::prefetchAhead(Value *pointer)
 }
 
 // Lanes whose loaded indices lie close together, as in a warped image or an ordered mesh, are a
-// stream too. But a gather hides that from the processor. Others prefetch what they load anyway.
-void Widener::prefetchBehindGather(const Access &access)
+// stream too. But a gather instruction hides that from the processor. Lanes that lie far apart
+// prefetch what the last one loads anyway.
+void Widener::prefetchBehindGather(const Access &access, const Places &places)
 {
     const auto *address = dyn_cast<Instruction>(access.pointer);
-    if (access.stored || !address || flow.loops().getLoopFor(address->getParent()) ||
+    if (!places.base || !address || flow.loops().getLoopFor(address->getParent()) ||
+        shapes.of(address).hasStride() || compilation.assumes(SOCL_VARIANT_CROSSWISE) ||
         access.pointer->getType()->getPointerAddressSpace() != GlobalSpace)
         return;
-    const Places places = locate(access.pointer);
-    if (!places.base)
-        return;
     const uint64_t unit = layout.getTypeStoreSize(places.unit);
-    Value *own = builder.CreateFreeze(places.own);
-    Value *last = builder.CreateExtractElement(own, lanes - 1);
-    Value *step = builder.CreateSub(last, builder.CreateExtractElement(own, uint64_t{0}));
+    auto indexOf = [&](uint64_t lane) {
+        return builder.CreateFreeze(builder.CreateExtractElement(places.own, lane));
+    };
+    Value *last = indexOf(lanes - 1);
+    Value *step = builder.CreateSub(last, indexOf(0));
     Value *isNear = builder.CreateICmpULE(
         builder.CreateBinaryIntrinsic(Intrinsic::abs, step, builder.getFalse()),
         builder.getInt32(widestGatheredStream / unit));
@@ -150,7 +151,8 @@ void Widener::prefetchBehindGather(const Access &access)
 // up. The processor foresees none of them, so each row announces one line of a later block.
 void Widener::prefetchAcross(const Access &access)
 {
-    if (access.pointer->getType()->getPointerAddressSpace() != GlobalSpace)
+    if (!compilation.assumes(SOCL_VARIANT_CROSSWISE) ||
+        access.pointer->getType()->getPointerAddressSpace() != GlobalSpace)
         return;
     const Places places = locate(access.pointer);
     if (!places.base)

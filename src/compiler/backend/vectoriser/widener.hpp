@@ -120,7 +120,7 @@ private:
     void findStreams();
     void prefetch(llvm::Value *address, bool isNeededSoon);
     void prefetchAhead(llvm::Value *pointer);
-    void prefetchBehindGather(const Access &access);
+    void prefetchBehindGather(const Access &access, const Places &places);
     void prefetchAcross(const Access &access);
 
     // calls.cpp
