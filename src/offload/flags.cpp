@@ -47,6 +47,10 @@ std::vector<std::string> frontEndArguments(const std::vector<std::string> &flags
     bool wraps = false;
     for (size_t i = 0; i < flags.size(); i++) {
         const std::string &flag = flags[i];
+        if (matches("-std=((c|gnu)(89|90)|iso9899:199(0|409))$", flag)) {
+            log += "error: the host code needs C99 or later, and not '" + flag + "'\n";
+            return {};
+        }
         if (matches("-([DUI]|include|isystem|iquote|idirafter)$", flag) && i + 1 < flags.size()) {
             arguments.insert(arguments.end(), {flag, flags[++i]});
         } else if (matches("-([DUI].|isystem.|iquote.|idirafter.|std=|pthread$|fshort-|"

@@ -254,6 +254,23 @@ private:
         return isPrimary ? expression(node) : "(" + expression(node) + ")";
     }
 
+    // Under -fwrapv signed arithmetic is done as unsigned, since OpenCL C's must not overflow.
+    bool wraps(Type type, const std::string &op) const
+    {
+        return file.signedWraps && type.kind == Type::Signed && type.bits >= 32 &&
+               op.find_first_of("+-*") == 0;
+    }
+
+    static std::string asUnsigned(Type type, const std::string &value)
+    {
+        return "(u" + nameOf(type) + ")" + value;
+    }
+
+    static std::string asSigned(Type type, const std::string &value)
+    {
+        return "(" + nameOf(type) + ")(" + value + ")";
+    }
+
     void use(const Node &node, const Variable &variable)
     {
         if (variable.type.kind == Type::Other)
@@ -375,8 +392,15 @@ private:
         if (node.kind == Node::Increment && target.type.kind == Type::Real)
             refuse(node, "OpenCL C has no " + node.text + " for floating-point numbers");
         const std::string left = expression(node[0]);
+        if (node.kind == Node::Increment && wraps(node.type, node.text)) {
+            const std::string step = asUnsigned(node.type, node.text == "++" ? "1" : "-1");
+            const std::string after = "(" + left + " += " + step + ")";
+            return node.isPostfix ? asSigned(node.type, after + " - " + step) : after;
+        }
         if (node.kind == Node::Increment)
             return node.isPostfix ? left + node.text : node.text + left;
+        if (wraps(node[1].type, node.text))
+            return left + " " + node.text + " " + asUnsigned(node[1].type, operand(node[1]));
         return left + " " + node.text + " " + expression(node[1]);
     }
 
@@ -399,11 +423,17 @@ private:
         case Node::Unary:
             if (node.text == "&")
                 refuse(node, "a kernel cannot take an address");
+            if (wraps(node.type, node.text))
+                return asSigned(node.type, node.text + asUnsigned(node.type, operand(node[0])));
             return node.text + operand(node[0]);
         case Node::Increment:
         case Node::Assignment:
             return assignment(node);
         case Node::Binary:
+            if (wraps(node.type, node.text)) {
+                text = asUnsigned(node.type, operand(node[0]));
+                return asSigned(node.type, text + " " + node.text + " " + operand(node[1]));
+            }
             text = expression(node[0]) + (node.text == "," ? "" : " ");
             return text + node.text + " " + expression(node[1]);
         case Node::Conditional: // whose condition must be an integer in OpenCL C

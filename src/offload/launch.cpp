@@ -38,6 +38,7 @@ public:
         loop.forEach([&](const Node &) { nodes++; });
         if (nodes > maxNodes)
             refusal.because(loop, "it has more than 50,000 operations");
+        checkDirectives();
         if (!refusal)
             checkPrintable(file, loop, refusal);
         if (refusal)
@@ -54,8 +55,7 @@ public:
             return {};
 
         launch.parallelLoops = plan.counts.size();
-        launch.kernel = printKernel(file, nest, plan.counts.size(),
-                                    function.name + "_" + std::to_string(loop.line));
+        launch.kernel = printKernel(file, nest, plan.counts.size(), kernelName());
         printConstants();
         for (const std::string &condition : plan.conditions)
             if (condition != "1")
@@ -72,6 +72,28 @@ public:
     }
 
 private:
+    // Such as spread_12, or spread_12_2 for the second loop on that line.
+    std::string kernelName() const
+    {
+        size_t position = 1;
+        function.body.forEach([&](const Node &node) {
+            position += node.kind == Node::For && node.line == loop.line && node.begin < loop.begin;
+        });
+        return function.name + "_" + std::to_string(loop.line) +
+               (position > 1 ? "_" + std::to_string(position) : "");
+    }
+
+    void checkDirectives()
+    {
+        for (const Directive &one : file.directives) {
+            const std::string subject = "the OpenMP directive of line " + std::to_string(one.line);
+            if (one.kind == Directive::WorkSharing && one.next == loop.begin)
+                refusal.because(loop, subject + " hands its iterations to other threads");
+            if (one.kind >= Directive::Threads && loop.covers(one.begin))
+                refusal.because(loop, subject + " has no meaning in a kernel");
+        }
+    }
+
     bool isInClause(const Variable &variable) const
     {
         bool found = false;
@@ -110,6 +132,9 @@ private:
     // The kernel holds their values, which other flags for the C compiler would change.
     void printConstants()
     {
+        for (const Directive &one : file.directives)
+            if (one.kind == Directive::Definition && loop.covers(one.begin))
+                return; // before the nest, its macros may not exist
         const std::set<const Variable *> own = loop.targets();
         std::set<std::string> tests;
         loop.forEach([&](const Node &node) {
@@ -198,7 +223,7 @@ private:
             lines.push_back(
                 "     .stated_rank = 1, .stated = &(struct streamocl_section){0, sizeof " +
                 array.name + " / sizeof " + element + ", 0},");
-        lines.push_back("     .rank = " + std::to_string(range.dimensions.size()) +
+        lines.push_back("     .subscript_count = " + std::to_string(range.dimensions.size()) +
                         (range.dimensions.empty()
                              ? "},"
                              : ", .subscripts = (const struct streamocl_subscript[]){"));

@@ -20,6 +20,12 @@ using namespace clang;
 namespace socl::offload {
 namespace {
 
+size_t offsetIn(const SourceManager &sources, SourceLocation place)
+{
+    place = sources.getExpansionLoc(place);
+    return sources.isWrittenInMainFile(place) ? sources.getFileOffset(place) : nowhere;
+}
+
 // #pragma streamocl kernel data(x[0:n], a[0:h][0:w])
 class KernelPragma : public PragmaHandler {
 public:
@@ -35,7 +41,7 @@ public:
             complain(start.Loc, "a kernel needs a #pragma line in the file that is offloaded");
             return;
         }
-        Pragma pragma{sources.getSpellingLineNumber(start.Loc), offset(start.Loc), 0, 0, {}};
+        Pragma pragma{sources.getSpellingLineNumber(start.Loc), offset(start.Loc), 0, nowhere, {}};
         lexer.LexUnexpandedToken(token);
         while (token.isNot(tok::eod)) {
             const bool isData = token.is(tok::identifier) && lexer.getSpelling(token) == "data";
@@ -46,15 +52,11 @@ public:
             lexer.LexUnexpandedToken(token);
         }
         pragma.end = offset(token.getLocation());
-        pragma.next = nextToken(pragma.end);
         file.pragmas.push_back(pragma);
     }
 
 private:
-    size_t offset(SourceLocation place) const
-    {
-        return sources.getFileOffset(sources.getExpansionLoc(place));
-    }
+    size_t offset(SourceLocation place) const { return offsetIn(sources, place); }
 
     void complain(SourceLocation place, const char *text)
     {
@@ -105,23 +107,8 @@ private:
             followsOperand = token.isOneOf(tok::identifier, tok::numeric_constant);
         }
         const StringRef all = sources.getBufferData(sources.getMainFileID());
-        text = all.slice(begin, offset(token.getLocation())).trim().str();
+        text = all.slice(begin, offset(token.getLocation())).trim(" \t\r\n\\").str();
         return token.getLocation().isFileID();
-    }
-
-    // Skips directives.
-    size_t nextToken(size_t from) const
-    {
-        const StringRef all = sources.getBufferData(sources.getMainFileID());
-        Lexer raw(sources.getLocForStartOfFile(sources.getMainFileID()), lexer.getLangOpts(),
-                  all.begin(), all.begin() + from, all.end());
-        Token next;
-        bool inDirective = false;
-        do {
-            raw.LexFromRawLexer(next);
-            inDirective = next.isAtStartOfLine() ? next.is(tok::hash) : inDirective;
-        } while (inDirective && next.isNot(tok::eof));
-        return offset(next.getLocation());
     }
 
     Preprocessor &lexer;
@@ -131,12 +118,20 @@ private:
     Token token{};
 };
 
-// Notes the program's macros, and where _Pragma may hide a directive of OpenMP.
+// Notes the program's macros and directives.
 class Watcher : public PPCallbacks {
 public:
-    Watcher(const SourceManager &manager, File &output, std::vector<SourceLocation> &places)
-        : sources(manager), file(output), hidden(places)
+    Watcher(Preprocessor &preprocessor, File &output)
+        : lexer(preprocessor), sources(lexer.getSourceManager()), file(output)
     {
+        lexer.setTokenWatcher([this](const Token &token) {
+            if (token.isAnnotation())
+                return;
+            for (; pragmas < file.pragmas.size(); pragmas++)
+                file.pragmas[pragmas].next = offsetIn(sources, token.getLocation());
+            for (; directives < file.directives.size(); directives++)
+                file.directives[directives].next = offsetIn(sources, token.getLocation());
+        });
     }
 
     void MacroDefined(const Token &name, const MacroDirective * /*definition*/) override
@@ -145,25 +140,54 @@ public:
         if (!text.starts_with("_") && !sources.isInSystemHeader(name.getLocation()) &&
             !sources.isWrittenInBuiltinFile(name.getLocation()))
             file.macros.insert(text.str());
+        note(Directive::Definition, name.getLocation());
     }
 
-    void PragmaDirective(SourceLocation place, PragmaIntroducerKind kind) override
+    void PragmaDirective(SourceLocation place, PragmaIntroducerKind /*kind*/) override
     {
-        if (kind != PIK_HashPragma)
-            hidden.push_back(sources.getExpansionLoc(place));
+        static const llvm::Regex hint("^ (omp (parallel for|simd)|GCC (ivdep|unroll|novector)|"
+                                      "clang loop|(no)?unroll|acc (parallel|kernels|serial|loop))");
+        static const llvm::Regex shares("^ omp( [a-z]+)* (for|(task)?loop|distribute|target) ");
+        const std::string words = wordsOfPragma();
+        note(hint.match(words)              ? Directive::LoopHint
+             : shares.match(words)          ? Directive::WorkSharing
+             : words.rfind(" omp ", 0) == 0 ? Directive::Threads
+                                            : Directive::Other,
+             place);
     }
 
 private:
+    void note(Directive::Kind kind, SourceLocation place)
+    {
+        if (offsetIn(sources, place) != nowhere)
+            file.directives.push_back(
+                {kind, sources.getExpansionLineNumber(place), offsetIn(sources, place)});
+    }
+
+    // Those with which the current pragma starts, each between spaces.
+    std::string wordsOfPragma() const
+    {
+        const auto &current = *static_cast<Lexer *>(lexer.getCurrentLexer());
+        const StringRef all = current.getBuffer();
+        Lexer raw({}, lexer.getLangOpts(), all.begin(), current.getBufferLocation(), all.end());
+        raw.setParsingPreprocessorDirective(true);
+        std::string words = " ";
+        Token token;
+        for (raw.LexFromRawLexer(token); token.is(tok::raw_identifier); raw.LexFromRawLexer(token))
+            words += token.getRawIdentifier().ltrim("\\\r\n").str() + " ";
+        return words;
+    }
+
+    Preprocessor &lexer;
     const SourceManager &sources;
     File &file;
-    std::vector<SourceLocation> &hidden;
+    size_t pragmas = 0; // how many of each know their next token
+    size_t directives = 0;
 };
 
 class Converter : public ASTConsumer {
 public:
     explicit Converter(File &output) : file(output) {}
-
-    std::vector<SourceLocation> hiddenPragmas;
 
     void HandleTranslationUnit(ASTContext &context) override
     {
@@ -173,6 +197,8 @@ public:
         sources = &context.getSourceManager();
         file.signedWraps = context.getLangOpts().isSignedOverflowDefined();
         for (const Decl *declaration : context.getTranslationUnitDecl()->decls()) {
+            if (const auto *named = dyn_cast<NamedDecl>(declaration))
+                noteGlobal(*named);
             const auto *function = dyn_cast<FunctionDecl>(declaration);
             if (!function)
                 continue;
@@ -185,10 +211,18 @@ public:
     }
 
 private:
-    size_t offset(SourceLocation place) const
+    size_t offset(SourceLocation place) const { return offsetIn(*sources, place); }
+
+    void noteGlobal(const NamedDecl &declaration)
     {
-        place = sources->getExpansionLoc(place);
-        return sources->isWrittenInMainFile(place) ? sources->getFileOffset(place) : nowhere;
+        const std::string name = declaration.getNameAsString();
+        const auto isSystem = [this](const Decl *one) {
+            return sources->isInSystemHeader(one->getLocation());
+        };
+        if (!name.empty() && llvm::all_of(name, [](char c) { return !isUppercase(c); }) &&
+            name[0] != '_' && name != "main" && llvm::none_of(declaration.redecls(), isSystem) &&
+            (declaration.isReferenced() || offset(declaration.getLocation()) != nowhere))
+            file.globals.insert(name);
     }
 
     bool covers(const Stmt &body, size_t place) const
@@ -280,7 +314,10 @@ private:
         function.isTransparent =
             compoundLiterals == literalsBefore &&
             !directive.match(text.slice(offset(body.getBeginLoc()), offset(body.getEndLoc()))) &&
-            llvm::none_of(hiddenPragmas, [&](auto place) { return covers(body, offset(place)); });
+            llvm::none_of(file.directives, [&](const Directive &one) {
+                return one.kind != Directive::Definition && covers(body, one.begin) &&
+                       text[one.begin] != '#';
+            });
         return &function;
     }
 
@@ -433,6 +470,14 @@ private:
         return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
     }
 
+    static bool usesLocals(const Stmt &code)
+    {
+        const auto *use = dyn_cast<DeclRefExpr>(&code);
+        return (use && use->getDecl()->getParentFunctionOrMethod()) ||
+               llvm::any_of(code.children(),
+                            [](const Stmt *child) { return child && usesLocals(*child); });
+    }
+
     // Arithmetic is left as it is, unless a name stands for it.
     bool fold(const Expr &expression, Node &node)
     {
@@ -445,10 +490,10 @@ private:
             !expression.EvaluateAsRValue(result, *ast) || result.HasSideEffects)
             return false;
         node.kind = Node::Constant;
-        node.macro = name;
         if (const auto *use = dyn_cast<DeclRefExpr>(&expression))
             if (const auto *variable = dyn_cast<VarDecl>(use->getDecl()))
                 node.variable = convertVariable(*variable);
+        node.macro = node.variable || !usesLocals(expression) ? name : "";
         if (result.Val.isInt())
             node.value = result.Val.getInt().extOrTrunc(64).getSExtValue();
         else if (result.Val.isFloat() && ast->getTypeSize(expression.getType()) == 32)
@@ -557,13 +602,11 @@ protected:
     std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &compiler,
                                                    StringRef /*path*/) override
     {
-        auto converter = std::make_unique<Converter>(file);
         Preprocessor &lexer = compiler.getPreprocessor();
         lexer.AddPragmaHandler("streamocl", new KernelPragma(lexer, file, false));
         lexer.AddPragmaHandler("tilek", new KernelPragma(lexer, file, true));
-        lexer.addPPCallbacks(
-            std::make_unique<Watcher>(compiler.getSourceManager(), file, converter->hiddenPragmas));
-        return converter;
+        lexer.addPPCallbacks(std::make_unique<Watcher>(lexer, file));
+        return std::make_unique<Converter>(file);
     }
 
 private:

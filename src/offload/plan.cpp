@@ -22,7 +22,7 @@ namespace {
 
 constexpr uint64_t maxOperations = 4'000'000;
 constexpr size_t maxParameters = 64;
-constexpr size_t maxDimensions = 8; // as in host/prologue.h
+constexpr size_t maxDimensions = 8;
 
 using llvm::BasicBlock;
 using Probes = std::vector<llvm::Instruction *>; // one for each subscript

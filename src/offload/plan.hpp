@@ -6,7 +6,7 @@
 
 namespace socl::offload {
 
-// The members of struct streamocl_dimension.
+// The members of struct streamocl_subscript.
 struct Dimension {
     std::string stride, least, greatest, first, last;
 };

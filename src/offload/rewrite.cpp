@@ -60,23 +60,18 @@ private:
         return text.substr(start, text.find_first_not_of(" \t", start) - start);
     }
 
-    bool isPragma(size_t begin, size_t end) const
-    {
-        const std::string line = text.substr(begin, end - begin).substr(indentAt(begin).size());
-        return line.rfind("#pragma", 0) == 0 && line.find("/*") <= line.find("*/");
-    }
-
-    // Puts whole lines before a statement, and before the pragmas that belong to it.
+    // Puts whole lines before a statement, and before the hints that belong to it.
     void insertBefore(size_t at, const std::vector<std::string> &lines)
     {
         hasRoom &= at != nowhere;
         if (at == nowhere)
             return;
         const std::string indent = indentAt(at);
-        const bool startsLine = lineStart(at) + indent.size() == at;
+        for (const Directive &directive : file.directives)
+            if (directive.kind == Directive::LoopHint && directive.next == at)
+                at = directive.begin;
+        const bool startsLine = lineStart(at) + indentAt(at).size() == at;
         at = startsLine ? lineStart(at) : at;
-        while (startsLine && at > 0 && isPragma(lineStart(at - 1), at))
-            at = lineStart(at - 1);
         const std::string block = indent + join(lines, "\n" + indent) + "\n";
         insertions.emplace_back(at, startsLine ? block : "\n" + block + indent);
     }

@@ -24,6 +24,21 @@ std::string quoted(const std::string &text)
     return std::string("\"") + escaped + "\"";
 }
 
+// The identifiers in C code.
+std::set<std::string> namesIn(const char *code)
+{
+    g_autoptr(GRegex) tokens =
+        g_regex_new(R"(/\*.*?\*/|".*?"|(\w+))", G_REGEX_DOTALL, G_REGEX_MATCH_DEFAULT, nullptr);
+    g_autoptr(GMatchInfo) match = nullptr;
+    std::set<std::string> names;
+    for (g_regex_match(tokens, code, G_REGEX_MATCH_DEFAULT, &match); g_match_info_matches(match);
+         g_match_info_next(match, nullptr)) {
+        g_autofree char *name = g_match_info_fetch(match, 1);
+        names.insert(name ? name : "");
+    }
+    return names;
+}
+
 class Translation {
 public:
     Translation(const Input &given, const File &parsed, GString *diagnostics)
@@ -38,7 +53,7 @@ public:
             for (const Function *function : file.marked)
                 function->body.forEach([&](const Node &node) {
                     if (node.kind != Node::For || node.begin != pragma.next ||
-                        std::exchange(isFound, true))
+                        pragma.next == nowhere || std::exchange(isFound, true))
                         return;
                     if (node.begin >= translatedUpTo)
                         translateMarked(*function, node, pragma);
@@ -118,6 +133,30 @@ private:
         return node.kind == Node::For || leavesDataAlone(node);
     }
 
+    // A macro from the command line would reach into it.
+    std::string printPrologue() const
+    {
+        std::string before;
+        std::string after;
+        for (const std::string &name : namesIn(socl_offload_prologue))
+            if (file.macros.count(name)) {
+                before += "#pragma push_macro(" + quoted(name) + ")\n#undef " + name + "\n";
+                after += "#pragma pop_macro(" + quoted(name) + ")\n";
+            }
+        return before + socl_offload_prologue + after;
+    }
+
+    // The epilogue includes headers that the program may not, and that may declare its names.
+    std::string hideGlobals() const
+    {
+        const std::set<std::string> needed = namesIn(socl_offload_epilogue);
+        std::string text;
+        for (const std::string &name : file.globals)
+            if (!needed.count(name))
+                text += "#define " + name + " streamocl_unused_" + name + "\n";
+        return text.empty() ? "" : "/* The headers below may declare these too. */\n" + text + "\n";
+    }
+
     Output assemble() const
     {
         Output output;
@@ -132,10 +171,11 @@ private:
         output.source.insert(0, printKernelsHeading(usesDouble));
 
         std::string &host = output.host;
-        host = socl_offload_prologue + ("\n" + rewrite(file, input.text, launches));
+        host = printPrologue() + "\n" + rewrite(file, input.text, launches);
         host += "\n\n/* ---- The rest is from streamocl offload. ---- */\n\n";
         for (const std::string &macro : file.macros)
             host += "#undef " + macro + "\n";
+        host += hideGlobals();
         if (input.binary.empty()) {
             host += "#define STREAMOCL_SOURCE";
             g_auto(GStrv) lines = g_strsplit(output.source.c_str(), "\n", -1);

@@ -88,6 +88,8 @@ struct Node {
     const Node &operator[](size_t index) const { return children[index]; }
     const Node &bare() const { return kind == Parentheses ? children[0].bare() : *this; }
 
+    bool covers(size_t offset) const { return begin < offset && offset < end; }
+
     template <class Test> bool contains(const Test &matches) const
     {
         bool found = matches(*this);
@@ -155,10 +157,26 @@ struct Pragma {
     std::vector<Section> sections;
 };
 
+// Any #pragma or _Pragma, or a #define.
+struct Directive {
+    enum Kind {
+        Other,
+        Definition,
+        LoopHint,    // it must stay before its loop, whose results it does not change
+        Threads,     // any other of OpenMP's
+        WorkSharing, // one by which a thread runs only a part of the loop
+    } kind;
+    unsigned line;
+    size_t begin;
+    size_t next = nowhere; // the offset of the token that follows
+};
+
 struct File {
     std::vector<Pragma> pragmas;
+    std::vector<Directive> directives;
     std::vector<const Function *> marked;
-    std::set<std::string> macros; // the program's own
+    std::set<std::string> macros;  // the program's own
+    std::set<std::string> globals; // likewise, if the C library might have the same name
     bool observesErrno = false;
     bool signedWraps = false; // -fwrapv
     std::deque<Function> functions;

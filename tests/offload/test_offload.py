@@ -71,12 +71,49 @@ def test_kernels_compute_as_c_does() -> None:
     assert launches_of(PROGRAMS / "language.c", "-funsigned-char", devices=("cpu",)) == 7
 
 
+def test_signed_arithmetic_wraps_if_it_does_in_c() -> None:
+    assert launches_of(PROGRAMS / "wrapping.c", "-fwrapv") == 1
+
+
+def test_names_of_the_program_do_not_clash() -> None:
+    assert launches_of(PROGRAMS / "names.c", "-Dstride=2", devices=("cpu",)) == 6
+
+
+def test_other_directives_keep_their_meaning() -> None:
+    source = PROGRAMS / "directives.c"
+    assert launches_of(source, devices=("simdev",)) == 5
+    # GCC comes with a runtime for OpenMP, and Clang need not.
+    expected = run(compile_c(source))
+    offload(source, flags=("-D_OPENMP",))
+    program = FOLDER / "threaded"
+    run("gcc", "-fopenmp", f"-I{PROGRAMS}", OUTPUT, "-o", program, "-lOpenCL")
+    assert statistics(program, expected)["launches"] == 5
+
+
+def test_host_runs_nests_after_a_fork_and_at_exit() -> None:
+    source = PROGRAMS / "process.c"
+    done = attempt(offload(source), STREAMOCL_DEVICES="cpu", STREAMOCL_LOG="info")
+    assert done.returncode == 0 and done.stdout == run(compile_c(source)), done
+    assert re.findall(r"because the \w+ \w+ (\w+)", done.stderr) == ["forked", "ending"], done
+
+
+def test_file_as_an_editor_on_windows_saves_it() -> None:
+    source = FOLDER / 'a "name" with %s\\.c'
+    text = (PROGRAMS / "names.c").read_bytes().rstrip() + b" // caf\xe9"
+    source.write_bytes(b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"))
+    assert launches_of(source, "-Dstride=2", devices=("cpu",)) == 6
+
+
 def test_host_runs_what_the_kernel_would_get_wrong() -> None:
     assert launches_of(PROGRAMS / "fallback.c") == 2
 
 
 def test_data_is_fetched_before_the_host_touches_it() -> None:
     assert launches_of(PROGRAMS / "residence.c") == 10 + 10 + 3 + 3 + 3 + 4 + 1
+
+
+def test_unchanged_array_is_not_written() -> None:
+    assert launches_of(PROGRAMS / "constant_data.c") == 2
 
 
 def test_refusals_give_line_and_cause() -> None:
@@ -134,6 +171,7 @@ def test_bad_input() -> None:
     for words, status, message in (
         ((EXAMPLE, "-o", EXAMPLE), 2, "would overwrite the source"),
         ((EXAMPLE, "--", "-m32"), 1, "does not support the compiler flag '-m32'"),
+        ((EXAMPLE, "--", "-std=gnu89"), 1, "the host code needs C99 or later"),
         ((FOLDER,), 1, "not a regular file"),
         ((PROGRAMS / "show.h",), 1, "no loop has a '#pragma streamocl kernel'"),
         ((PROGRAMS / "constants.c", "--", "-DCOUNT=x"), 1, "undeclared identifier 'x'"),

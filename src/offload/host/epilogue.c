@@ -2,18 +2,6 @@
 #include "prologue.h"
 #define STREAMOCL_BINARY ""
 
-/* The headers below declare these, but a program without those headers may have its own. */
-#define clock streamocl_unused_clock
-#define daylight streamocl_unused_daylight
-#define div streamocl_unused_div
-#define index streamocl_unused_index
-#define random streamocl_unused_random
-#define remove streamocl_unused_remove
-#define select streamocl_unused_select
-#define system streamocl_unused_system
-#define time streamocl_unused_time
-#define timezone streamocl_unused_timezone
-
 #ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 120
 #endif
@@ -28,6 +16,7 @@
 enum {
     STREAMOCL_MOST_ARRAYS = 32,
     STREAMOCL_MOST_BUFFERS = 64,
+    STREAMOCL_PART = 1 << 15, /* bytes that are read at a time, to look for a change */
     STREAMOCL_WORD = 8, /* so few bytes may be a variable, which the host uses without a fetch */
 };
 
@@ -46,6 +35,7 @@ static cl_context streamocl_context;
 static cl_command_queue streamocl_queue;
 static cl_program streamocl_program;
 static cl_mem_flags streamocl_placement; /* a CPU works in the host's own memory */
+static const char *streamocl_absence;    /* why the runtime can no longer be used */
 
 /* They never overlap. */
 static __thread struct streamocl_buffer streamocl_buffers[STREAMOCL_MOST_BUFFERS];
@@ -91,9 +81,21 @@ static cl_program streamocl_load(cl_device_id device)
 }
 #endif
 
+static void streamocl_note_fork(void)
+{
+    streamocl_absence = "the process was forked from one that uses OpenCL";
+    pthread_mutex_init(&streamocl_mutex, NULL); /* another thread may have held it */
+}
+
+static void streamocl_note_exit(void)
+{
+    streamocl_absence = "the program is ending, and the runtime may have ended";
+}
+
 /* Takes the first device of the first platform that has one. */
 static void streamocl_start(void)
 {
+    pthread_atfork(NULL, NULL, streamocl_note_fork);
     cl_platform_id platforms[16];
     cl_uint count = 0;
     cl_device_id device = NULL;
@@ -123,6 +125,7 @@ static void streamocl_start(void)
                               report, NULL) == CL_SUCCESS)
         fputs(report, stderr);
     streamocl_check(status, "build the kernels", "");
+    atexit(streamocl_note_exit); /* it runs before the runtime's own */
 }
 
 static int streamocl_overlap(struct streamocl_range a, struct streamocl_range b)
@@ -138,17 +141,33 @@ static struct streamocl_range streamocl_hull(struct streamocl_range a, struct st
                                     a.end > b.end ? a.end : b.end};
 }
 
+static void streamocl_read(const struct streamocl_buffer *buffer, uintptr_t from, size_t size,
+                           void *to)
+{
+    streamocl_check(clEnqueueReadBuffer(streamocl_queue, buffer->memory, CL_TRUE,
+                                        from - buffer->held.begin, size, to, 0, NULL, NULL),
+                    "read the results", "");
+}
+
 static void streamocl_bring_back(int which)
 {
     struct streamocl_buffer *buffer = &streamocl_buffers[which];
-    struct streamocl_range written = buffer->written;
+    struct streamocl_range rest = buffer->written;
     streamocl_check(clFinish(streamocl_queue), "run the kernels", "");
-    if (written.begin != written.end)
-        streamocl_check(clEnqueueReadBuffer(streamocl_queue, buffer->memory, CL_TRUE,
-                                            written.begin - buffer->held.begin,
-                                            written.end - written.begin, (void *)written.begin, 0,
-                                            NULL, NULL),
-                        "read the results", "");
+
+    /* Conditions may have skipped every store, so the memory may be read-only until one shows. */
+    int is_writable = streamocl_placement == CL_MEM_USE_HOST_PTR;
+    while (!is_writable && rest.begin < rest.end) {
+        char part[STREAMOCL_PART];
+        const size_t size = (size_t)streamocl_min(STREAMOCL_PART, (long)(rest.end - rest.begin));
+        streamocl_read(buffer, rest.begin, size, part);
+        is_writable = memcmp((void *)rest.begin, part, size) != 0;
+        if (is_writable)
+            memcpy((void *)rest.begin, part, size);
+        rest.begin += size;
+    }
+    if (rest.begin < rest.end)
+        streamocl_read(buffer, rest.begin, rest.end - rest.begin, (void *)rest.begin);
     clReleaseMemObject(buffer->memory);
     *buffer = streamocl_buffers[--streamocl_buffer_count];
 }
@@ -220,7 +239,7 @@ static const char *streamocl_measure(const struct streamocl_array *array, uintpt
     long first = 0, last = 0, span = 0;
     int is_ordered = 1; /* greater subscripts mean a greater address, as the analysis assumed */
     int is_box = 1;
-    for (int i = array->rank - 1; i >= 0; i--) {
+    for (int i = array->subscript_count - 1; i >= 0; i--) {
         const struct streamocl_subscript *subscript = &array->subscripts[i];
         if (subscript->least != subscript->greatest) {
             is_ordered &= subscript->stride > span;
@@ -261,6 +280,8 @@ static const char *streamocl_measure(const struct streamocl_array *array, uintpt
 static const char *streamocl_send(const struct streamocl_array *arrays, int count,
                                   uintptr_t *origins, struct streamocl_range *ranges)
 {
+    if (streamocl_absence)
+        return streamocl_absence;
     for (int i = 0; i < count; i++) {
         if (arrays[i].is_unused)
             continue;

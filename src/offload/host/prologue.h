@@ -28,7 +28,7 @@ struct streamocl_array {
     long declared_size; /* in bytes */
     int stated_rank;
     const struct streamocl_section *stated;
-    int rank;
+    int subscript_count;
     const struct streamocl_subscript *subscripts;
 };
 

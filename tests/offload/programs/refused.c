@@ -122,3 +122,16 @@ float scalars(int n, float *a)
 #pragma streamocl kernel // must be followed by a loop
     return seen;
 }
+
+void threads(int n, float *a)
+{
+#pragma omp for
+#pragma streamocl kernel
+    for (int i = 0; i < n; i++) // hands its iterations to other threads
+        a[i] += 1;
+#pragma streamocl kernel
+    for (int i = 0; i < n; i++) { // has no meaning in a kernel
+#pragma omp atomic
+        a[i] += 1;
+    }
+}
