@@ -66,6 +66,18 @@ SCAN(with_volatile)
         shared[GROUP + 1] = shared[GROUP] + in[GROUP * SIZE];
 }
 
+/* The count is all that tells the loop from one that never ends. */
+SCAN(with_a_relaxed_count)
+{
+    local atomic_uint spins;
+    if (ME != 0)
+        return;
+    atomic_init(&spins, 0);
+    while (GROUP != 0 && totals[GROUP] == 0)
+        atomic_fetch_add_explicit(&spins, 1, memory_order_relaxed, memory_scope_work_group);
+    atomic_xchg(&totals[GROUP + 1], totals[GROUP] + in[GROUP * SIZE]);
+}
+
 /* Nothing keeps this loop out of a vector, and nothing asks for the group. GROUP_SIZE is its length
  * in one dimension. */
 SCAN(with_fences)

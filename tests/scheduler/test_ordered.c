@@ -77,7 +77,8 @@ static void scan_in_all_ways(size_t rows)
                                             "with_volatile", "with_tickets"};
     g_autoptr(test_cl) cl = test_cl_open(0);
     const size_t items = rows * 64 * GROUP_SIZE;
-    g_autofree char *options = g_strdup_printf("-DGROUP_SIZE=%d -DITEMS=%zu", GROUP_SIZE, items);
+    g_autofree char *options =
+        g_strdup_printf("-cl-std=CL3.0 -DGROUP_SIZE=%d -DITEMS=%zu", GROUP_SIZE, items);
     g_auto(cl_program) program = test_cl_build(cl, "scheduler/ordered.cl", options);
     session s = {cl, program, rows * 64, 0};
     const test_range ranges[] = {
@@ -92,6 +93,7 @@ static void scan_in_all_ways(size_t rows)
             scan(&s, any_shape[k], ranges[r]);
     for (int again = 0; again < 3; again++) {
         scan(&s, "with_fences", ranges[0]);
+        scan(&s, "with_a_relaxed_count", ranges[0]);
         scan(&s, "in_a_grid_stride_loop", ranges[0]);
     }
 }

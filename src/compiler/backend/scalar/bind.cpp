@@ -171,6 +171,21 @@ Value *evaluate(CallInst &call, StringRef name, const socl_variant &variant)
     return nullptr;
 }
 
+// A plain read may poll in a loop that has an atomic. LLVM would hoist it past a relaxed one.
+void keepPollsInLoop(Instruction &instruction)
+{
+    auto strengthen = [](auto *access, AtomicOrdering ordering) {
+        if (access && access->getOrdering() == AtomicOrdering::Monotonic)
+            access->setOrdering(ordering);
+    };
+    strengthen(dyn_cast<LoadInst>(&instruction), AtomicOrdering::Acquire);
+    strengthen(dyn_cast<StoreInst>(&instruction), AtomicOrdering::Release);
+    strengthen(dyn_cast<AtomicRMWInst>(&instruction), AtomicOrdering::AcquireRelease);
+    if (auto *exchange = dyn_cast<AtomicCmpXchgInst>(&instruction);
+        exchange && exchange->getSuccessOrdering() == AtomicOrdering::Monotonic)
+        exchange->setSuccessOrdering(AtomicOrdering::AcquireRelease);
+}
+
 // Calls that only describe the code. They would not survive its being cut up and repeated.
 bool isMarker(const CallInst &call)
 {
@@ -197,6 +212,8 @@ Function &bindPrimitives(Module &module, const Compilation &compilation)
     for (Instruction &instruction : make_early_inc_range(instructions(item))) {
         instruction.setMetadata(LLVMContext::MD_alias_scope, nullptr);
         instruction.setMetadata(LLVMContext::MD_noalias, nullptr);
+        if (compilation.traits.may_wait)
+            keepPollsInLoop(instruction);
         auto *call = dyn_cast<CallInst>(&instruction);
         if (!call || !call->getCalledFunction())
             continue;
