@@ -1,28 +1,32 @@
 """Synthesises the stream machine's RTL for a machine description.
 
-For xc7 (Xilinx 7-series), Yosys gives the area of each module. For ice40, nextpnr also places and
-routes the machine on an HX8K, and it is an error if it does not fit or reach its clock_mhz.
+For xc7 (Xilinx 7-series), Yosys gives the area of each module. For ice40 and ecp5, nextpnr also
+places and routes the machine, on an HX8K or an ECP5-85F, and it is an error if it does not fit or
+reach its clock_mhz. For ecp5 there is then a bitstream.
 Results and logs stay in build/synth/, where they are reused while the RTL is the same."""
 
 import argparse
 import hashlib
 import json
 import re
+import shutil
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 TOP = Path(__file__).resolve().parents[1]
 RTL = TOP / "drivers/streamfpga/hw"
 RESULTS = TOP / "build/synth"
-MACHINE, CORE = "stream_machine", "stream_core"
+MACHINE, SINGLE_CORE, DUAL_CORE = "stream_machine", "stream_core", "dual_issue_core"
 # These count as part of the module that uses them.
-HELPERS = ("arbiter", "fifo", "srf_port")
+HELPERS = ("arbiter", "delay", "fifo", "srf_port", "srf_queue")
 # The parameters that do not reach a core.
 OUTSIDE_CORE = (
     "CLOCK_MHZ", "CLUSTERS", "CORES", "SRF_KIB", "SRF_WAYS", "SRF_BANKS", "DRAM_OUTSTANDING_BURSTS",
+    "VERSION", "DRAM_PORT_BITS",
 )
 
 SYNTH_XC7 = "synth_xilinx -family xc7 -flatten -noiopad -noclkbuf -nowidelut"
@@ -94,6 +98,10 @@ def yosys(folder: Path, step: str, parameters: dict[str, int], *commands: str) -
     return json.loads(netlist.read_text())["modules"]
 
 
+def core_of(parameters: dict[str, int]) -> str:
+    return DUAL_CORE if parameters.get("ISSUE_WIDTH") == 2 else SINGLE_CORE
+
+
 def source_name(module: str) -> str:
     """Yosys calls a module with parameters $paramod...\\NAME\\..."""
     return module.split("\\")[1] if module.startswith("$paramod") else module
@@ -135,12 +143,12 @@ def synthesise_xc7(parameters: dict[str, int]) -> Report:
     folder = folder_for("xc7", RTL, parameters)
     modules = yosys(
         folder, "fabric", parameters,
-        f"blackbox {selection(CORE)}",
+        f"blackbox {selection(core_of(parameters))}",
         "setattr -mod -set keep_hierarchy 1",
         f"setattr -mod -unset keep_hierarchy {selection(*HELPERS)}",
         f"{SYNTH_XC7} -top {MACHINE}",
     )
-    core = next(name for name in modules if source_name(name) == CORE)
+    core = next(name for name in modules if source_name(name) == core_of(parameters))
     modules[core] = synthesise_core(core, parameters)
 
     rows: dict[str, dict[str, float]] = {}
@@ -158,27 +166,52 @@ def print_xc7(report: Report) -> None:
         print(layout.format(name, row.get("instances", ""), *amounts))
 
 
-# ---- iCE40 HX8K ----
+# ---- Placing and routing ----
 
 
-def check_fit(log: Path) -> None:
-    for name, used, available in re.findall(r"ICESTORM_(LC|RAM): +(\d+)/ *(\d+)", log.read_text()):
-        if int(used) > int(available):
-            what = "logic cells" if name == "LC" else "block RAMs"
-            raise Failure(f"the machine needs {used} {what}, and an HX8K has {available}")
+@dataclass
+class Part:
+    name: str
+    kib: int  # of block RAM
+    synthesis: str
+    nextpnr: tuple[str, ...]
+    resources: dict[str, str]  # nextpnr's names for the report's
 
 
-def synthesise_ice40(parameters: dict[str, int]) -> Report:
-    # Nearly all machines are far too large, which synthesis would take long to say.
+HX8K = Part(
+    "an HX8K", 16, "synth_ice40 -abc9 -dffe_min_ce_use 4",
+    ("nextpnr-ice40", "--hx8k", "--package", "ct256"),
+    {"logic_cells": "ICESTORM_LC", "block_rams": "ICESTORM_RAM"},
+)
+ECP5_85F = Part(
+    "an ECP5-85F", 468, "synth_ecp5 -abc9 -nowidelut",
+    ("nextpnr-ecp5", "--85k", "--speed", "8", "--package", "CABGA756",
+     "--textcfg", "placed.config"),
+    {"logic_cells": "TRELLIS_COMB", "block_rams": "DP16KD", "multipliers": "MULT18X18D",
+     "pins": "TRELLIS_IO"},
+)
+
+
+def check_fit(part: Part, log: Path) -> None:
+    for resource, cell in part.resources.items():
+        for used, available in re.findall(rf"{cell}: +(\d+)/ *(\d+)", log.read_text()):
+            if int(used) > int(available):
+                what = resource.replace("_", " ").replace("rams", "RAMs")
+                raise Failure(f"the machine needs {used} {what}, and {part.name} has {available}")
+
+
+def place(part: Part, folder: Path, parameters: dict[str, int]) -> Report:
+    # Many machines are far too large, which synthesis would take long to say.
     each_core = parameters["LOCAL_MEMORY_KIB"] + parameters["INSTRUCTION_CACHE_KIB"]
     kib = parameters["SRF_KIB"] + parameters["CLUSTERS"] * parameters["CORES"] * each_core
-    if kib > 16:
-        raise Failure(f"the machine has {kib} KiB of memory, and an HX8K has 16")
+    if kib > part.kib:
+        raise Failure(f"the machine has {kib} KiB of memory, and {part.name} has {part.kib}")
+    if not shutil.which(part.nextpnr[0]):
+        raise Failure(f"there is no {part.nextpnr[0]}; Debian 13 has a package of that name")
 
-    folder = folder_for("ice40", RTL, parameters)
     yosys(
         folder, "machine", parameters,
-        f"synth_ice40 -abc9 -dffe_min_ce_use 4 -top {MACHINE}",
+        f"{part.synthesis} -top {MACHINE}",
         # No package has pins for both buses. These get none, but the logic behind them stays.
         "delete -output w:m_axi_*addr w:m_axi_*len w:m_axi_*size w:m_axi_*burst",
     )
@@ -186,30 +219,48 @@ def synthesise_ice40(parameters: dict[str, int]) -> Report:
     if not placed.exists():
         try:
             run_tool(
-                ["nextpnr-ice40", "--hx8k", "--package", "ct256", "--json", "machine.json",
-                 "--freq", str(clock), "--timing-allow-fail", "--report", placed.name], log,
+                [*part.nextpnr, "--json", "machine.json", "--freq", str(clock),
+                 "--timing-allow-fail", "--report", placed.name], log,
             )
         finally:
-            check_fit(log)
+            check_fit(part, log)
 
     result = json.loads(placed.read_text())
     mhz = min(domain["achieved"] for domain in result["fmax"].values())
     if mhz < clock:
         raise Failure(f"the machine reaches {mhz:.1f} MHz, but its clock_mhz is {clock}; see {log}")
-    return {
-        "logic_cells": result["utilization"]["ICESTORM_LC"]["used"],
-        "block_rams": result["utilization"]["ICESTORM_RAM"]["used"],
+    usage = {resource: result["utilization"][cell] for resource, cell in part.resources.items()}
+    return {resource: amounts["used"] for resource, amounts in usage.items()} | {
+        "available": {resource: amounts["available"] for resource, amounts in usage.items()},
         "mhz": round(mhz, 1),
     }
 
 
-def print_ice40(report: Report) -> None:
-    print(f"Logic cells  {report['logic_cells']:,} of 7,680")
-    print(f"Block RAMs   {report['block_rams']} of 32")
+def synthesise_ice40(parameters: dict[str, int]) -> Report:
+    return place(HX8K, folder_for("ice40", RTL, parameters), parameters)
+
+
+def synthesise_ecp5(parameters: dict[str, int]) -> Report:
+    folder = folder_for("ecp5", RTL, parameters)
+    report = place(ECP5_85F, folder, parameters)
+    run_tool(["ecppack", "--compress", "placed.config", "machine.bit"], folder / "packed.log")
+    return report | {"bitstream": str(folder / "machine.bit")}
+
+
+def print_placed(report: Report) -> None:
+    for resource, available in report["available"].items():
+        name = resource.capitalize().replace("_", " ").replace("rams", "RAMs")
+        print(f"{name:<13}{report[resource]:,} of {available:,}")
     print(f"Clock        {report['mhz']} MHz at most")
+    if "bitstream" in report:
+        print(f"Bitstream    {report['bitstream']}")
 
 
-FAMILIES = {"xc7": (synthesise_xc7, print_xc7), "ice40": (synthesise_ice40, print_ice40)}
+FAMILIES = {
+    "xc7": (synthesise_xc7, print_xc7),
+    "ice40": (synthesise_ice40, print_placed),
+    "ecp5": (synthesise_ecp5, print_placed),
+}
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-# Forty machines: 1, 2, 4 and 8 cores, each in ten forms. The rest is as in the default machine.
+# Forty machines: 1, 2, 4 and 8 cores, each in ten forms. The rest is as in version 1 of the machine.
 clusters: [1, 2]
 cores: [1, 4]
 machines:

@@ -1,4 +1,4 @@
-# The default machine and its parts: with the RTL's core, and with dual issue.
+# Version 1 of the machine and its parts: with single issue, and with ideal dual issue.
 issue_width: [1, 2]
 machines:
   - {clusters: 1, cores: [1, 2, 4]}

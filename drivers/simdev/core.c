@@ -2,7 +2,13 @@
 #include "simdev/arithmetic.h"
 #include "simdev/state.h"
 
-enum { LINE_WORDS = MACHINE_LINE_BYTES / 4 };
+enum {
+    LINE_WORDS = MACHINE_LINE_BYTES / 4,
+    QUEUE_CYCLES = 5,  /* by which a dual-issue core can be ahead of its accesses' look-ups */
+    UNLOCK_CYCLES = 4, /* that the store of its atomic takes to pass through the queue */
+};
+
+typedef enum { SINGLE_ISSUE, DUAL_ISSUE, WIDE } core_kind;
 
 #define NO_LOCAL_MEMORY 0xffff0000U
 #define NO_RESERVATION 1U /* local memory may cover address 0, but no atomic is misaligned */
@@ -27,6 +33,8 @@ void sim_core_start(sim_machine *machine, sim_core *core, const machine_descript
     core->stopped = false;
     if (machine->description.issue_width > 1)
         core->board = (sim_scoreboard){.spilled = core->board.spilled};
+    core->lanes = (sim_lanes){0};
+    core->queue_free = 0;
     sim_agenda_set(&machine->agenda, core->agent, now);
 }
 
@@ -170,8 +178,11 @@ static bool atomic(sim_machine *machine, sim_core *core, const sim_instruction *
 
     uint64_t now = core->time;
     uint64_t loaded = sim_load(machine, core, address, 4, &word, now);
-    if (modify(core, in, address, &word))
+    if (modify(core, in, address, &word)) {
+        core->queue_free = 0; /* its cycle has been counted */
         sim_store(machine, core, address, 4, word, now);
+        loaded += machine->dual_issue ? UNLOCK_CYCLES : 0;
+    }
     uint64_t wait = MAX(machine->lock_free, now) - now;
     machine->counters[MACHINE_STALL_ATOMIC] += wait;
     core->time = machine->lock_free = loaded + 1 + wait;
@@ -310,16 +321,46 @@ static inline bool issue(sim_machine *machine, sim_core *core, sim_instruction *
         done = unit == SIM_SPILL ? MAX(start, *word) : done + (MAX(start, *word) - start);
     sim_issue(board, in, unit, done);
 
-    if (*next != in->pc + 4 || (in->operation >= SIM_LR && in->operation <= SIM_AMOMAXU))
+    if (*next != in->pc + 4 || sim_is_atomic(in))
         core->time = done;
     else
         core->time = stores ? done - 1 : start;
     return true;
 }
 
+/* ---- Dual-issue cores ---- */
+
+/* As issue(). */
+static inline bool issue_to_lane(sim_machine *machine, sim_core *core, sim_instruction *in,
+                                 uint32_t *next)
+{
+    uint64_t earliest = core->time;
+    bool accesses = in->unit == SIM_LOAD_STORE;
+    bool is_local =
+        accesses && locally(machine, core, core->x[in->rs1] + (sim_is_atomic(in) ? 0 : in->imm), 1);
+    if (accesses && core->queue_free > earliest + QUEUE_CYCLES)
+        earliest = core->queue_free - QUEUE_CYCLES;
+    if (G_UNLIKELY(in->operation == SIM_ECALL))
+        earliest = MAX(MAX(earliest, core->queue_free), sim_drained(&core->board));
+
+    uint64_t start = core->time = sim_find_lane(&core->board, &core->lanes, in, earliest);
+    if (!execute(machine, core, in, next))
+        return false;
+
+    uint64_t done = core->time;
+    bool jumped = in->operation >= SIM_BEQ && in->operation <= SIM_JALR && done > start + 1;
+    if (in->operation <= SIM_LBU && is_local)
+        sim_overtake_loads(&core->board, &core->lanes, done);
+    else if (in->operation <= SIM_LBU)
+        done = sim_queue_load(&core->lanes, in->rd, done);
+    sim_take_lane(&core->board, &core->lanes, in, start, done);
+    core->time = jumped || sim_is_atomic(in) ? done : start;
+    return true;
+}
+
 /* ---- Running ---- */
 
-G_ALWAYS_INLINE static inline uint64_t run(sim_machine *machine, sim_core *core, bool wide,
+G_ALWAYS_INLINE static inline uint64_t run(sim_machine *machine, sim_core *core, core_kind kind,
                                            uint64_t limit)
 {
     sim_instruction *code = core->code;
@@ -332,7 +373,14 @@ G_ALWAYS_INLINE static inline uint64_t run(sim_machine *machine, sim_core *core,
         if (G_UNLIKELY(in->operation == SIM_UNDECODED))
             sim_decode(in, &machine->description);
         pc += 4;
-        if (!(wide ? issue(machine, core, in, &pc) : execute(machine, core, in, &pc)))
+        bool goes_on = false;
+        if (kind == SINGLE_ISSUE)
+            goes_on = execute(machine, core, in, &pc);
+        else if (kind == DUAL_ISSUE)
+            goes_on = issue_to_lane(machine, core, in, &pc);
+        else
+            goes_on = issue(machine, core, in, &pc);
+        if (!goes_on)
             break;
         core->pc = pc;
     }
@@ -343,9 +391,11 @@ G_ALWAYS_INLINE static inline uint64_t run(sim_machine *machine, sim_core *core,
 /* Inlining makes one interpreter for each kind of core. */
 uint64_t sim_core_execute(sim_machine *machine, sim_core *core, uint64_t limit)
 {
+    if (machine->dual_issue)
+        return run(machine, core, DUAL_ISSUE, limit);
     if (machine->description.issue_width > 1)
-        return run(machine, core, true, limit);
-    return run(machine, core, false, limit);
+        return run(machine, core, WIDE, limit);
+    return run(machine, core, SINGLE_ISSUE, limit);
 }
 
 void sim_core_run(sim_machine *machine, sim_core *core)

@@ -83,6 +83,17 @@ static void set_timing(sim_instruction *instruction, cost kind,
     instruction->cycles = costs[kind].cycles;
 }
 
+static uint8_t lanes_of(const sim_instruction *in)
+{
+    uint8_t operation = in->operation;
+    bool is_control = operation >= SIM_FENCE && operation <= SIM_SET_LIMIT;
+    if (in->rd == SIM_SP || sim_is_atomic(in) || is_control || operation == SIM_ECALL)
+        return SIM_BOTH_LANES;
+    if (operation <= SIM_JALR || operation == SIM_LUI || operation == SIM_AUIPC)
+        return SIM_ACCESS_LANE;
+    return operation >= SIM_MUL && operation <= SIM_FCVT_S_WU ? SIM_FLOAT_LANE : 0;
+}
+
 void sim_decode(sim_instruction *instruction, const machine_description *description)
 {
     uint32_t word = instruction->imm;
@@ -107,6 +118,7 @@ void sim_decode(sim_instruction *instruction, const machine_description *descrip
     /* A field that tells instructions apart names no register. */
     set_registers(instruction, word & ~encodings[operation].mask, kind);
     set_timing(instruction, encodings[operation].cost, description);
+    instruction->lanes = lanes_of(instruction);
     if (kind == CUSTOM)
         instruction->cycles = machine_custom_operation(description, number)->latency;
 }

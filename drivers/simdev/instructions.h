@@ -147,6 +147,9 @@ typedef enum {
     SIM_UNIT_COUNT,
 } sim_unit;
 
+/* What an instruction needs of a dual-issue core. One that needs neither lane takes either. */
+enum { SIM_ACCESS_LANE = 1, SIM_FLOAT_LANE = 2, SIM_BOTH_LANES = 3 };
+
 /* One word of an instruction cache. It is decoded when it first runs. A source that it does not
  * have is x0, and a destination SIM_SINK. */
 typedef struct {
@@ -156,6 +159,12 @@ typedef struct {
     uint8_t rd, rs1, rs2, rs3;
     uint8_t cycles; /* of a branch, when it is taken; of a load, from local memory */
     uint8_t unit;
+    uint8_t lanes;
 } sim_instruction;
+
+static inline bool sim_is_atomic(const sim_instruction *in)
+{
+    return in->operation >= SIM_LR && in->operation <= SIM_AMOMAXU;
+}
 
 void sim_decode(sim_instruction *instruction, const machine_description *description);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LINE = MACHINE_LINE_BYTES, WORD = 4 };
+enum { LINE = MACHINE_LINE_BYTES, WORD = 4, REPLAY_CYCLES = 2 };
 
 static uint64_t cycle_of(uint64_t tick)
 {
@@ -81,21 +81,50 @@ uint64_t sim_srf_write_back(sim_machine *machine, sim_slot *slot, uint64_t now)
 /* ---- Cores' accesses ---- */
 
 /* A bank looks up one line for one core in a cycle, which may serve several accesses of a wide
- * core. Advances `now` to this one's cycle. */
-static inline sim_slot *look_up(sim_machine *machine, const sim_core *core, uint32_t address,
+ * core. Returns this one's cycle. */
+static inline uint64_t await_bank(const sim_machine *machine, sim_bank *last, const sim_core *core,
+                                  uint32_t line, uint64_t now)
+{
+    bool shared = machine->description.issue_width > 1 && last->asked == now &&
+                  last->agent == core->agent && last->line == line;
+    uint64_t granted = shared ? last->free - 1 : MAX(now, last->free);
+    *last = (sim_bank){.free = granted + 1, .asked = now, .agent = core->agent, .line = line};
+    return granted;
+}
+
+/* The accesses in a dual-issue core's queue ask in turn, so a bank may be free before one that has
+ * been asked for earlier. Takes the first free cycle from `earliest` on. */
+static inline uint64_t reserve_bank(sim_bank *bank, uint64_t earliest, uint64_t now)
+{
+    bank->taken = now - bank->asked < 64 ? bank->taken >> (now - bank->asked) : 0;
+    bank->asked = now;
+    uint64_t free = earliest - now < 64 ? ~bank->taken & (UINT64_MAX << (earliest - now)) : 0;
+    bank->taken |= free & -free;
+    return free ? now + __builtin_ctzll(free) : MAX(earliest, now + 64);
+}
+
+/* Advances `now` to the cycle of the look-up. */
+static inline sim_slot *look_up(sim_machine *machine, sim_core *core, uint32_t address,
                                 uint64_t *now)
 {
     uint32_t set = machine_set_of(address / LINE, machine->srf.set_bits);
     uint32_t bits = machine->srf.bank_bits;
-    uint32_t bank = (set ^ (set >> bits) ^ (set >> (2 * bits))) & ((1U << bits) - 1);
-    sim_bank *last = &machine->srf.banks[bank];
-    bool shared = machine->description.issue_width > 1 && last->asked == *now &&
-                  last->agent == core->agent && last->line == address / LINE;
-    uint64_t granted = shared ? last->free - 1 : MAX(*now, last->free);
-    *last = (sim_bank){granted + 1, *now, core->agent, address / LINE};
-    machine->counters[MACHINE_STALL_BANK] += granted - *now;
-    *now = granted;
+    sim_bank *bank =
+        &machine->srf.banks[(set ^ (set >> bits) ^ (set >> (2 * bits))) & ((1U << bits) - 1)];
+    uint64_t asked = MAX(*now, core->queue_free);
+    *now = machine->dual_issue ? reserve_bank(bank, asked, *now)
+                               : await_bank(machine, bank, core, address / LINE, asked);
+    machine->counters[MACHINE_STALL_BANK] += *now - asked;
     return find_in_set(machine, set, address / LINE);
+}
+
+/* An access that was looked up at `now` could go on at `served`. A dual-issue core's later accesses
+ * follow it, and are sent again if it had to wait. */
+static inline void leave_queue(const sim_machine *machine, sim_core *core, uint64_t now,
+                               uint64_t served)
+{
+    if (machine->dual_issue)
+        core->queue_free = served + 1 + (served > now ? REPLAY_CYCLES : 0);
 }
 
 static uint64_t byte_mask(uint32_t address, uint32_t size)
@@ -121,7 +150,7 @@ static void write_bytes(uint8_t *to, uint32_t size, uint32_t value)
         *to = value;
 }
 
-uint64_t sim_load(sim_machine *machine, const sim_core *core, uint32_t address, uint32_t size,
+uint64_t sim_load(sim_machine *machine, sim_core *core, uint32_t address, uint32_t size,
                   uint32_t *value, uint64_t now)
 {
     uint64_t *counters = machine->counters;
@@ -130,7 +159,7 @@ uint64_t sim_load(sim_machine *machine, const sim_core *core, uint32_t address, 
     sim_slot *slot = look_up(machine, core, address, &now);
     if (!slot) {
         counters[MACHINE_SRF_MISSES]++;
-        ready = sim_dram_read(machine, WORD, now);
+        ready = sim_dram_read(machine, machine->beat_bytes, now);
     } else if ((slot->dirty & wanted) == wanted) {
         counters[MACHINE_SRF_HITS]++;
         if (slot->stamp != core->stamp) {
@@ -149,10 +178,11 @@ uint64_t sim_load(sim_machine *machine, const sim_core *core, uint32_t address, 
 
     ready = MAX(ready, now);
     counters[MACHINE_STALL_DRAM] += ready - now;
+    leave_queue(machine, core, now, ready);
     return ready + machine->description.cycles.srf_load;
 }
 
-uint64_t sim_store(sim_machine *machine, const sim_core *core, uint32_t address, uint32_t size,
+uint64_t sim_store(sim_machine *machine, sim_core *core, uint32_t address, uint32_t size,
                    uint32_t value, uint64_t now)
 {
     sim_slot *slot = look_up(machine, core, address, &now);
@@ -162,6 +192,7 @@ uint64_t sim_store(sim_machine *machine, const sim_core *core, uint32_t address,
         slot->dirty |= byte_mask(address, size);
         slot->stamp = core->stamp;
         slot->cluster = core->cluster;
+        leave_queue(machine, core, now, now);
         return now + 1;
     }
 
@@ -169,6 +200,7 @@ uint64_t sim_store(sim_machine *machine, const sim_core *core, uint32_t address,
     machine->counters[MACHINE_SRF_MISSES]++;
     machine->counters[MACHINE_STALL_DRAM] += accepted - now;
     write_bytes(machine->dram.bytes + address, size, value);
-    dram_write(machine, WORD, now);
+    dram_write(machine, machine->beat_bytes, now);
+    leave_queue(machine, core, now, accepted);
     return accepted + 1;
 }

@@ -34,9 +34,7 @@ gboolean sim_define_operation(const machine_transport *transport, uint32_t numbe
     if (number >= machine_operation_count(&machine->description) || machine->bodies[number].entry)
         return machine_fail(error, STREAMOCL_ERROR_INVALID, "operation %u needs no body", number);
 
-    g_auto(machine_description) description = {0};
-    if (!machine_description_read(NULL, &description, error))
-        return FALSE;
+    machine_description description = machine_description_defaults(1);
     description.clusters = description.cores = 1;
     description.local_memory_kib = STACK_KIB;
     description.srf.kib = 4;

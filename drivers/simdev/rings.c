@@ -42,10 +42,18 @@ static bool try_burst(sim_machine *machine, sim_slot *slot, uint64_t now,
     return true;
 }
 
-/* These two return whether they are done, and can be tried again if not. */
+/* These three return whether they are done, and can be tried again if not. */
 static bool clean(sim_machine *machine, sim_slot *slot, uint64_t now)
 {
     return !slot || slot->dirty == 0 || try_burst(machine, slot, now, sim_srf_write_back);
+}
+
+static bool store_slot(sim_machine *machine, const machine_descriptor *store, sim_slot *slot,
+                       uint64_t now)
+{
+    if (slot && store->discard && machine->description.version >= 2)
+        slot->dirty = 0;
+    return clean(machine, slot, now);
 }
 
 static bool map_line(sim_machine *machine, const machine_descriptor *load, uint32_t line,
@@ -69,14 +77,15 @@ static bool map_line(sim_machine *machine, const machine_descriptor *load, uint3
 }
 
 /* Looks at one set in a cycle. Returns SIM_NEVER when all is clean. */
-static uint64_t store_everything(sim_machine *machine, uint64_t now)
+static uint64_t store_everything(sim_machine *machine, const machine_descriptor *store,
+                                 uint64_t now)
 {
     sim_mover *mover = &machine->mover;
     if (mover->offset == machine->srf.count)
         return SIM_NEVER;
     do {
         if (machine->srf.lines[mover->offset] != 0 &&
-            !clean(machine, &machine->srf.slots[mover->offset], now))
+            !store_slot(machine, store, &machine->srf.slots[mover->offset], now))
             return mover->bursts[mover->oldest];
     } while (++mover->offset & (machine->description.srf.ways - 1));
     return now + 1;
@@ -87,7 +96,7 @@ static uint64_t move(sim_machine *machine, const machine_descriptor *descriptor,
 {
     sim_mover *mover = &machine->mover;
     if (descriptor->operation == MACHINE_STORE && descriptor->rows == 0)
-        return store_everything(machine, now);
+        return store_everything(machine, descriptor, now);
     if (mover->row == descriptor->rows)
         return SIM_NEVER;
 
@@ -96,7 +105,7 @@ static uint64_t move(sim_machine *machine, const machine_descriptor *descriptor,
         return bus_error(machine);
     bool done = descriptor->operation == MACHINE_LOAD
                     ? map_line(machine, descriptor, address / LINE, now)
-                    : clean(machine, sim_srf_find(machine, address / LINE), now);
+                    : store_slot(machine, descriptor, sim_srf_find(machine, address / LINE), now);
     if (!done)
         return mover->bursts[mover->oldest];
 
@@ -105,7 +114,7 @@ static uint64_t move(sim_machine *machine, const machine_descriptor *descriptor,
         mover->offset = 0;
         mover->row++;
     }
-    return now + MOVER_LINE_CYCLES;
+    return now + MOVER_LINE_CYCLES + machine->dual_issue;
 }
 
 /* ---- Clusters ---- */

@@ -109,7 +109,7 @@ static uint32_t read_register(void *self, uint32_t offset)
     const machine_description *description = &machine->description;
     const uint32_t registers[] = {
         [MACHINE_REG_IDENTITY / 4] = MACHINE_IDENTITY,
-        [MACHINE_REG_VERSION / 4] = MACHINE_VERSION,
+        [MACHINE_REG_VERSION / 4] = description->version,
         [MACHINE_REG_CLUSTERS / 4] = description->clusters,
         [MACHINE_REG_CORES / 4] = description->cores,
         [MACHINE_REG_SRF_BYTES / 4] = description->srf.kib << 10,
@@ -261,7 +261,10 @@ gboolean sim_open(const machine_description *description, machine_transport *tra
                             description->dram.mib, g_strerror(errno));
 
     sim_machine *machine = g_new0(sim_machine, 1);
-    machine->description = machine_description_share(description);
+    machine_description in_effect = machine_description_in_effect(description);
+    machine->description = machine_description_share(&in_effect);
+    machine->dual_issue = machine_is_dual_issue(description);
+    machine->beat_bytes = description->dram.port_bits / 8;
     machine->readable = MACHINE_NULL_BYTES;
     machine->ring_count = 1 + description->clusters;
     machine->srf = build_srf(description);
@@ -269,6 +272,9 @@ gboolean sim_open(const machine_description *description, machine_transport *tra
     machine->dram.bytes = memory;
     machine->dram.line_ticks = (uint64_t)MACHINE_LINE_BYTES * SIM_TICKS * description->clock_mhz /
                                description->dram.megabytes_per_second;
+    if (description->version >= 2)
+        machine->dram.line_ticks =
+            MAX(machine->dram.line_ticks, MACHINE_LINE_BYTES * SIM_TICKS / machine->beat_bytes);
     build_cores(machine);
     reset(machine);
 

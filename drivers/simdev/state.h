@@ -7,7 +7,7 @@
 #pragma once
 
 #include "simdev/agenda.h"
-#include "simdev/scoreboard.h"
+#include "simdev/dual_issue.h"
 #include "stream_machine/architecture.h"
 #include "stream_machine/transport.h"
 
@@ -37,6 +37,8 @@ typedef struct {
     sim_instruction *code;
     uint8_t *local;
     sim_scoreboard board; /* of a wide core */
+    sim_lanes lanes;      /* of a dual-issue core */
+    uint64_t queue_free;  /* when its next access can ask for a bank */
 } sim_core;
 
 typedef struct {
@@ -53,6 +55,7 @@ typedef struct {
     uint64_t asked;
     uint32_t agent;
     uint32_t line;
+    uint64_t taken; /* for dual-issue cores: a bit for each cycle from `asked` on */
 } sim_bank;
 
 typedef struct {
@@ -106,7 +109,9 @@ typedef struct {
     uint32_t ring_count;
     uint32_t code_words;
     uint32_t local_bytes;
-    uint32_t readable; /* the lowest address that a core may load from */
+    bool dual_issue;
+    uint32_t beat_bytes; /* of the DRAM port */
+    uint32_t readable;   /* the lowest address that a core may load from */
     sim_room whole_cycle;
 
     /* Registers. */
@@ -158,9 +163,9 @@ machine_fault_cause sim_body_run(const sim_body *body, uint32_t words[3], uint64
 uint64_t sim_dram_read(sim_machine *machine, uint32_t bytes, uint64_t now);
 
 /* When the access is complete. */
-uint64_t sim_load(sim_machine *machine, const sim_core *core, uint32_t address, uint32_t size,
+uint64_t sim_load(sim_machine *machine, sim_core *core, uint32_t address, uint32_t size,
                   uint32_t *value, uint64_t now);
-uint64_t sim_store(sim_machine *machine, const sim_core *core, uint32_t address, uint32_t size,
+uint64_t sim_store(sim_machine *machine, sim_core *core, uint32_t address, uint32_t size,
                    uint32_t value, uint64_t now);
 
 /* The slot that holds `line`, or NULL. */

@@ -6,7 +6,7 @@
 
 enum {
     MACHINE_IDENTITY = 0x4d525453, /* "STRM" */
-    MACHINE_VERSION = 1,
+    MACHINE_VERSION = 2,           /* the latest; the driver runs each */
 
     MACHINE_LINE_BYTES = 64,
     MACHINE_NULL_BYTES = 4096, /* no core may touch an address below this */
@@ -121,8 +121,11 @@ typedef enum { MACHINE_WAIT, MACHINE_LOAD, MACHINE_STORE, MACHINE_RUN } machine_
 
 typedef struct {
     uint8_t operation;
-    uint8_t way;   /* LOAD: where unmapped lines go */
-    uint8_t fetch; /* LOAD: 0 maps them without reading DRAM */
+    uint8_t way; /* LOAD: where unmapped lines go */
+    union {
+        uint8_t fetch;   /* LOAD: 0 maps them without reading DRAM */
+        uint8_t discard; /* STORE: 1 lets the mover mark lines clean without writing them */
+    };
     uint8_t stamp; /* RUN: tells launches apart, for the counters alone */
     /* It starts once `wait_ring` has retired `wait_count` descriptors. */
     uint32_t wait_ring;

@@ -121,6 +121,7 @@ gboolean machine_batch_init(machine_batch *self, GError **error)
     self->number = 1;
     self->jobs = g_array_new(FALSE, FALSE, sizeof(machine_job));
     g_array_set_clear_func(self->jobs, clear_job);
+    self->discarded = g_array_new(FALSE, FALSE, sizeof(streamocl_window));
     self->shared = g_hash_table_new_full(hash_window, are_equal_windows, g_free, NULL);
     share_range(self, MACHINE_RESET_PC, self->linker->library_end);
     return grow_workspace(self, FIRST_SCRATCH_BYTES, error);
@@ -129,6 +130,7 @@ gboolean machine_batch_init(machine_batch *self, GError **error)
 void machine_batch_clear(machine_batch *self)
 {
     g_array_unref(self->jobs);
+    g_array_unref(self->discarded);
     g_hash_table_unref(self->shared);
     g_queue_clear(&self->failed);
     g_clear_error(&self->broken);
@@ -164,7 +166,8 @@ static gboolean execute(machine_batch *self, GError **error)
     machine_mirror *mirror = controller->transport.mirror;
     const streamocl_window *windows = (const streamocl_window *)shared->data;
     g_autoptr(GArray) steps =
-        machine_plan(&controller->shape, (const machine_job *)self->jobs->data, self->jobs->len);
+        machine_plan(&controller->shape, (const machine_job *)self->jobs->data, self->jobs->len,
+                     self->discarded);
     return machine_mirror_send(mirror, windows, shared->len, error) &&
            machine_controller_run(controller, steps, self->new_code, note_fault, self, error) &&
            machine_mirror_fetch(mirror, windows, shared->len, error);
@@ -177,9 +180,20 @@ static void run_jobs(machine_batch *self)
     else if (self->jobs->len > 0)
         execute(self, &self->broken);
     g_array_set_size(self->jobs, 0);
+    g_array_set_size(self->discarded, 0);
     self->number++;
     self->used = 0;
     self->new_code = FALSE;
+}
+
+void machine_batch_discard(machine_batch *self, uint64_t address, uint64_t bytes)
+{
+    streamocl_window window = {address, bytes, .rows = 1};
+    for (guint i = 0; i < self->discarded->len; i++)
+        if (are_equal_windows(&window, &g_array_index(self->discarded, streamocl_window, i)))
+            return;
+    if (bytes != 0 && self->controller->shape.can_discard)
+        g_array_append_val(self->discarded, window);
 }
 
 gboolean machine_batch_drain(machine_batch *self, streamocl_launch **culprit, GError **error)

@@ -38,6 +38,7 @@ typedef struct {
 
     uint64_t number;
     GArray *jobs;
+    GArray *discarded;  /* streamocl_windows, of one row */
     GHashTable *shared; /* the streamocl_windows that a mirror must move for them */
     uint32_t used;      /* of the records */
     uint8_t stamp;
@@ -57,5 +58,6 @@ void machine_batch_clear(machine_batch *self);
 gboolean machine_batch_add(machine_batch *self, uint32_t cluster, const streamocl_job *job,
                            GError **error);
 
-/* As streamocl_driver::drain. */
+/* As the hooks of these names. */
+void machine_batch_discard(machine_batch *self, uint64_t address, uint64_t bytes);
 gboolean machine_batch_drain(machine_batch *self, streamocl_launch **culprit, GError **error);

@@ -45,10 +45,10 @@ gboolean machine_controller_open(machine_controller *self, const machine_transpo
     *self = (machine_controller){.transport = *transport};
     uint32_t identity = get(self, MACHINE_REG_IDENTITY);
     uint32_t version = get(self, MACHINE_REG_VERSION);
-    if (identity != MACHINE_IDENTITY || version != MACHINE_VERSION)
+    if (identity != MACHINE_IDENTITY || version == 0 || version > MACHINE_VERSION)
         return machine_fail(
             error, STREAMOCL_ERROR_DEVICE,
-            "not a stream machine of version %d: its identity is 0x%08x, version %u",
+            "not a stream machine of version 1 to %d: its identity is 0x%08x, version %u",
             MACHINE_VERSION, identity, version);
 
     /* A program that was killed may have left it running. */
@@ -65,6 +65,7 @@ gboolean machine_controller_open(machine_controller *self, const machine_transpo
         .srf_bytes = get(self, MACHINE_REG_SRF_BYTES),
         .srf_ways = get(self, MACHINE_REG_SRF_WAYS),
         .local_bytes = get(self, MACHINE_REG_LOCAL_BYTES),
+        .can_discard = version >= 2,
     };
     if (!is_possible(&self->shape) || self->clock_mhz == 0)
         return machine_fail(error, STREAMOCL_ERROR_DEVICE,

@@ -27,6 +27,7 @@ enum { MAX_OPERATION_NAME = 40, MAX_LATENCY = 255, MAX_BODY_KIB = 256 };
 
 /* The keys of a section stand together. Every combination of allowed values is a valid machine. */
 static const key keys[] = {
+    {"", "version", AT(version), NUMBER, 1, MACHINE_VERSION},
     {"", "name", AT(name), NAME, 1, G_SIZEOF_MEMBER(machine_description, name) - 1},
     {"", "clock_mhz", AT(clock_mhz), NUMBER, 1, 5000},
     {"", "clusters", AT(clusters), NUMBER, 1, MACHINE_MAX_CLUSTERS},
@@ -46,6 +47,7 @@ static const key keys[] = {
     {"dram", "latency_cycles", AT(dram.latency_cycles), NUMBER, 1, 10000},
     {"dram", "burst_overhead_cycles", AT(dram.burst_overhead_cycles), NUMBER, 0, 1000},
     {"dram", "outstanding_bursts", AT(dram.outstanding_bursts), NUMBER, 1, 64},
+    {"dram", "port_bits", AT(dram.port_bits), POWER_OF_TWO, 32, 128},
     {"units", "arithmetic", AT(units.arithmetic), NUMBER, 1, MACHINE_MAX_ISSUE_WIDTH},
     {"units", "multiply", AT(units.multiply), NUMBER, 1, MACHINE_MAX_ISSUE_WIDTH},
     {"units", "float", AT(units.floating), NUMBER, 1, MACHINE_MAX_ISSUE_WIDTH},
@@ -347,37 +349,60 @@ static gboolean read_documents(const socl_yaml *documents, machine_description *
            socl_yaml_reject(extra, error, "a second document; a file describes one machine");
 }
 
-static gboolean read_default(machine_description *description, GError **error)
+machine_description machine_description_defaults(uint32_t version)
 {
-    g_autofree char *text = g_strndup((const char *)machine_default_yaml,
-                                      machine_default_yaml_end - machine_default_yaml);
-    g_autoptr(socl_yaml) documents = socl_yaml_parse("default.yaml", text, &limits, error);
-    return documents && read_documents(documents, description, error);
+    const uint8_t *begin = version == 1 ? machine_version_1_yaml : machine_default_yaml;
+    const uint8_t *end = version == 1 ? machine_version_1_yaml_end : machine_default_yaml_end;
+    g_autofree char *text = g_strndup((const char *)begin, end - begin);
+    g_autoptr(socl_yaml) documents = socl_yaml_parse("built in", text, &limits, NULL);
+    machine_description defaults = {0};
+    read_documents(documents, &defaults, NULL);
+    return defaults;
 }
 
-static gboolean read_file(const char *path, machine_description *description, GError **error)
+/* On top of the defaults of `version`. */
+static gboolean read_as_version(const socl_yaml *documents, uint32_t version,
+                                machine_description *description, GError **error)
 {
+    *description = machine_description_defaults(version);
     g_strlcpy(description->name, "unnamed", sizeof description->name);
-    g_autoptr(socl_yaml) documents = socl_yaml_read(path, &limits, error);
-    return documents && read_documents(documents, description, error);
+    if (read_documents(documents, description, error))
+        return TRUE;
+    machine_description_clear(description);
+    return FALSE;
 }
 
 gboolean machine_description_read(const char *path, machine_description *description,
                                   GError **error)
 {
-    *description = (machine_description){0};
-    if (!read_default(description, error))
+    *description = machine_description_defaults(MACHINE_VERSION);
+    if (!path)
+        return TRUE;
+    /* The version may stand anywhere in the file, so a first reading finds it. */
+    g_autoptr(socl_yaml) documents = socl_yaml_read(path, &limits, error);
+    if (!documents || !read_as_version(documents, 1, description, error))
         return FALSE;
-    if (path && !read_file(path, description, error)) {
-        machine_description_clear(description);
-        return FALSE;
-    }
-    return TRUE;
+    if (description->version == 1)
+        return TRUE;
+    machine_description_clear(description);
+    return read_as_version(documents, description->version, description, error);
 }
 
 void machine_description_clear(machine_description *description)
 {
     g_clear_pointer(&description->operations, g_array_unref);
+}
+
+machine_description machine_description_in_effect(const machine_description *description)
+{
+    machine_description result = *description;
+    if (machine_is_dual_issue(description)) {
+        result.units.arithmetic = 2;
+        result.units.multiply = result.units.floating = result.units.load_store = 1;
+    }
+    if (result.issue_width == 1 || machine_is_dual_issue(description))
+        result.spill_registers = 0;
+    return result;
 }
 
 machine_description machine_description_share(const machine_description *description)
@@ -422,10 +447,20 @@ static void append_quoted(GString *yaml, const char *text)
     g_string_append(yaml, "\"\n");
 }
 
+/* A sweep knows a machine by its text, which for version 1 lacks the keys that came later. */
+static gboolean is_implied(const key *k, const machine_description *description)
+{
+    return description->version == 1 &&
+           (k->offset == AT(version) ||
+            (k->offset == AT(dram.port_bits) && description->dram.port_bits == 32));
+}
+
 char *machine_description_to_yaml(const machine_description *description)
 {
     GString *yaml = g_string_new(NULL);
     for (const key *k = keys; k < keys + KEY_COUNT; k++) {
+        if (is_implied(k, description))
+            continue;
         g_autofree char *value = value_of(k, description);
         if (*k->section && !g_str_equal(k->section, k[-1].section))
             g_string_append_printf(yaml, "%s:\n", k->section);

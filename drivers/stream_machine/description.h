@@ -24,6 +24,7 @@ static inline uint32_t machine_operation_number(uint32_t instruction)
 }
 
 typedef struct {
+    uint32_t version;
     char name[48];
     uint32_t clock_mhz;
     uint32_t clusters;
@@ -46,6 +47,7 @@ typedef struct {
         uint32_t latency_cycles;
         uint32_t burst_overhead_cycles;
         uint32_t outstanding_bursts;
+        uint32_t port_bits;
     } dram;
     struct {
         uint32_t arithmetic; /* 0 if not given: ask machine_arithmetic_units() */
@@ -71,6 +73,12 @@ static inline uint32_t machine_arithmetic_units(const machine_description *descr
     return description->units.arithmetic ? description->units.arithmetic : description->issue_width;
 }
 
+/* Whether its cores are the RTL's pipelined ones. Other wide cores are simdev's alone. */
+static inline gboolean machine_is_dual_issue(const machine_description *description)
+{
+    return description->version >= 2 && description->issue_width == 2;
+}
+
 static inline uint32_t machine_operation_count(const machine_description *description)
 {
     return description->operations ? description->operations->len : 0;
@@ -82,10 +90,14 @@ machine_custom_operation(const machine_description *description, uint32_t number
     return &g_array_index(description->operations, streamocl_operation, number);
 }
 
-/* The built-in machine, changed by the file at `path` unless that is NULL. An error names the file,
- * the line, the key and what is allowed, and leaves nothing to clear. */
+/* What the descriptions of a version start from. The latest version's is the built-in machine. */
+machine_description machine_description_defaults(uint32_t version);
+/* The machine that the file at `path` describes, or the built-in one if that is NULL. An error
+ * names the file, the line, the key and what is allowed, and leaves nothing to clear. */
 gboolean machine_description_read(const char *path, machine_description *description,
                                   GError **error);
+/* A copy by assignment, without the units and registers that its cores cannot have. */
+machine_description machine_description_in_effect(const machine_description *description);
 /* A copy that is cleared on its own. One made by assignment only borrows the operations. */
 machine_description machine_description_share(const machine_description *description);
 void machine_description_clear(machine_description *description);

@@ -51,12 +51,14 @@ static gboolean lay_out_memory(streamocl_device *device, uint32_t watchdog_cycle
     return machine_batch_init(&device->batch, error);
 }
 
-static streamocl_core describe_core(const machine_description *description)
+static streamocl_core describe_core(const machine_description *given)
 {
+    machine_description fixed = machine_description_in_effect(given);
+    const machine_description *description = &fixed;
     return (streamocl_core){
         .size = sizeof(streamocl_core),
         .issue_width = description->issue_width,
-        .spill_registers = description->issue_width > 1 ? description->spill_registers : 0,
+        .spill_registers = description->spill_registers,
         .chaining = description->chaining,
         .unroll_budget = description->unroll_budget,
         .arithmetic_units = machine_arithmetic_units(description),
@@ -230,6 +232,11 @@ streamocl_status machine_queue(streamocl_device *device, uint32_t cluster, const
     g_autoptr(GError) failure = NULL;
     machine_batch_add(&device->batch, cluster, job, &failure);
     return machine_status(failure, error);
+}
+
+void machine_discard(streamocl_device *device, uint64_t address, uint64_t bytes)
+{
+    machine_batch_discard(&device->batch, address, bytes);
 }
 
 streamocl_status machine_drain(streamocl_device *device, streamocl_launch **culprit,

@@ -26,6 +26,7 @@ streamocl_status machine_create_launch(streamocl_device *device, const streamocl
 void machine_destroy_launch(streamocl_device *device, streamocl_launch *launch);
 streamocl_status machine_queue(streamocl_device *device, uint32_t cluster, const streamocl_job *job,
                                streamocl_error *error);
+void machine_discard(streamocl_device *device, uint64_t address, uint64_t bytes);
 streamocl_status machine_drain(streamocl_device *device, streamocl_launch **culprit,
                                streamocl_error *error);
 void machine_read_counters(streamocl_device *device, streamocl_counter_fn *report, void *data);
@@ -43,6 +44,7 @@ void machine_read_counters(streamocl_device *device, streamocl_counter_fn *repor
      .create_launch = machine_create_launch,                                                       \
      .destroy_launch = machine_destroy_launch,                                                     \
      .queue = machine_queue,                                                                       \
+     .discard = machine_discard,                                                                   \
      .drain = machine_drain,                                                                       \
      .read_counters = machine_read_counters,                                                       \
      .open = __VA_ARGS__}

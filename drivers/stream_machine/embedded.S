@@ -11,6 +11,7 @@
 
     .section .rodata
     embed machine_default_yaml, machines/default.yaml
+    embed machine_version_1_yaml, machines/version-1.yaml
     embed machine_firmware, firmware.elf
 
     .section .note.GNU-stack, "", %progbits

@@ -27,7 +27,7 @@ firmware = custom_target(
 )
 
 machine_files = custom_target(
-  input: ['embedded.S', 'machines/default.yaml', firmware],
+  input: ['embedded.S', 'machines/default.yaml', 'machines/version-1.yaml', firmware],
   output: 'embedded.o',
   command: cc.cmd_array() + [
     '-c', '-I', meson.current_build_dir(), '-I', meson.current_source_dir(), '@INPUT0@',
@@ -43,6 +43,7 @@ machine_sources = files(
   'elf_file.c',
   'fault.c',
   'heap.c',
+  'lifetimes.c',
   'linker.c',
   'mirror.c',
   'plan.c',

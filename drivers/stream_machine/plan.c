@@ -47,11 +47,13 @@ static uint32_t last_conflict(const machine_job *job, const GArray *others, uint
     return 0;
 }
 
-GArray *machine_plan(const machine_shape *shape, const machine_job *jobs, uint32_t count)
+GArray *machine_plan(const machine_shape *shape, const machine_job *jobs, uint32_t count,
+                     const GArray *discarded)
 {
     machine_steps steps = {.steps = g_array_new(FALSE, FALSE, sizeof(machine_step))};
     g_autofree machine_counts *ends = g_new0(machine_counts, count + 1);
-    g_autoptr(machine_slots) slots = machine_slots_new(shape, &steps, ends);
+    g_autoptr(machine_lifetimes) lifetimes = machine_lifetimes_new(shape, jobs, count, discarded);
+    g_autoptr(machine_slots) slots = machine_slots_new(shape, &steps, ends, lifetimes);
     g_autoptr(GPtrArray) planned = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (uint32_t i = 0; i < shape->clusters; i++)
         g_ptr_array_add(planned, g_array_new(FALSE, FALSE, sizeof(planned_job)));
@@ -59,7 +61,7 @@ GArray *machine_plan(const machine_shape *shape, const machine_job *jobs, uint32
     for (uint32_t n = 0; n < count; n++) {
         const machine_job *job = &jobs[n];
         uint32_t ring = 1 + job->cluster;
-        machine_counts after = {.of[MACHINE_MOVER_RING] = machine_slots_map(slots, job->windows)};
+        machine_counts after = {.of[MACHINE_MOVER_RING] = machine_slots_map(slots, job)};
         for (uint32_t other = 1; other <= shape->clusters; other++) {
             if (other != ring)
                 after.of[other] =

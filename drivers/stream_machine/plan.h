@@ -15,6 +15,7 @@ typedef struct {
     uint32_t srf_bytes;
     uint32_t srf_ways;
     uint32_t local_bytes;
+    gboolean can_discard;
 } machine_shape;
 
 typedef struct {
@@ -34,5 +35,7 @@ typedef struct {
     const machine_job *job; /* of a RUN */
 } machine_step;
 
-/* The machine_steps that start with an empty SRF, and leave DRAM as if `jobs` had run in order. */
-GArray *machine_plan(const machine_shape *shape, const machine_job *jobs, uint32_t count);
+/* The machine_steps that start with an empty SRF, and leave DRAM as if `jobs` had run in order,
+ * but for the `discarded` streamocl_windows. */
+GArray *machine_plan(const machine_shape *shape, const machine_job *jobs, uint32_t count,
+                     const GArray *discarded);

@@ -2,9 +2,11 @@
 
 #include "stream_machine/window.h"
 
-#include <stdlib.h>
-
-enum { LINE = MACHINE_LINE_BYTES, NO_WAY = MACHINE_MAX_WAYS };
+enum {
+    LINE = MACHINE_LINE_BYTES,
+    NO_WAY = MACHINE_MAX_WAYS,
+    TABLES_IN_SRF = 4, /* a look-up table may take this part of it */
+};
 
 /* What a slot will hold once the mover has run the steps so far. */
 typedef struct {
@@ -12,11 +14,13 @@ typedef struct {
     uint32_t user;   /* the last job with a window on it */
     gboolean dirty;  /* one of them may write it */
     uint32_t loaded; /* the mover's count when it is in place */
+    gboolean dead;   /* of a copy: the line is to be discarded */
 } slot;
 
 struct machine_slots {
     machine_steps *steps;
     const machine_counts *ends;
+    const machine_lifetimes *lifetimes;
     uint32_t ways;
     uint32_t set_bits;
     uint32_t count;
@@ -37,15 +41,17 @@ typedef struct {
     uint32_t way;
     uint32_t last_victim; /* the latest job that uses a line which it displaces */
     GPtrArray *taken;     /* its slots */
+    GArray *dead;         /* what they held, where that need not be written back */
 } stretch;
 
 machine_slots *machine_slots_new(const machine_shape *shape, machine_steps *steps,
-                                 const machine_counts *ends)
+                                 const machine_counts *ends, const machine_lifetimes *lifetimes)
 {
     uint32_t count = shape->srf_bytes / LINE;
     machine_slots *self = g_malloc0(sizeof *self + (count * sizeof(slot)));
     self->steps = steps;
     self->ends = ends;
+    self->lifetimes = lifetimes;
     self->ways = shape->srf_ways;
     self->set_bits = g_bit_nth_msf(count / shape->srf_ways, -1);
     self->count = count;
@@ -104,19 +110,87 @@ static uint64_t count_lines(const streamocl_window *window)
     return MIN(span, window->rows * ((skew + window->width + LINE - 1) / LINE));
 }
 
-/* ---- Loads ---- */
-
 static void add_move(machine_slots *self, machine_descriptor descriptor, uint32_t after_job)
 {
     machine_step step = {.descriptor = descriptor, .ring = MACHINE_MOVER_RING};
     machine_steps_add(self->steps, step, &self->ends[after_job]);
 }
 
+static int compare(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+/* ---- Stores ---- */
+
+/* A copy of a dirty slot, which is dead if no job after `last_job` reads it. */
+static slot as_leaving(const machine_slots *self, const slot *dirty, uint32_t last_job)
+{
+    slot leaving = *dirty;
+    uint32_t reader = machine_last_reader(self->lifetimes, dirty->line);
+    leaving.dead = reader <= last_job;
+    if (leaving.dead)
+        leaving.user = MAX(leaving.user, reader);
+    return leaving;
+}
+
+static gboolean leave_together(const slot *a, const slot *b)
+{
+    return a->user == b->user && a->dead == b->dead;
+}
+
+static int by_user_and_line(const void *first, const void *second)
+{
+    const slot *a = first;
+    const slot *b = second;
+    return a->user != b->user ? compare(a->user, b->user) : compare(a->line, b->line);
+}
+
+/* How many slots from `first` on leave with it, and have consecutive lines. */
+static uint32_t run_length(const slot *first, const slot *end)
+{
+    uint32_t length = 1;
+    while (first + length < end && leave_together(first, &first[length]) &&
+           first[length].line == first->line + length)
+        length++;
+    return length;
+}
+
+/* Writes back or discards the lines of these slots, each after its user, and empties the list. */
+static void store_lines(machine_slots *self, GArray *leaving)
+{
+    if (leaving->len == 0)
+        return;
+    g_array_sort(leaving, by_user_and_line);
+    const slot *end = &g_array_index(leaving, slot, leaving->len);
+    for (const slot *first = &g_array_index(leaving, slot, 0), *next; first < end; first = next) {
+        uint32_t length = run_length(first, end);
+        machine_descriptor store = {.operation = MACHINE_STORE,
+                                    .discard = first->dead,
+                                    .address = first->line * LINE,
+                                    .width = length * LINE,
+                                    .rows = 1};
+        for (next = first + length; next < end; next += length, store.rows++) {
+            uint32_t distance = (next->line - first->line) * LINE;
+            if (store.rows == 1)
+                store.pitch = distance;
+            if (!leave_together(first, next) || distance != store.rows * store.pitch ||
+                run_length(next, end) != length)
+                break;
+        }
+        add_move(self, store, first->user);
+    }
+    g_array_set_size(leaving, 0);
+}
+
+/* ---- Loads ---- */
+
 /* A stretch takes up to three descriptors: the end of a row, whole rows, and a row's beginning. */
 static void load_stretch(machine_slots *self, const streamocl_window *window, stretch *part)
 {
     if (part->taken->len == 0)
         return;
+    store_lines(self, part->dead);
     gboolean ends_row = part->end.address == row_end(window, part->end.row);
     for (position at = part->begin; at.row <= part->end.row;) {
         uint64_t end = at.row < part->end.row ? row_end(window, at.row) : part->end.address;
@@ -161,7 +235,8 @@ static uint32_t choose_way(const machine_slots *self, const slot *set, uint32_t 
 static void load_window(machine_slots *self, const streamocl_window *window)
 {
     g_autoptr(GPtrArray) taken = g_ptr_array_new();
-    stretch part = {.way = NO_WAY, .taken = taken};
+    g_autoptr(GArray) dead = g_array_new(FALSE, FALSE, sizeof(slot));
+    stretch part = {.way = NO_WAY, .taken = taken, .dead = dead};
     for (position at = {0, window->address}; at.row < window->rows; at = next_line(window, at)) {
         uint32_t line = at.address / LINE;
         if (find(self, line))
@@ -177,6 +252,9 @@ static void load_window(machine_slots *self, const streamocl_window *window)
         if (way != NO_WAY) {
             part.end = end_of_line(window, at);
             part.last_victim = MAX(part.last_victim, set[way].user);
+            slot victim = set[way].dirty ? as_leaving(self, &set[way], self->job - 1) : set[way];
+            if (victim.dead)
+                g_array_append_val(dead, victim);
             set[way] = (slot){.line = line, .user = self->job};
             g_ptr_array_add(taken, &set[way]);
         }
@@ -216,24 +294,34 @@ static void use_window(machine_slots *self, const streamocl_window *window)
     }
 }
 
-static int compare(uint64_t a, uint64_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int by_size(const void *a, const void *b)
 {
     return compare(count_lines(a), count_lines(b));
 }
 
+/* Whether an unpredictable window is a look-up table that is worth mapping. A look-up that misses
+ * costs about as much as fetching a line, and each work-item is taken to make one. */
+static gboolean is_small_table(const machine_slots *self, const streamocl_box *tile,
+                               const streamocl_window *window)
+{
+    double items = 1;
+    for (int i = 0; i < 3; i++)
+        items *= (double)(tile->end[i] - tile->begin[i]);
+    uint64_t lines = count_lines(window);
+    return !(window->flags & STREAMOCL_WINDOW_WRITE) && lines <= self->count / TABLES_IN_SRF &&
+           (double)lines <= items;
+}
+
 /* The windows to map: the smallest first, and the beginning of one more, up to three quarters of
  * the SRF. The rest of it lets the mover work ahead. */
-static GArray *choose_windows(const machine_slots *self, const GArray *windows)
+static GArray *choose_windows(const machine_slots *self, const machine_job *job)
 {
+    const GArray *windows = job->windows;
     GArray *chosen = g_array_new(FALSE, FALSE, sizeof(streamocl_window));
     for (guint i = 0; i < windows->len; i++) {
         const streamocl_window *window = &g_array_index(windows, streamocl_window, i);
-        if (!(window->flags & STREAMOCL_WINDOW_UNPREDICTABLE))
+        if (!(window->flags & STREAMOCL_WINDOW_UNPREDICTABLE) ||
+            is_small_table(self, &job->tile, window))
             g_array_append_vals(chosen, window, 1);
     }
     g_array_sort(chosen, by_size);
@@ -252,11 +340,12 @@ static GArray *choose_windows(const machine_slots *self, const GArray *windows)
     return g_array_set_size(chosen, kept);
 }
 
-uint32_t machine_slots_map(machine_slots *self, const GArray *windows)
+uint32_t machine_slots_map(machine_slots *self, const machine_job *job)
 {
+    const GArray *windows = job->windows;
     self->job++;
     self->loaded = 0;
-    g_autoptr(GArray) chosen = choose_windows(self, windows);
+    g_autoptr(GArray) chosen = choose_windows(self, job);
     const streamocl_window *first = (const streamocl_window *)chosen->data;
     for (guint i = 0; i < chosen->len; i++)
         use_window(self, &first[i]);
@@ -278,51 +367,16 @@ uint32_t machine_slots_map(machine_slots *self, const GArray *windows)
     return self->loaded;
 }
 
-/* ---- Stores ---- */
-
-static int by_user_and_line(const void *first, const void *second)
-{
-    const slot *a = first;
-    const slot *b = second;
-    return a->user != b->user ? compare(a->user, b->user) : compare(a->line, b->line);
-}
-
-/* How many slots from `first` on have its user and consecutive lines. */
-static uint32_t run_length(const slot *first, const slot *end)
-{
-    uint32_t length = 1;
-    while (first + length < end && first[length].user == first->user &&
-           first[length].line == first->line + length)
-        length++;
-    return length;
-}
-
 void machine_slots_flush(machine_slots *self)
 {
-    g_autofree slot *dirty = g_new(slot, self->count);
-    slot *end = dirty;
+    g_autoptr(GArray) dirty = g_array_new(FALSE, FALSE, sizeof(slot));
     for (uint32_t i = 0; i < self->count; i++) {
-        if (self->slots[i].dirty)
-            *end++ = self->slots[i];
-    }
-    qsort(dirty, end - dirty, sizeof *dirty, by_user_and_line);
-
-    for (const slot *first = dirty, *next; first < end; first = next) {
-        uint32_t length = run_length(first, end);
-        machine_descriptor store = {.operation = MACHINE_STORE,
-                                    .address = first->line * LINE,
-                                    .width = length * LINE,
-                                    .rows = 1};
-        for (next = first + length; next < end; next += length, store.rows++) {
-            uint32_t distance = (next->line - first->line) * LINE;
-            if (store.rows == 1)
-                store.pitch = distance;
-            if (next->user != first->user || distance != store.rows * store.pitch ||
-                run_length(next, end) != length)
-                break;
+        if (self->slots[i].dirty) {
+            slot leaving = as_leaving(self, &self->slots[i], self->job);
+            g_array_append_val(dirty, leaving);
         }
-        add_move(self, store, first->user);
     }
+    store_lines(self, dirty);
 
     /* A job can also dirty a line that it did not map, which the mover brought for a later one. */
     add_move(self, (machine_descriptor){.operation = MACHINE_STORE}, self->job);

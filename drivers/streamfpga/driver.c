@@ -1,4 +1,5 @@
 /* The stream machine's driver, on its RTL: simulated, or in an FPGA. */
+#include "stream_machine/architecture.h"
 #include "stream_machine/device.h"
 #include "stream_machine/error.h"
 #include "streamfpga/backends.h"
@@ -45,6 +46,10 @@ static gboolean open_transport(const streamocl_host *host, machine_description *
     if (!backends[settings.backend](&settings, description, transport, error))
         return FALSE;
     transport->timeout_ms = settings.timeout_ms;
+
+    /* Without a description, compile for the cores that a board of version 1 has. */
+    if (!settings.machine && transport->read(transport->self, MACHINE_REG_VERSION) == 1)
+        *description = machine_description_defaults(1);
     return TRUE;
 }
 

@@ -13,6 +13,7 @@ fpga_library = static_library(
     'rtl/bench.c',
     'rtl/checker.c',
     'rtl/dram.c',
+    'rtl/model_1.c',
     'settings.c',
     'system.c',
     'uio.c',

@@ -316,6 +316,10 @@ typedef struct streamocl_driver {
      * nanoseconds of CLOCK_MONOTONIC. */
     streamocl_status (*poll)(streamocl_device *device, streamocl_fence *fence, uint64_t *time_ns,
                              streamocl_error *error);
+
+    /* Optional, beside `queue` without fences, and just before `drain`: once the queued jobs have
+     * ended, nobody will look at these bytes. The device need not store them. */
+    void (*discard)(streamocl_device *device, uint64_t address, uint64_t bytes);
 } streamocl_driver;
 
 #endif

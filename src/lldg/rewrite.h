@@ -110,6 +110,12 @@ uint32_t socl_rewrite_run(socl_rewrite *rewrite, socl_set pinned,
 
 socl_store_report socl_rewrite_report(const socl_rewrite *rewrite, uint32_t command);
 
+/* Calls `visit` for each binding that the batch writes, of a buffer that nothing can see after it.
+ */
+void socl_rewrite_visit_released(const socl_rewrite *rewrite,
+                                 void (*visit)(const socl_binding *binding, void *data),
+                                 void *data);
+
 /* A bit for each argument through which chain[stage] stores at least `least_bytes` that nothing
  * else in the chain touches. Caching those would only cost a read of each line. */
 uint32_t socl_find_non_temporal(const socl_node *const *chain, uint32_t count, uint32_t stage,

@@ -125,6 +125,31 @@ static gboolean needs_drain(const socl_batch *batch, const socl_chain *chain)
     return first->transfer != NULL || socl_node_is_serial(first);
 }
 
+typedef struct {
+    const socl_scheduler *scheduler;
+    const socl_batch *batch;
+    const socl_chain *unqueued; /* the first such chain */
+} discarder;
+
+/* Tells the device of a released buffer, unless one of the batch's later commands binds it. */
+static void discard(const socl_binding *released, void *data)
+{
+    const discarder *self = data;
+    const socl_schedule *schedule = self->batch->schedule;
+    for (const socl_chain *c = self->unqueued; c < schedule->chains + schedule->chain_count; c++) {
+        for (uint32_t s = 0; s < c->stage_count; s++) {
+            const socl_node *node = &self->batch->commands[c->stages[s].command]->node;
+            socl_binding room[2];
+            const socl_binding *bindings;
+            for (uint32_t b = socl_node_bindings(node, room, &bindings); b-- > 0;)
+                if (socl_bindings_overlap(released, &bindings[b]))
+                    return;
+        }
+    }
+    self->scheduler->driver->discard(self->scheduler->device, released->device_address,
+                                     released->size);
+}
+
 static void run_batch(socl_scheduler *scheduler, const socl_batch *batch)
 {
     const socl_schedule *schedule = batch->schedule;
@@ -141,8 +166,12 @@ static void run_batch(socl_scheduler *scheduler, const socl_batch *batch)
             queued[count++] = batch->commands[chain->stages[s].command];
         if (chain + 1 < end && !needs_drain(batch, chain) && !needs_drain(batch, chain + 1))
             continue;
-        if (count != 0 && queued[0]->node.kernel != NULL)
+        if (count != 0 && queued[0]->node.kernel != NULL) {
+            if (batch->rewrite != NULL && scheduler->driver->discard != NULL)
+                socl_rewrite_visit_released(batch->rewrite, discard,
+                                            &(discarder){scheduler, batch, chain + 1});
             drain(&self.sink, queued, count);
+        }
         for (uint32_t c = 0; c < count; c++) {
             queued[c]->unfinished_tasks = 0;
             socl_complete(scheduler, queued[c], self.sink.now);

@@ -201,6 +201,60 @@ static void run_histogram(void)
     assert_holds(cl, totals, model, sizeof model);
 }
 
+/* Indirect reads of a table that is far smaller than their number. */
+static void run_lookup(void)
+{
+    enum { ENTRIES = 1024 };
+    const int count = small ? 1 << 12 : 1 << 16;
+    const size_t bytes = count * sizeof(int);
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_kernel) gather = build_kernel(cl, KERNELS, "gather");
+    g_autofree int *values = new_integers(ENTRIES, 1 << 20);
+    g_autofree int *model = new_integers(count, ENTRIES);
+    g_auto(cl_mem) table = test_cl_buffer(cl, ENTRIES * sizeof(int), values);
+    g_auto(cl_mem) indices = test_cl_buffer(cl, bytes, model);
+    g_auto(cl_mem) gathered = test_cl_buffer(cl, bytes, model);
+    test_cl_set_args(gather, ARG(gathered), ARG(table), ARG(indices));
+    test_cl_launch(cl, gather, (test_range){.global = {count}});
+    for (int i = 0; i < count; i++)
+        model[i] = values[model[i]];
+    assert_holds(cl, gathered, model, bytes);
+}
+
+/* Two steps of the stencil, with a buffer between them that is released at once. The second covers
+ * only what the first has given neighbours. */
+static void run_temporary(void)
+{
+    const int side = small ? 68 : 260, count = side * side;
+    const size_t bytes = count * sizeof(float);
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_kernel) relax = build_kernel(cl, KERNELS, "relax");
+    float *grids[3];
+    cl_mem buffers[3];
+    for (int i = 0; i < 3; i++) {
+        grids[i] = new_floats(count);
+        buffers[i] = test_cl_buffer(cl, bytes, i == 1 ? NULL : grids[i]);
+    }
+
+    for (int step = 1; step < 3; step++) {
+        const float *from = grids[step - 1];
+        size_t inside = side - (2 * step);
+        test_cl_set_args(relax, ARG(buffers[step]), ARG(buffers[step - 1]), ARG_VALUE(int, side));
+        test_cl_launch(cl, relax, (test_range){.global = {inside, inside}, .offset = {step, step}});
+        for (int y = step; y < side - step; y++) {
+            for (int i = (y * side) + step; i < ((y + 1) * side) - step; i++)
+                grids[step][i] =
+                    (from[i - 1] + from[i + 1] + from[i - side] + from[i + side]) * 0.25F;
+        }
+    }
+    assert_cl(clReleaseMemObject(buffers[1]));
+    assert_holds(cl, buffers[2], grids[2], bytes);
+    assert_cl(clReleaseMemObject(buffers[0]));
+    assert_cl(clReleaseMemObject(buffers[2]));
+    for (int i = 0; i < 3; i++)
+        g_free(grids[i]);
+}
+
 /* Results that are rounded in every step, and that OpenCL does not fix to the last bit. */
 static void run_maths(void)
 {
@@ -320,6 +374,8 @@ int main(int argc, char **argv)
     g_test_add_func("/align", run_align);
     g_test_add_func("/matrix", run_matrix);
     g_test_add_func("/histogram", run_histogram);
+    g_test_add_func("/lookup", run_lookup);
+    g_test_add_func("/temporary", run_temporary);
     g_test_add_func("/maths", run_maths);
     g_test_add_func("/printf", run_printf);
     g_test_add_func("/faults", run_faults);

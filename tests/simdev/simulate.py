@@ -40,8 +40,8 @@ def simulate(
 ) -> Run:
     """Runs a program, which checks its own results, and returns the last device's counters.
 
-    The program's name may be followed by options. `machine` is the text of a description, and
-    `extra` has further variables.
+    The program's name may be followed by options. `machine` is the text of a description, or
+    empty for the built-in machine, and `extra` has further variables.
     """
     driver = devices.split(",")[-1]
     with tempfile.TemporaryDirectory() as folder:
@@ -53,9 +53,10 @@ def simulate(
             "STREAMOCL_DEVICES": devices,
             "STREAMOCL_LOG": "error",
             "STREAMOCL_MODE": mode,
-            f"STREAMOCL_{driver.upper()}_MACHINE": str(description),
             "STREAMOCL_STATS": str(stats),
         } | extra
+        if machine:
+            variables[f"STREAMOCL_{driver.upper()}_MACHINE"] = str(description)
         command = [str(BUILD / "tests/simdev/programs"), "-p", *shlex.split(f"/{program}")]
         done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
         if done.returncode != 0:
@@ -96,7 +97,7 @@ def print_default_machine() -> None:
 def print_sweep(title: str, section: str, key: str, values: tuple[int, ...]) -> None:
     print_heading(title, *(f"{p}: {what}" for p in SWEPT for what in ("gain", "bytes")))
     for value in values:
-        machine = json.dumps({section: {key: value}})
+        machine = json.dumps({"version": 2, section: {key: value}})
         cells = []
         for program in SWEPT:
             normal, stream = (simulate(program, mode, machine) for mode in ("normal", "stream"))

@@ -89,7 +89,7 @@ static void test_keys_are_set_by_name(void)
     static const char *const cases[][3] = {
         {"srf.kib", "96", "srf.kib: '96' is not a power of two from 4 to 16384"},
         {"srf", "1", "srf.: no such key; there are kib, ways, banks"},
-        {"", "1", ": no such key; there are name, *"},
+        {"", "1", ": no such key; there are version, *"},
         {"operations.f.latency", "1", "operations.f.latency: only a description can set this"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define ONE_CORE "simdev/machines/one-core.yaml"
+#define VERSION_1 "simdev/machines/one-cluster.yaml"
 
 enum { POINTER = 5, COUNT = 6, VALUE = 7, LOCAL_POINTER = 8, ONE = 9, ROUNDS = 100 };
 
@@ -60,14 +61,14 @@ static void test_instructions_take_their_cycles(void)
 
 static void test_cores_share_the_port_and_the_lock(void)
 {
-    g_autoptr(bare_machine) machine = bare_open(NULL);
+    g_autoptr(bare_machine) machine = bare_open(VERSION_1);
     const machine_description *d = &machine->description;
     uint32_t store = encode_s(RV_SW, POINTER, VALUE, MACHINE_LINE_BYTES);
     uint32_t atomic = encode_r(RV_AMOADD, VALUE, POINTER, COUNT);
-    g_assert_cmpfloat(cost_of(NULL, store, MACHINE_CYCLES), ==,
+    g_assert_cmpfloat(cost_of(VERSION_1, store, MACHINE_CYCLES), ==,
                       d->cores * (d->dram.burst_overhead_cycles + 1));
-    g_assert_cmpfloat(cost_of(NULL, store, MACHINE_DRAM_WRITE_BYTES), ==, d->cores * 4);
-    g_assert_cmpfloat(cost_of(NULL, atomic, MACHINE_CYCLES), ==,
+    g_assert_cmpfloat(cost_of(VERSION_1, store, MACHINE_DRAM_WRITE_BYTES), ==, d->cores * 4);
+    g_assert_cmpfloat(cost_of(VERSION_1, atomic, MACHINE_CYCLES), ==,
                       d->cores * (d->cycles.srf_load + 1));
 }
 
@@ -106,6 +107,34 @@ static void test_unfetched_line_merges_with_dram(void)
     g_assert_cmphex(data[MACHINE_LINE_BYTES / 4], ==, 0x55005555);
     g_assert_cmpuint(machine->controller.counters[MACHINE_SRF_MISSES], ==, 1);
     g_assert_cmpuint(machine->controller.counters[MACHINE_DRAM_WRITE_BYTES], ==, 128);
+}
+
+/* Whether a store reaches DRAM although a STORE with `discard` follows it. */
+static gboolean survives_a_discard(const char *file)
+{
+    const uint32_t code[] = {encode_u(RV_LUI, POINTER, BARE_DATA),
+                             encode_s(RV_SW, POINTER, POINTER, 0), RV_ECALL};
+    g_autoptr(bare_machine) machine = bare_open(file);
+    machine_descriptor discard = first_line;
+    discard.operation = MACHINE_STORE;
+    discard.discard = discard.wait_ring = discard.wait_count = 1;
+    const machine_step plan[] = {
+        {.descriptor = first_line},
+        {.descriptor = {.operation = MACHINE_RUN, .wait_count = 1}, .ring = 1},
+        {.descriptor = discard},
+        {.descriptor = {.operation = MACHINE_STORE}},
+    };
+    g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof *plan);
+    g_array_append_vals(steps, plan, G_N_ELEMENTS(plan));
+    memcpy(machine->memory + BARE_CODE, code, sizeof code);
+    g_assert_true(machine_controller_run(&machine->controller, steps, TRUE, NULL, NULL, NULL));
+    return *(uint32_t *)(machine->memory + BARE_DATA) == BARE_DATA;
+}
+
+static void test_only_version_2_discards(void)
+{
+    g_assert_true(survives_a_discard(ONE_CORE));
+    g_assert_false(survives_a_discard(NULL));
 }
 
 static void test_address_zero_starts_unreserved(void)
@@ -202,6 +231,7 @@ int main(int argc, char **argv)
                     test_mover_streams_at_the_port_s_rate);
     g_test_add_func("/machine/unfetched-line-merges-with-dram",
                     test_unfetched_line_merges_with_dram);
+    g_test_add_func("/machine/only-version-2-discards", test_only_version_2_discards);
     g_test_add_func("/machine/faults-are-recorded", test_faults_are_recorded);
     g_test_add_func("/machine/bad-descriptors-end-in-errors", test_bad_descriptors_end_in_errors);
     g_test_add_func("/machine/absent-machine-is-refused", test_absent_machine_is_refused);

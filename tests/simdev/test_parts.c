@@ -20,12 +20,36 @@ static void test_description_overrides_the_default(void)
     g_assert_cmpuint(odd.dram.latency_cycles, ==, standard.dram.latency_cycles);
 }
 
+static char *text_of(const char *file)
+{
+    g_auto(machine_description) description = {0};
+    g_assert_true(
+        machine_description_read(g_test_get_filename(G_TEST_DIST, file, NULL), &description, NULL));
+    g_strlcpy(description.name, "default", sizeof description.name);
+    return machine_description_to_yaml(&description);
+}
+
+/* The first file gives every key that release 0.1 had, with its default. */
+static void test_description_without_a_version_keeps_its_defaults(void)
+{
+    g_autofree char *released = text_of("simdev/released/0.1/default.yaml");
+    g_autofree char *empty = text_of("simdev/machines/empty.yaml");
+    g_assert_cmpstr(empty, ==, released);
+
+    machine_description built_in;
+    g_assert_true(machine_description_read(NULL, &built_in, NULL));
+    g_assert_true(machine_is_dual_issue(&built_in));
+    g_autofree char *latest = machine_description_to_yaml(&built_in);
+    g_autofree char *versioned = text_of("simdev/machines/version-2.yaml");
+    g_assert_cmpstr(versioned, ==, latest);
+}
+
 static void test_wrong_description_is_explained(void)
 {
     static const char *const cases[][2] = {
         {"key", ":3: srf.size: no such key; there are kib, ways, banks"},
         {"section",
-         ":1: core: no such key; there are name, *, watchdog_cycles, srf, dram, *, operations"},
+         ":1: core: no such key; there are version, *, watchdog_cycles, srf, dram, *, operations"},
         {"size", ":4: srf.kib: '96' is not a power of two from 4 to 16384"},
         {"range", ":2: clusters: '17' is not a whole number from 1 to 16"},
         {"list", ":1: cores: expected one value; lists are for streamocl sweep"},
@@ -140,6 +164,8 @@ static void test_split_is_even(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/description/without-a-version-keeps-its-defaults",
+                    test_description_without_a_version_keeps_its_defaults);
     g_test_add_func("/description/overrides-the-default", test_description_overrides_the_default);
     g_test_add_func("/description/wrong-one-is-explained", test_wrong_description_is_explained);
     g_test_add_func("/heap/joins-what-is-returned", test_heap_joins_what_is_returned);

@@ -83,7 +83,7 @@ static machine_descriptor random_move(void)
     return (machine_descriptor){
         .operation = stores ? MACHINE_STORE : MACHINE_LOAD,
         .way = g_test_rand_int_range(0, 2),
-        .fetch = g_test_rand_bit(),
+        .fetch = !stores && g_test_rand_bit(),
         .address = BARE_DATA + random_line() + g_test_rand_int_range(0, LINE),
         .width = g_test_rand_int_range(1, 2 * LINE),
         .rows = stores_all ? 0 : g_test_rand_int_range(1, 3),
@@ -160,6 +160,8 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_data_func("/races/default", NULL, test_mover_never_changes_results);
+    g_test_add_data_func("/races/dual-64", "streamfpga/machines/dual-64.yaml",
+                         test_mover_never_changes_results);
     g_test_add_data_func("/races/hx8k", "../drivers/stream_machine/machines/hx8k.yaml",
                          test_mover_never_changes_results);
     return g_test_run();

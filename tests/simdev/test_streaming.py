@@ -29,6 +29,23 @@ def test_atomics_and_indirect_accesses_bypass_the_srf() -> None:
         assert simulate("histogram", mode).counters["srf_misses"] > 0
 
 
+def test_small_table_is_mapped() -> None:
+    assert simulate("lookup").counters["srf_misses"] == 0
+
+
+def test_released_temporary_stays_on_chip() -> None:
+    grid = 260 * 260 * 4
+    assert simulate("temporary").counters["dram_write_bytes"] < 1.01 * grid
+    for stored in (simulate("temporary", "normal"), simulate("temporary", machine="version: 1")):
+        assert stored.counters["dram_write_bytes"] > 1.9 * grid, stored
+
+
+def test_fused_chain_gains_on_fast_dram() -> None:
+    arty = (TESTS.parent / "drivers/stream_machine/machines/arty-a7.yaml").read_text()
+    normal, stream = (simulate("chain", mode, arty) for mode in MODES)
+    assert normal.cycles >= 2 * stream.cycles, (stream, normal)
+
+
 def test_example_machines_give_right_answers() -> None:
     examples = sorted((TESTS.parent / "drivers/stream_machine/machines").glob("*.yaml"))
     cycles = {simulate("align", machine=example.read_text()).cycles for example in examples}

@@ -141,7 +141,7 @@ def missing_files_are_named(board: Board) -> None:
 def other_hardware_is_left_alone(board: Board) -> None:
     assert_logs(board.run("no-device", "identity"), "its identity is 0x4d525454")
     assert board.traffic()["register_writes"] == 0
-    assert_logs(board.run("no-device", "version"), "0x4d525453, version 2")
+    assert_logs(board.run("no-device", "version"), "0x4d525453, version 3")
     assert board.traffic()["register_writes"] == 0
 
 

@@ -107,7 +107,7 @@ static void test_neither_side_loses_a_byte(card *self, const void *unused G_GNUC
 
 /* ---- The checker ---- */
 
-#define BURST(address, beats) {true, address, (beats) - 1, AXI_WORD_SIZE, AXI_INCR}
+#define BURST(address, beats) {true, address, (beats) - 1, 2, AXI_INCR}
 #define BEAT(is_last) {.valid = true, .strobes = 0xf, .last = (is_last)}
 
 static void test_checker_knows_the_rules(void)
@@ -125,7 +125,7 @@ static void test_checker_knows_the_rules(void)
         {{{.master.aw = BURST(0, 1)}}, "AW changed before AWREADY"},
         {{{.master.w = BEAT(false)}, {.master.w = BEAT(true)}}, "W changed before WREADY"},
         {{{.master.ar = BURST(4092, 2)}}, "a burst crosses a 4 KiB boundary"},
-        {{{.master.aw = BURST(2, 1)}}, "a burst is not an INCR of up to 16 aligned words"},
+        {{{.master.aw = BURST(2, 1)}}, "a burst is not an INCR of up to 16 whole, aligned beats"},
         {{{.master = {.aw = BURST(0, 2), .w = BEAT(true)}, .slave = ready}},
          "WLAST does not match AWLEN"},
         {{{.master = {.aw = BURST(0, 1), .w = BEAT(false)}, .slave = ready}},
@@ -139,7 +139,7 @@ static void test_checker_knows_the_rules(void)
          "BVALID before a write's address and data"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        axi_checker checker = {0};
+        axi_checker checker = {.beat_bytes = 4};
         const char *rule = NULL;
         for (size_t c = 0; c < G_N_ELEMENTS(cases[i].cycles) && !rule; c++)
             rule = axi_check(&checker, &cases[i].cycles[c]);
@@ -155,7 +155,7 @@ static uint32_t write_then_read(rtl_dram *dram, axi_checker *checker, uint32_t v
     axi_bus bus = {
         .master = {.aw = BURST(0, 1), .w = BEAT(true), .b_ready = true, .r_ready = true}};
     axi_master *master = &bus.master;
-    master->w.data = value;
+    master->w.data[0] = value;
     uint32_t found = 0;
     for (int asked = 0, answers = 0; answers < 2;) {
         if (!master->aw.valid && !master->w.valid && !asked++)
@@ -166,18 +166,17 @@ static uint32_t write_then_read(rtl_dram *dram, axi_checker *checker, uint32_t v
         master->ar.valid &= !bus.slave.ar_ready;
         master->w.valid &= !bus.slave.w_ready;
         answers += bus.slave.b.valid + bus.slave.r.valid;
-        found = bus.slave.r.valid ? bus.slave.r.data : found;
+        found = bus.slave.r.valid ? bus.slave.r.data[0] : found;
     }
     return found;
 }
 
 static void test_reads_overtake_writes_only_with_a_seed(void)
 {
-    machine_description description;
-    g_assert_true(machine_description_read(NULL, &description, NULL));
+    machine_description description = machine_description_defaults(1);
     for (uint32_t seed = 0; seed < 3; seed++) {
         uint32_t word = 0, stale = 0;
-        axi_checker checker = {0};
+        axi_checker checker = {.beat_bytes = 4};
         rtl_dram *dram =
             rtl_dram_new(&(fpga_settings){.rtl_seed = seed}, &description, (uint8_t *)&word);
         for (uint32_t value = 1; value < 1000; value++) {

@@ -1,6 +1,7 @@
 """The driver on the simulated RTL. TEST_MANY_SEEDS=1 runs many more random cases."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from functools import cache
@@ -15,6 +16,7 @@ FOLDER = tempfile.TemporaryDirectory()
 WORK = Path(FOLDER.name)
 DRIVER = BUILD / "drivers/streamfpga"
 SMALL_MACHINE = SOURCE / "drivers/stream_machine/machines/hx8k.yaml"
+DUAL_MACHINE = TESTS / "streamfpga/machines/dual-64.yaml"
 ROUNDS = 10 if os.environ.get("TEST_MANY_SEEDS") else 1
 
 
@@ -23,6 +25,23 @@ def model_of(machine: Path) -> Path:
     model = WORK / f"{machine.stem}.so"
     run(DRIVER / "streamocl-verilate", machine, model)
     return model
+
+
+def released_model_of(machine: Path) -> Path:
+    """With the pins and the parameters that release 0.1 gave its models."""
+    folder, hardware = WORK / "0.1", SOURCE / "drivers/streamfpga"
+    shutil.copytree(hardware / "rtl", folder / "rtl")
+    shutil.copytree(TESTS / "streamfpga/released/0.1/rtl", folder / "rtl", dirs_exist_ok=True)
+    (folder / "hw").symlink_to(hardware / "hw")
+    (folder / "streamocl-rtl-parameters").symlink_to(DRIVER / "streamocl-rtl-parameters")
+    script = (hardware / "streamocl-verilate.in").read_text().replace("@SOURCES@", str(folder))
+    (folder / "streamocl-verilate").write_text(script)
+    run("bash", folder / "streamocl-verilate", machine, folder / "model.so")
+    return folder / "model.so"
+
+
+def models_and(*others: Path) -> str:
+    return ":".join(map(str, (DRIVER / "streamfpga-model.so", *others)))
 
 
 def complaint(*command: str | Path) -> str:
@@ -66,7 +85,10 @@ def test_hazards_are_kept() -> None:
 
 
 def test_registers_behave_as_simdevs_do() -> None:
-    models = f"{DRIVER}/streamfpga-model.so:{model_of(TESTS / 'simdev/machines/one-core.yaml')}"
+    machines = TESTS / "simdev/machines"
+    models = models_and(
+        released_model_of(machines / "one-core.yaml"), model_of(machines / "one-cluster.yaml")
+    )
     run(BUILD / "tests/streamfpga/test_machine", RTL_MODELS=models)
     for seed in range(1, ROUNDS + 1):
         run(
@@ -77,7 +99,7 @@ def test_registers_behave_as_simdevs_do() -> None:
 
 
 def test_mover_races_with_cores() -> None:
-    models = f"{DRIVER}/streamfpga-model.so:{model_of(SMALL_MACHINE)}"
+    models = models_and(model_of(SMALL_MACHINE), model_of(DUAL_MACHINE))
     for seed in range(2 * ROUNDS + 1):
         run(BUILD / "tests/streamfpga/test_races", RTL_MODELS=models, **settings(rtl_seed=seed))
 
@@ -90,15 +112,25 @@ def test_small_machine() -> None:
         on_both(f"{program} --small", "normal", machine, rtl_model=model, rtl_seed=seed)
 
 
+def test_tables_and_temporaries_stay_on_chip() -> None:
+    machine, model = DUAL_MACHINE.read_text(), model_of(DUAL_MACHINE)
+    for seed in (0, 1, 2):
+        looked_up = on_both("lookup --small", "stream", machine, rtl_model=model, rtl_seed=seed)
+        assert looked_up.rtl.counters["srf_misses"] == 0, looked_up
+        relaxed = on_both("temporary --small", "stream", machine, rtl_model=model, rtl_seed=seed)
+        assert relaxed.rtl.counters["dram_write_bytes"] < 1.1 * 68 * 68 * 4, relaxed
+
+
 def test_description_times_the_dram() -> None:
-    slow = on_both("chain --small", machine="dram: {megabytes_per_second: 70, latency_cycles: 40}")
+    machine = "version: 2\ndram: {megabytes_per_second: 70, latency_cycles: 40}"
+    slow = on_both("chain --small", machine=machine)
     assert abs(slow.error) <= TOLERANCE, slow
     assert slow.rtl.cycles > 1.5 * on_rtl("chain --small").cycles, slow
 
 
 def test_faults_are_explained_and_survived() -> None:
     for seed in (0, 1):
-        log = on_rtl("faults", machine="watchdog_cycles: 20000", rtl_seed=seed).log
+        log = on_rtl("faults", machine="version: 2\nwatchdog_cycles: 20000", rtl_seed=seed).log
         assert "store to the bad address" in log, log
         assert "the watchdog ended a job after 20000 cycles" in log, log
 
@@ -123,8 +155,11 @@ def test_mistakes_are_explained() -> None:
         ("", "xdma_dram_address", "0x100", "is not a multiple of 4096"),
         ("", "rtl_model", WORK / "absent.so", "absent.so: cannot open"),
         ("", "rtl_model", DRIVER / "streamocl-streamfpga.so", "is not a model"),
-        ("cores: 3", "backend", "rtl", "has CORES=3, but the model was built with CORES=4"),
-        ("issue_width: 2", "backend", "rtl", "issue_width: the RTL implements only 1, not 2"),
+        ("cores: 4", "backend", "rtl", "has VERSION=1, but the model was built with VERSION=2"),
+        ("{version: 2, cores: 3}", "backend", "rtl", "CORES=3, but the model was built with"),
+        ("issue_width: 2", "backend", "rtl", "without version: 2, the RTL implements only 1"),
+        ("{version: 2, issue_width: 3}", "backend", "rtl", "the RTL implements only 1 to 2, not 3"),
+        ("{version: 2, cycles.float: 3}", "backend", "rtl", "the RTL implements only 5, not 3"),
     ):
         log = simulate("no-device", "stream", machine, "streamfpga", **settings(**{key: value})).log
         assert reason in log, log

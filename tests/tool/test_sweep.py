@@ -322,6 +322,26 @@ def test_kernels_edited_meanwhile_give_no_results() -> None:
         assert column("status") == ["ok"] * 4
 
 
+def test_folder_of_the_first_format_opens() -> None:
+    with workplace(""):
+        shutil.copytree(HERE / "released/format-1", ".", dirs_exist_ok=True)
+        old = {row["id"]: row for row in rows()}
+        assert {machine["id"] for machine in sweep("--list")["machines"]} == set(old)
+        for name in old:
+            kept = Path.cwd() / RESULTS / f"machines/{name}.yaml"
+            assert [machine["id"] for machine in listed(f"base: {kept}")] == [name]
+        assert "another sweep" in complaint("sweep", "space.yaml", "--", *SQUARE)
+        sweep("--restart", "--", *SQUARE)
+        assert set(column("id")) == set(old)
+
+
+def test_version_chooses_the_defaults() -> None:
+    machines = listed("version: [1, 2]\nmachines: [{cores: 4}, {issue_width: 2}]")
+    found = [(m["values"]["version"], m["values"]["issue_width"]) for m in machines]
+    assert found == [(1, 1), (2, 2), (1, 2)]
+    assert [m["extrapolated"] != [] for m in machines] == [False, False, True]
+
+
 def test_other_files_are_not_overwritten() -> None:
     for name in ("results.csv", "journal.jsonl"):
         with workplace(FOUR):

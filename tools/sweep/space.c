@@ -99,7 +99,7 @@ static gboolean check_operations(const char *path, const machine_description *ba
     return objects != NULL;
 }
 
-/* An empty `spelling` stands for the built-in machine. */
+/* An empty `spelling` stands for the defaults of version 1. */
 static gboolean load_base(const reader *self, const char *spelling, GError **error)
 {
     if (g_hash_table_contains(self->result->bases, spelling))
@@ -112,8 +112,8 @@ static gboolean load_base(const reader *self, const char *spelling, GError **err
     g_hash_table_insert(self->result->bases, g_strdup(spelling), base);
     if (*spelling)
         return machine_description_read(path, base, error) && check_operations(path, base, error);
-    return machine_description_read(NULL, base, error) &&
-           machine_description_set(base, "name", NO_NAME, error);
+    *base = machine_description_defaults(1);
+    return machine_description_set(base, "name", NO_NAME, error);
 }
 
 static gboolean add_value(const reader *self, axis *to, GHashTable *seen, const socl_yaml *node)
@@ -314,16 +314,28 @@ static json_t *list_values(const space *self, const machine_description *machine
     return values;
 }
 
-/* `choices` has the index of a value for each axis. `machines` is an object, by id. */
-static void add_machine(const space *self, const grid *axes, const guint *choices, json_t *machines)
+/* `choices` has the index of a value for each axis. The result is empty if there is no such axis.
+ */
+static const char *choice_of(const grid *axes, const guint *choices, const char *key)
 {
-    const char *base = "";
     for (guint i = 0; i < axes->len; i++) {
         const axis *chosen = axes->pdata[i];
-        if (g_str_equal(chosen->key, base_key))
-            base = chosen->values->pdata[choices[i]];
+        if (g_str_equal(chosen->key, key))
+            return chosen->values->pdata[choices[i]];
     }
+    return "";
+}
+
+/* `machines` is an object, by id. */
+static void add_machine(const space *self, const grid *axes, const guint *choices, json_t *machines)
+{
+    const char *base = choice_of(axes, choices, base_key);
     machine_description machine = *(machine_description *)g_hash_table_lookup(self->bases, base);
+    const char *version = choice_of(axes, choices, "version");
+    if (!*base && *version) {
+        machine = machine_description_defaults(g_ascii_strtoull(version, NULL, 10));
+        machine_description_set(&machine, "name", NO_NAME, NULL);
+    }
     for (guint i = 0; i < axes->len; i++) {
         const axis *chosen = axes->pdata[i];
         if (!g_str_equal(chosen->key, base_key))

@@ -1,4 +1,6 @@
-# The default cores on the 16-bit DDR3L of a Digilent Arty A7, at 667 MT/s.
+# The default cores on the 16-bit DDR3L of a Digilent Arty A7-100T, at 667 MT/s. The machine fits its
+# XC7A100T, but nothing has timed it there: the clock is nominal.
+version: 2
 name: arty-a7
 dram:
   mib: 256

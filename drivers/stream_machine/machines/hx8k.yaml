@@ -1,4 +1,5 @@
-# One core with a serial multiplier, whose RTL fits an iCE40 HX8K, on 16-bit SDRAM.
+# One core with a serial multiplier, whose RTL has been placed and routed for an iCE40 HX8K at this
+# clock, on 16-bit SDRAM.
 name: hx8k
 clock_mhz: 25
 clusters: 1

@@ -1,4 +1,5 @@
-# About the least that still streams, on 16-bit SDRAM.
+# About the least that still streams, on 16-bit SDRAM. It has not been placed on any part, and the
+# clock is nominal.
 name: tiny
 clock_mhz: 25
 clusters: 1

@@ -1,4 +1,6 @@
-# Four times the default's cores and SRF, on the DRAM of arty-a7.yaml.
+# Four times the default's cores and SRF, on the DRAM of arty-a7.yaml. It is for simulation: it has
+# not been synthesised for any part, and the clock is nominal.
+version: 2
 name: wide
 clusters: 4
 cores: 8

@@ -5,6 +5,7 @@
 module counters #(
     parameter  int CLUSTERS = 2,
     parameter  int CORES = 8,  // of the machine
+    parameter  int BEAT_BYTES = 4,
     localparam int BYTE_BITS = $clog2(4 * CORES + 1)
 ) (
     input logic clock,
@@ -12,14 +13,14 @@ module counters #(
     input logic reset,  // for at least 64 cycles
 
     input logic                running,
-    input logic                word_read,
-    input logic                word_written,
+    input logic                beat_read,
+    input logic                beat_written,
     input logic [BYTE_BITS-1:0] forwarded_bytes,
     input logic [BYTE_BITS-1:0] cross_cluster_bytes,
     input logic [CLUSTERS-1:0] jobs,
     input logic [CLUSTERS-1:0] prefetch_stalls,
     input logic [CLUSTERS-1:0] dependence_stalls,
-    input logic [   CORES-1:0] retired,
+    input logic [ 2*CORES-1:0] retired,
     input logic [   CORES-1:0] hits,
     input logic [   CORES-1:0] misses,
     input logic [   CORES-1:0] fetch_stalls,
@@ -30,8 +31,8 @@ module counters #(
     output logic [ 4:0] counter_half,  // twice the counter's number, plus 1 for its high half
     output logic [31:0] counter_total
 );
-  // In a round of 32 cycles, none gains more than 4 for each core in each cycle.
-  localparam int BITS = $clog2(32 * 4 * CORES + 1);
+  // In a round of 32 cycles, none gains more than a beat, or 4 for each core, in each cycle.
+  localparam int BITS = $clog2(32 * (4 * CORES > BEAT_BYTES ? 4 * CORES : BEAT_BYTES) + 1);
   localparam int LANE_BITS = $clog2(CORES + 1);
 
   function automatic logic [BITS-1:0] ones(input logic [CORES-1:0] lanes);
@@ -45,10 +46,10 @@ module counters #(
   wire [BITS-1:0] gathered[16];
 
   assign events[0]  = BITS'(running);
-  assign events[1]  = ones(retired);
+  assign events[1]  = ones(retired[0+:CORES]) + ones(retired[CORES+:CORES]);
   assign events[2]  = ones(CORES'(jobs));
-  assign events[3]  = word_read ? 4 : 0;
-  assign events[4]  = word_written ? 4 : 0;
+  assign events[3]  = beat_read ? BITS'(BEAT_BYTES) : 0;
+  assign events[4]  = beat_written ? BITS'(BEAT_BYTES) : 0;
   assign events[5]  = ones(hits);
   assign events[6]  = ones(misses);
   assign events[7]  = BITS'(forwarded_bytes);

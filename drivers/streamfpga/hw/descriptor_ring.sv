@@ -39,15 +39,15 @@ module descriptor_ring #(
   logic has_operation, ring_exists;
   logic [RING_BITS-1:0] wait_ring;
   logic [31:0] wait_count;
+  logic [10:0] next_count;  // of the descriptor to be read next, which is known a cycle ahead
   logic [32:5] entry;
 
   // The host never has more than 2,048 descriptors in a ring, so 12 bits tell the ends apart.
   assign empty = head[11:0] == tail;
-  assign entry = 28'(rings_address) + 28'({5'(NUMBER), head[10:0]});
-  assign in_memory = entry[32:6] < 27'(memory_lines);
+  assign next_count = head[10:0] + 11'(waiting || working);
+  assign entry = 28'(rings_address) + 28'({5'(NUMBER), next_count});
   assign wants_next = enabled && !empty && !reading && !waiting && !working;
   assign read_asks = wants_next && in_memory;
-  assign read_address = {entry[31:5], 5'b0};
   assign bad_descriptor = (wants_next && !in_memory) || (waiting && !ring_exists);
 
   assign due = ring_exists && $signed(heads[32*wait_ring+:32] - wait_count) >= 0;
@@ -66,6 +66,8 @@ module descriptor_ring #(
       endcase
     end
 
+    in_memory <= entry[32:6] < 27'(memory_lines);
+    read_address <= {entry[31:5], 5'b0};
     reading <= read_granted || (reading && !(beat_valid && beat_number == 7));
     waiting <= blocked || (beat_valid && beat_number == 7);
     working <= start || (working && !finished);

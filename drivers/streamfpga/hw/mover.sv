@@ -5,12 +5,15 @@
 //   fill       with `map`, also fill the slot if it was clean; alone, fill it unless it is filled
 //   clean      write back the line
 //   clean_set  write back one line of its set
+// With `discards`, a write-back only marks the bytes clean.
 // The bank refuses, and changes nothing, if the slot is busy or a burst is needed but not allowed.
 module mover #(
     parameter  int ADDRESS_BITS = 27,
     parameter  int SETS = 256,
     parameter  int WAYS = 8,
     parameter  int OUTSTANDING_BURSTS = 2,
+    parameter  bit CAN_DISCARD = 0,
+    parameter  bit PIPELINED = 0,  // takes a third cycle for each line, for a faster clock
     localparam int LINE_BITS = ADDRESS_BITS - 6,
     localparam int WAY_BITS = WAYS > 1 ? $clog2(WAYS) : 1
 ) (
@@ -38,6 +41,7 @@ module mover #(
     output logic                 order_fill,
     output logic                 order_clean,
     output logic                 order_clean_set,
+    output logic                 discards,
     output logic                 may_burst,
     input  logic                 granted,
     input  logic                 answered,
@@ -63,7 +67,7 @@ module mover #(
   logic owes_fill;  // the line is mapped, but its victim had to leave first
   logic waits_for_slot, waits_for_burst;
   logic [COUNT_BITS-1:0] under_way;
-  logic obeyed, advances;
+  logic obeyed, ends_line, advances;
 
   assign next_row_address = row_address + pitch;
   assign ends_row = {lines_done, ~row_address[5:0]} >= last_byte;
@@ -73,17 +77,27 @@ module mover #(
   assign cleans_everything = start && !loads && rows == 0;
 
   assign may_burst = !burst_waiting && under_way != COUNT_BITS'(OUTSTANDING_BURSTS);
-  assign asks = !just_asked && !waits_for_slot && (may_burst || !waits_for_burst) &&
+  assign asks = !just_asked && !(PIPELINED && advances) && !waits_for_slot &&
+                (may_burst || !waits_for_burst) &&
                 (for_core || (walking && !finished && !bad_address && !demand));
   assign line = for_core ? demanded_line : own_line[LINE_BITS-1:0];
   assign order_map = !for_core && loads && !owes_fill;
   assign order_fill = for_core || (loads && fetch);
   assign order_clean = !for_core && !loads && !everything;
   assign order_clean_set = !for_core && everything;
+  assign discards = CAN_DISCARD && !loads && fetch;  // the two flags share a byte
 
   assign obeyed = answered && !refused;
   assign demand_met = obeyed && for_core;
-  assign advances = obeyed && !for_core && !(starts_write_back && (everything || order_fill));
+  assign ends_line = obeyed && !for_core && !(starts_write_back && (everything || order_fill));
+
+  delay #(
+      .CYCLES(PIPELINED ? 1 : 0)
+  ) to_advance (
+      .clock,
+      .now(ends_line),
+      .earlier(advances)
+  );
 
   always_ff @(posedge clock) begin
     if (beat_valid) begin
@@ -118,10 +132,10 @@ module mover #(
     walking <= start || (walking && !finished);
     just_asked <= granted;
     for_core <= for_core ? !demand_met : demand;
-    if (obeyed && !for_core) owes_fill <= loads && !advances;
+    if (obeyed && !for_core) owes_fill <= loads && !ends_line;
     if (answered) waits_for_burst <= refused && !may_burst;
     waits_for_slot <= answered ? refused && may_burst : waits_for_slot && !released;
-    under_way <= under_way + COUNT_BITS'(starts_fill || starts_write_back) -
+    under_way <= under_way + COUNT_BITS'(starts_fill || (starts_write_back && !discards)) -
         COUNT_BITS'(fill_ended) - COUNT_BITS'(write_back_ended);
 
     if (reset) begin

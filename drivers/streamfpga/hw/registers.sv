@@ -1,6 +1,7 @@
 // The AXI4-Lite slave, and the registers that the host writes. It takes an address from the bus
 // before it raises `ready`, and so needs no copy.
 module registers #(
+    parameter int MACHINE_VERSION = 1,
     parameter int CLOCK_MHZ = 100,
     parameter int CLUSTERS = 2,
     parameter int CORES = 4,
@@ -108,7 +109,7 @@ module registers #(
   function automatic logic [31:0] value_at(input logic [11:0] offset);
     case (offset)
       IDENTITY: value_at = 32'h4d525453;
-      VERSION: value_at = 1;
+      VERSION: value_at = MACHINE_VERSION;
       CLUSTER_COUNT: value_at = CLUSTERS;
       CORE_COUNT: value_at = CORES;
       SRF_BYTES: value_at = 1024 * SRF_KIB;

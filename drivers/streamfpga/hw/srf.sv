@@ -8,6 +8,8 @@ module srf #(
     parameter  int BANKS = 8,  // at most SETS
     parameter  int ADDRESS_BITS = 27,
     parameter  bit PIPELINED = 0,
+    parameter  bit QUEUED = 0,  // the cores issue two instructions. Needs PIPELINED
+    parameter  int BEAT_WORDS = 1,
     localparam int PORTS = CLUSTERS * CORES,
     localparam int LINE_BITS = ADDRESS_BITS - 6,
     localparam int SET_BITS = $clog2(SETS),
@@ -19,7 +21,7 @@ module srf #(
     input logic bus_reset,
     input logic reset,  // lets the bursts under way finish
 
-    // Frees a row of each bank, and marks a word clean. The rows come first in the count.
+    // Frees a row of each bank, and marks a beat clean. The rows come first in the count.
     input logic        wipe,
     input logic [31:0] wipe_count,
 
@@ -32,6 +34,7 @@ module srf #(
     input  logic [  32*PORTS-1:0] stored_data,
     output logic [     PORTS-1:0] data_grants,
     output logic [     PORTS-1:0] data_ready,
+    output logic [     PORTS-1:0] data_queued,
     output logic [  32*PORTS-1:0] loaded_data,
     input  logic [8*CLUSTERS-1:0] stamps,
 
@@ -46,7 +49,9 @@ module srf #(
     input  logic                 order_fill,
     input  logic                 order_clean,
     input  logic                 order_clean_set,
+    input  logic                 discards,
     input  logic                 may_burst,
+    output logic                 burst_waiting,
     output logic                 mover_granted,
     output logic                 answered,
     output logic                 refused,
@@ -56,6 +61,10 @@ module srf #(
 
     // The DRAM port; dram_port.sv has the protocol.
     output logic [    PORTS-1:0] word_asks,
+    output logic [    PORTS-1:0] word_writes,
+    output logic [ 32*PORTS-1:0] word_addresses,
+    output logic [  4*PORTS-1:0] word_strobes,
+    output logic [ 32*PORTS-1:0] word_data,
     input  logic [    PORTS-1:0] word_grants,
     input  logic [    PORTS-1:0] word_beats,
     output logic                 fill_asks,
@@ -72,8 +81,10 @@ module srf #(
     input  logic                 may_drain,
     output logic                 draining,
     output logic                 drained,
-    output logic [         31:0] drained_data,
-    output logic [          3:0] drained_strobes,
+
+    input  logic [32*BEAT_WORDS-1:0] fill_data,
+    output logic [32*BEAT_WORDS-1:0] drained_data,
+    output logic [ 4*BEAT_WORDS-1:0] drained_strobes,
 
     // Events.
     output logic             stored,
@@ -120,13 +131,15 @@ module srf #(
   wire [WAY_BITS-1:0] bank_way[BANKS];
   wire [TAG_BITS-1:0] bank_old_tag[BANKS];
   wire [31:0] bank_word[BANKS];
-  wire [3:0] bank_dirty_bytes[BANKS];
+  wire [32*BEAT_WORDS-1:0] bank_beat[BANKS];
+  wire [4*BEAT_WORDS-1:0] bank_dirty_bytes[BANKS];
   logic [3*BANKS-1:0] bank_forwarded;
 
   // ---- The cores ----
 
-  logic [PORTS-1:0] port_asks, demands, demands_met, unused_releases;
-  logic [32*PORTS-1:0] port_rows;
+  logic [PORTS-1:0] port_asks, port_writes, port_confirms, demands, demands_met, unused_releases;
+  logic [32*PORTS-1:0] port_rows, port_addresses, port_data;
+  logic [4*PORTS-1:0] port_strobes;
   logic [PORT_BITS-1:0] lock_owner, demander;
   wire [BANK_BITS-1:0] port_bank[PORTS];
 
@@ -153,50 +166,83 @@ module srf #(
   );
 
   assign demand = demands != 0;
-  assign demanded_line = LINE_BITS'(data_addresses[32*demander+:32] >> 6);
+
+  // The mover turns to a demand a cycle after it has come.
+  delay #(
+      .WIDTH (LINE_BITS),
+      .CYCLES(QUEUED ? 1 : 0)
+  ) demanded (
+      .clock,
+      .now(LINE_BITS'(word_addresses[32*demander+:32] >> 6)),
+      .earlier(demanded_line)
+  );
 
   for (genvar p = 0; p < PORTS; p++) begin : ports
     logic [SET_BITS-1:0] set;
-    logic [BANK_BITS-1:0] bank, last_bank;
-    logic from_dram;
+    logic [BANK_BITS-1:0] bank, a_bank, b_bank, c_bank;
+    logic [ROW_BITS-1:0] row, a_row;
+    logic [31:0] address, data, b_address, b_data, c_address, c_data;
+    logic [3:0] strobes, b_strobes, c_strobes;
+    logic request, write, grant, ready, from_dram, asks, granted, hit, busy, present;
+    logic b_write, c_write, c_valid, dram_asks, dram_granted, dram_ready;
+    logic counts_hit, counts_miss, stalled_by_bank, stalled_by_dram;
 
-    assign set = set_of(data_addresses[32*p+6+:LINE_BITS]);
-    assign bank = bank_of(set);
-    assign port_bank[p] = bank;
-    assign port_rows[32*p+:32] = 32'(row_of(set));
+    assign {write, address} = {data_writes[p], data_addresses[32*p+:32]};
+    assign {strobes, data} = {data_strobes[4*p+:4], stored_data[32*p+:32]};
+    assign set = set_of(address[6+:LINE_BITS]);
+    assign {bank, row} = {bank_of(set), row_of(set)};
     assign lock_stalls[p] = data_locks[p] && lock_owner != p;
-    assign loaded_data[32*p+:32] = from_dram ? beat_data : bank_word[last_bank];
-    always_ff @(posedge clock) last_bank <= bank;
+    assign request = data_requests[p] && !lock_stalls[p];
+    assign {data_grants[p], data_ready[p]} = {grant, ready};
+    assign loaded_data[32*p+:32] = from_dram ? beat_data : bank_word[c_bank];
 
-    srf_port #(
-        .PIPELINED (PIPELINED),
-        .PLACE_BITS(BANK_BITS + 4)
-    ) port (
-        .clock,
-        .reset,
-        .request(data_requests[p] && !lock_stalls[p]),
-        .write(data_writes[p]),
-        .place({bank, data_addresses[32*p+2+:4]}),
-        .grant(data_grants[p]),
-        .ready(data_ready[p]),
-        .from_dram,
-        .asks(port_asks[p]),
-        .granted(bank_grants[bank][p]),
-        .hit(bank_hit[bank]),
-        .busy(bank_busy[bank]),
-        .present(bank_present[last_bank]),
-        .released,
-        .demands(demands[p]),
-        .demand_met(demands_met[p]),
-        .fill_started(starts_fill),
-        .dram_asks(word_asks[p]),
-        .dram_granted(word_grants[p]),
-        .dram_ready(word_beats[p]),
-        .counts_hit(hits[p]),
-        .counts_miss(misses[p]),
-        .stalled_by_bank(bank_stalls[p]),
-        .stalled_by_dram(dram_stalls[p])
-    );
+    assign {port_asks[p], port_bank[p], port_rows[32*p+:32]} = {asks, a_bank, 32'(a_row)};
+    assign granted = bank_grants[a_bank][p];
+    assign {port_writes[p], port_addresses[32*p+:32]} = {b_write, b_address};
+    assign {port_strobes[4*p+:4], port_data[32*p+:32]} = {b_strobes, b_data};
+    assign {hit, busy} = {bank_hit[b_bank], bank_busy[b_bank]};
+    assign port_confirms[p] = c_valid;
+    assign present = bank_present[c_bank];
+
+    assign word_asks[p] = dram_asks;
+    assign {word_writes[p], word_addresses[32*p+:32]} = {c_write, c_address};
+    assign {word_strobes[4*p+:4], word_data[32*p+:32]} = {c_strobes, c_data};
+    assign {dram_granted, dram_ready} = {word_grants[p], word_beats[p]};
+    assign {hits[p], misses[p]} = {counts_hit, counts_miss};
+    assign {bank_stalls[p], dram_stalls[p]} = {stalled_by_bank, stalled_by_dram};
+
+    if (QUEUED) begin : queued
+      srf_queue #(
+          .ADDRESS_BITS(ADDRESS_BITS),
+          .BANK_BITS(BANK_BITS),
+          .ROW_BITS(ROW_BITS)
+      ) queue (
+          .lock(data_locks[p]),
+          .queued(data_queued[p]),
+          .demands(demands[p]),
+          .demand_met(demands_met[p]),
+          .fill_started(starts_fill),
+          .*
+      );
+    end else begin : single
+      // The core holds its one access through all stages.
+      assign {a_bank, a_row, b_bank} = {bank, row, bank};
+      assign {b_write, b_address, b_strobes, b_data} = {write, address, strobes, data};
+      assign {c_write, c_address, c_strobes, c_data} = {write, address, strobes, data};
+      assign {c_valid, data_queued[p]} = 2'b10;
+      always_ff @(posedge clock) c_bank <= bank;
+
+      srf_port #(
+          .PIPELINED (PIPELINED),
+          .PLACE_BITS(BANK_BITS + 4)
+      ) port (
+          .place({bank, address[5:2]}),
+          .demands(demands[p]),
+          .demand_met(demands_met[p]),
+          .fill_started(starts_fill),
+          .*
+      );
+    end
   end
 
   // ---- The mover, and the burst that it has started last ----
@@ -204,6 +250,7 @@ module srf #(
   logic [SET_BITS-1:0] mover_set;
   logic [BANK_BITS-1:0] mover_bank;
   logic mover_just_granted;
+  logic discard_asks, discard_granted;  // a write-back that is drained, but goes nowhere
 
   assign mover_set = set_of(mover_line);
   assign mover_bank = bank_of(mover_set);
@@ -212,12 +259,15 @@ module srf #(
   assign refused = bank_refused[mover_bank];
   assign starts_fill = bank_fills != 0;
   assign starts_write_back = bank_writes_back != 0;
+  assign burst_waiting = fill_asks || write_back_asks || discard_asks;
+  assign discard_granted = discard_asks && !draining;
 
   always_ff @(posedge clock) begin
     mover_just_granted <= mover_granted;
     fill_asks <= starts_fill || (fill_asks && !fill_granted);
-    write_back_asks <= starts_write_back || (write_back_asks && !write_back_granted);
-    if (reset) {fill_asks, write_back_asks} <= 0;
+    write_back_asks <= (starts_write_back && !discards) || (write_back_asks && !write_back_granted);
+    discard_asks <= (starts_write_back && discards) || (discard_asks && !discard_granted);
+    if (reset) {fill_asks, write_back_asks, discard_asks} <= 0;
     if (starts_fill || starts_write_back) begin
       burst_line <= starts_fill ? mover_line : line_of(bank_old_tag[mover_bank], mover_set);
       burst_slot <= {mover_set, bank_way[mover_bank]};
@@ -229,26 +279,28 @@ module srf #(
   logic [SET_BITS-1:0] fill_set, drain_set;
   logic [WAY_BITS-1:0] drain_way;
   logic [BANK_BITS-1:0] drain_bank, last_drain_bank, drained_bank;
-  logic [3:0] drain_word;
-  logic [31:0] last_beat_data;
-  logic drains, just_drained;
+  logic [3:0] drain_beat;
+  logic [32*BEAT_WORDS-1:0] last_fill_data;
+  logic starts_drain, drains, ends_drain, discarding, just_drained;
 
   assign fill_set = beat_slot[WAY_BITS+:SET_BITS];
   assign fill_waits = fill_beat && bank_takes_fill == 0;
   assign drain_bank = bank_of(drain_set);
   assign drains = draining && bank_drains != 0;
-  assign drained_data = bank_word[drained_bank];
+  assign starts_drain = write_back_granted || discard_granted;
+  assign ends_drain = drains && drain_beat == 4'(16 / BEAT_WORDS - 1);
+  assign drained_data = bank_beat[drained_bank];
   assign drained_strobes = bank_dirty_bytes[drained_bank];
 
   always_ff @(posedge clock) begin
-    if (write_back_granted) {drain_set, drain_way} <= burst_slot;
-    draining <= write_back_granted || (draining && !(drains && drain_word == 15));
-    drain_word <= drain_word + 4'(drains);
-    {just_drained, last_drain_bank} <= {drains, drain_bank};
-    drained <= PIPELINED ? just_drained : drains;
+    if (starts_drain) {drain_set, drain_way, discarding} <= {burst_slot, discard_granted};
+    draining <= starts_drain || (draining && !ends_drain);
+    drain_beat <= ends_drain ? '0 : drain_beat + 4'(drains);
+    {just_drained, last_drain_bank} <= {drains && !discarding, drain_bank};
+    drained <= PIPELINED ? just_drained : drains && !discarding;
     drained_bank <= PIPELINED ? last_drain_bank : drain_bank;
-    last_beat_data <= beat_data;
-    if (bus_reset) {draining, drain_word} <= 0;
+    last_fill_data <= fill_data;
+    if (bus_reset) {draining, drain_beat} <= 0;
   end
 
   // ---- The banks ----
@@ -266,28 +318,31 @@ module srf #(
         .WAYS(WAYS),
         .TAG_BITS(TAG_BITS),
         .ADDRESS_BITS(ADDRESS_BITS),
-        .PIPELINED(PIPELINED)
+        .PIPELINED(PIPELINED),
+        .QUEUED(QUEUED),
+        .BEAT_WORDS(BEAT_WORDS)
     ) bank (
         .clock,
         .reset,
         .port_asks(port_asks & chosen_by),
         .port_rows,
         .port_grants(bank_grants[b]),
-        .port_writes(data_writes),
-        .port_addresses(data_addresses),
-        .port_strobes(data_strobes),
-        .port_data(stored_data),
+        .port_writes,
+        .port_addresses,
+        .port_strobes,
+        .port_data,
+        .port_confirms,
         .stamps,
         .fill_asks(fill_beat && bank_of(fill_set) == b),
         .fill_row(row_of(fill_set)),
         .fill_way(beat_slot[WAY_BITS-1:0]),
-        .fill_word(beat_number),
-        .fill_data(PIPELINED ? last_beat_data : beat_data),
+        .fill_beat(beat_number),
+        .fill_data(PIPELINED ? last_fill_data : fill_data),
         .fill_granted(bank_takes_fill[b]),
         .drain_asks(wipe || (draining && may_drain && drain_bank == b)),
         .drain_row(wipe ? ROW_BITS'(wipe_count % ROWS) : row_of(drain_set)),
         .drain_way(wipe ? WAY_BITS'(wipe_count / ROWS % WAYS) : drain_way),
-        .drain_word(wipe ? 4'(wipe_count / ROWS / WAYS) : drain_word),
+        .drain_beat(wipe ? 4'(wipe_count / ROWS / WAYS) : drain_beat),
         .wipe,
         .drain_granted(bank_drains[b]),
         .mover_asks(mover_asks && mover_bank == b),
@@ -308,6 +363,7 @@ module srf #(
         .starts_fill(bank_fills[b]),
         .starts_write_back(bank_writes_back[b]),
         .word(bank_word[b]),
+        .beat(bank_beat[b]),
         .dirty_bytes(bank_dirty_bytes[b]),
         .present(bank_present[b]),
         .released(bank_released[b]),

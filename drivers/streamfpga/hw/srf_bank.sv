@@ -1,14 +1,16 @@
 // One bank of the SRF, with its part of the crossbar. A row is one of its sets.
 //
 // Each cycle one operation enters a pipeline of three stages, and never stalls there:
-//   a  arbitrate: a word of a fill, the mover, a word of a write-back, then the cores;
-//      but a core that has lost to a word goes before the next
-//   b  look up and update the row's flags, and read the word
-//   c  write the word
+//   a  arbitrate: a beat of a fill, the mover, a beat of a write-back, then the cores;
+//      but a core that has lost to a beat goes before the next
+//   b  look up and update the row's flags, and read the data
+//   c  write the data
 // Flags change in stage b alone, so that every operation sees all earlier ones. Stages a and b
 // share a cycle unless PIPELINED is set, which allows a faster clock and tags in block RAM.
 //
-// A slot is busy from the mover's decision to fill it or write it back until the last word of that
+// Its memory is as wide as a beat of the DRAM port, so a burst takes a cycle for each beat.
+//
+// A slot is busy from the mover's decision to fill it or write it back until the last beat of that
 // burst has passed. Nobody else uses it meanwhile.
 module srf_bank #(
     parameter  int CLUSTERS = 2,
@@ -18,6 +20,8 @@ module srf_bank #(
     parameter  int TAG_BITS = 13,
     parameter  int ADDRESS_BITS = 27,
     parameter  bit PIPELINED = 0,
+    parameter  bit QUEUED = 0,  // the ports are srf_queues
+    parameter  int BEAT_WORDS = 1,
     localparam int PORTS = CLUSTERS * CORES,
     localparam int ROW_BITS = ROWS > 1 ? $clog2(ROWS) : 1,
     localparam int WAY_BITS = WAYS > 1 ? $clog2(WAYS) : 1
@@ -33,21 +37,23 @@ module srf_bank #(
     input  logic [  32*PORTS-1:0] port_addresses,
     input  logic [   4*PORTS-1:0] port_strobes,
     input  logic [  32*PORTS-1:0] port_data,
+    input  logic [     PORTS-1:0] port_confirms,  // in stage c: the access is not cancelled
     input  logic [8*CLUSTERS-1:0] stamps,
 
-    // A word of a fill. Its data comes in stage b.
+    // A beat of a fill. Its data comes in stage b.
     input  logic                fill_asks,
     input  logic [ROW_BITS-1:0] fill_row,
     input  logic [WAY_BITS-1:0] fill_way,
-    input  logic [         3:0] fill_word,
-    input  logic [        31:0] fill_data,
+    input  logic [         3:0] fill_beat,
     output logic                fill_granted,
 
-    // A write-back drains a word: reads it and marks it clean. `wipe` also frees the row.
+    input logic [32*BEAT_WORDS-1:0] fill_data,
+
+    // A write-back drains a beat: reads it and marks it clean. `wipe` also frees the row.
     input  logic                drain_asks,
     input  logic [ROW_BITS-1:0] drain_row,
     input  logic [WAY_BITS-1:0] drain_way,
-    input  logic [         3:0] drain_word,
+    input  logic [         3:0] drain_beat,
     input  logic                wipe,
     output logic                drain_granted,
 
@@ -73,8 +79,10 @@ module srf_bank #(
     output logic                starts_write_back,
 
     // What stage c has.
-    output logic [31:0] word,
-    output logic [ 3:0] dirty_bytes,
+    output logic [32*BEAT_WORDS-1:0] beat,
+    output logic [ 4*BEAT_WORDS-1:0] dirty_bytes,
+
+    output logic [31:0] word,             // of that beat, for a load
     output logic        present,          // the slot has the bytes that a load wants
     output logic        released,         // a slot is no longer busy
     output logic        stored,
@@ -85,7 +93,9 @@ module srf_bank #(
   localparam int CLUSTER_BITS = CLUSTERS > 1 ? $clog2(CLUSTERS) : 1;
   localparam int SLOTS = ROWS * WAYS;
   localparam int SLOT_BITS = SLOTS > 1 ? $clog2(SLOTS) : 1;
-  localparam int INDEX_BITS = $clog2(16 * SLOTS);
+  localparam int BEATS = 16 / BEAT_WORDS, BEAT_BITS = $clog2(BEATS);
+  localparam int INDEX_BITS = $clog2(BEATS * SLOTS);
+  localparam logic [3:0] LAST_BEAT = 4'(BEATS - 1);
 
   // ---- Stage a ----
 
@@ -94,21 +104,22 @@ module srf_bank #(
   logic [PORT_BITS-1:0] winner, b_winner;
   logic [ROW_BITS-1:0] row, b_row;
   logic [WAY_BITS-1:0] named_way, b_way;
-  logic [3:0] burst_word, b_word;
+  logic [3:0] burst_beat, b_beat;
 
   assign fill_granted = fill_asks && !cores_turn;
   assign mover_granted = mover_asks && !fill_granted;
   assign drain_granted = drain_asks && !mover_asks && !fill_asks && !cores_turn;
   assign bursts = fill_granted || drain_granted;
 
-  // A load straight after a burst would find the slot released before its last word is written.
+  // A load straight after a burst would find the slot released before its last beat is written.
   always_ff @(posedge clock) begin
-    after_burst <= bursts && burst_word == 15;
-    cores_turn <= bursts && burst_word != 15 && port_asks != 0 && !reset;
+    after_burst <= bursts && burst_beat == LAST_BEAT;
+    cores_turn <= bursts && burst_beat != LAST_BEAT && port_asks != 0 && !reset;
   end
 
   arbiter #(
-      .CLIENTS(PORTS)
+      .CLIENTS(PORTS),
+      .WITHDRAWALS(QUEUED)
   ) ports (
       .clock,
       .reset,
@@ -121,31 +132,33 @@ module srf_bank #(
   assign row = fill_granted ? fill_row : mover_asks ? mover_row :
                drain_granted ? drain_row : port_rows[32*winner+:ROW_BITS];
   assign named_way = fill_granted ? fill_way : mover_asks ? mover_way : drain_way;
-  assign burst_word = fill_granted ? fill_word : drain_word;
+  assign burst_beat = fill_granted ? fill_beat : drain_beat;
 
   if (PIPELINED) begin : registered
     always_ff @(posedge clock) begin
       {b_port, b_fill, b_mover} <= {port_grants != 0, fill_granted, mover_granted};
       {b_drain, b_wipe} <= {drain_granted, wipe};
-      {b_winner, b_row, b_way, b_word} <= {winner, row, named_way, burst_word};
+      {b_winner, b_row, b_way, b_beat} <= {winner, row, named_way, burst_beat};
     end
   end else begin : direct
     assign {b_port, b_fill, b_mover} = {port_grants != 0, fill_granted, mover_granted};
     assign {b_drain, b_wipe} = {drain_granted, wipe};
-    assign {b_winner, b_row, b_way, b_word} = {winner, row, named_way, burst_word};
+    assign {b_winner, b_row, b_way, b_beat} = {winner, row, named_way, burst_beat};
   end
 
   // ---- Stage b ----
 
   logic [4*WAYS-1:0] flags[ROWS];
   logic [WAYS-1:0] valid_ways, busy_ways, filled_ways, dirty_ways;
-  logic [WAYS-1:0] hit_ways, preferred_ways, chosen;
+  logic [WAYS-1:0] hit_ways, chosen;
+  logic [WAY_BITS-1:0] hit_way, other_way;
+  logic cleans_set, heeds_hit;
   logic [32*WAYS-1:0] row_tags;
   logic [31:0] address;
   logic [TAG_BITS-1:0] tag;
   logic filled, dirty, maps, needs_map, needs_fill, needs_write_back, stores;
 
-  assign b_last = (b_fill || b_drain) && b_word == 15;
+  assign b_last = (b_fill || b_drain) && b_beat == LAST_BEAT;
   assign {valid_ways, busy_ways, filled_ways, dirty_ways} = flags[b_row];
   assign address = port_addresses[32*b_winner+:32];
   assign tag = b_mover ? mover_tag : TAG_BITS'(address >> ADDRESS_BITS - TAG_BITS);
@@ -157,21 +170,26 @@ module srf_bank #(
     always_ff @(posedge clock) if (maps && b_way == w) tags[b_row] <= mover_tag;
   end
 
-  // The operation is about the first of the preferred ways, or else about the one that it names.
-  assign preferred_ways = b_fill || b_drain ? '0 :
-                          b_mover && order_clean_set ? dirty_ways : hit_ways;
+  // The operation is about the way that hits, or else about one that is known beforehand: the first
+  // dirty one of a set that is cleaned, or the one that it names. The hit comes late, and last.
+  assign cleans_set = b_mover && order_clean_set;
+  assign hit = hit_ways != 0;
+  assign heeds_hit = hit && !b_fill && !b_drain && !cleans_set;
+
   always_comb begin
-    way = b_way;
-    if (preferred_ways != 0)
-      for (int w = WAYS - 1; w >= 0; w--) if (preferred_ways[w]) way = WAY_BITS'(w);
+    {other_way, hit_way} = {b_way, WAY_BITS'(0)};
+    for (int w = WAYS - 1; w >= 0; w--) begin
+      if (cleans_set && dirty_ways[w]) other_way = WAY_BITS'(w);
+      if (hit_ways[w]) hit_way = hit_way | WAY_BITS'(w);
+    end
   end
 
-  assign chosen = WAYS'(1) << way;
-  assign hit = hit_ways != 0;
-  assign busy = busy_ways[way];
-  assign filled = filled_ways[way];
-  assign dirty = dirty_ways[way];
-  assign old_tag = row_tags[32*way+:TAG_BITS];
+  assign way = heeds_hit ? hit_way : other_way;
+  assign chosen = heeds_hit ? hit_ways : WAYS'(1) << other_way;
+  assign busy = heeds_hit ? (busy_ways & hit_ways) != 0 : busy_ways[other_way];
+  assign dirty = heeds_hit ? (dirty_ways & hit_ways) != 0 : dirty_ways[other_way];
+  assign filled = (filled_ways & hit_ways) != 0;
+  assign old_tag = heeds_hit ? mover_tag : row_tags[32*other_way+:TAG_BITS];
   assign stores = b_port && port_writes[b_winner] && hit && !busy;
 
   assign needs_map = order_map && !hit;
@@ -200,60 +218,76 @@ module srf_bank #(
 
   // A word that is read while it is written must give its old value, which some RAMs need logic
   // for. One core, whose accesses are two cycles apart, never uses such a value.
-  (* no_rw_check = PORTS == 1 && PIPELINED *) logic [31:0] words[16*SLOTS];
-  (* no_rw_check = PORTS == 1 && PIPELINED *) logic [3:0] dirty_bits[16*SLOTS];
+  (* no_rw_check = PORTS == 1 && PIPELINED && !QUEUED *)
+  logic [32*BEAT_WORDS-1:0] beats[BEATS*SLOTS];
+  (* no_rw_check = PORTS == 1 && PIPELINED && !QUEUED *)
+  logic [4*BEAT_WORDS-1:0] dirty_bits[BEATS*SLOTS];
   // The cluster and stamp of each slot's last store.
-  (* no_rw_check = PORTS == 1 && PIPELINED *) logic [CLUSTER_BITS+7:0] writers[SLOTS];
+  (* no_rw_check = PORTS == 1 && PIPELINED && !QUEUED *)
+  logic [CLUSTER_BITS+7:0] writers[SLOTS];
 
   logic [SLOT_BITS-1:0] slot;
   logic [INDEX_BITS-1:0] index, c_index;
+  logic [PORT_BITS-1:0] c_winner;
   logic [CLUSTER_BITS-1:0] c_cluster, writer_cluster;
   logic [7:0] c_stamp, writer_stamp;
-  logic [31:0] c_data;
+  logic [32*BEAT_WORDS-1:0] c_data;
   logic [3:0] c_strobes;
-  logic c_load, c_fill, c_drain, c_filled;
+  logic [1:0] c_word;  // within the beat
+  logic c_load, c_store, c_fill, c_drain, c_filled;
 
   assign slot  = SLOT_BITS'(32'(b_row) * WAYS + 32'(way));
-  assign index = INDEX_BITS'({slot, b_port ? address[5:2] : b_word});
+  assign index = INDEX_BITS'({slot, b_port ? address[5-:BEAT_BITS] : b_beat[BEAT_BITS-1:0]});
 
   always_ff @(posedge clock) begin
     c_load <= b_port && !port_writes[b_winner] && hit && !busy;
+    c_store <= stores;
     c_fill <= b_fill;
     c_drain <= b_drain;
-    stored <= stores;
     released <= b_last;
     if (b_port || b_fill || b_drain) begin
-      word <= words[index];
+      beat <= beats[index];
       dirty_bytes <= dirty_bits[index];
       {writer_cluster, writer_stamp} <= writers[slot];
       c_index <= index;
+      c_word <= address[3:2] & 2'(BEAT_WORDS - 1);
       c_filled <= filled;
-      c_data <= b_fill ? fill_data : port_data[32*b_winner+:32];
+      c_data <= b_fill ? fill_data : {BEAT_WORDS{port_data[32*b_winner+:32]}};
       c_strobes <= port_strobes[4*b_winner+:4];
+      c_winner <= b_winner;
       c_cluster <= CLUSTER_BITS'(32'(b_winner) / CORES);
     end
   end
 
   // ---- Stage c ----
 
-  logic all_dirty;
+  logic [4*BEAT_WORDS-1:0] stored_bytes, now_dirty, last_dirty;
+  logic confirmed, all_dirty, overtaken;
 
-  assign all_dirty = (c_strobes & ~dirty_bytes) == 0;
+  assign confirmed = !QUEUED || port_confirms[c_winner];
+  assign stored = c_store && confirmed;
+  assign stored_bytes = (4 * BEAT_WORDS)'(c_strobes) << 4 * c_word;
+  assign word = beat[32*c_word+:32];
+  assign all_dirty = (stored_bytes & ~dirty_bytes) == 0;
   assign present = c_filled || all_dirty;
   assign c_stamp = stamps[8*c_cluster+:8];
   assign across_clusters = writer_cluster != c_cluster;
-  assign forwarded_bytes = !c_load || !all_dirty || writer_stamp == c_stamp ? 3'd0 :
+  assign forwarded_bytes = !c_load || !confirmed || !all_dirty || writer_stamp == c_stamp ? 3'd0 :
                            c_strobes == 4'b1111 ? 3'd4 :
                            c_strobes == 4'b0011 || c_strobes == 4'b1100 ? 3'd2 : 3'd1;
 
+  // Few RAMs can write single bits, so a store writes all of its beat's. It has read them too
+  // early if the operation before it was a store to the same beat.
+  assign now_dirty = c_store ? (overtaken ? last_dirty : dirty_bytes) | stored_bytes : '0;
+
   always_ff @(posedge clock) begin
-    if (stored || c_fill || c_drain) begin
-      for (int i = 0; i < 4; i++) begin
-        if (stored ? c_strobes[i] : c_fill && !dirty_bytes[i])
-          words[c_index][8*i+:8] <= c_data[8*i+:8];
-        if (stored ? c_strobes[i] : c_drain) dirty_bits[c_index][i] <= stored;
-      end
-      if (stored) writers[SLOT_BITS'(c_index>>4)] <= {c_cluster, c_stamp};
+    overtaken <= stored && index == c_index && (PORTS > 1 || QUEUED || !PIPELINED);
+    last_dirty <= now_dirty;
+    if (stored || c_drain) dirty_bits[c_index] <= now_dirty;
+    if (stored || c_fill) begin
+      for (int i = 0; i < 4 * BEAT_WORDS; i++)
+        if (c_store ? stored_bytes[i] : !dirty_bytes[i]) beats[c_index][8*i+:8] <= c_data[8*i+:8];
+      if (stored) writers[SLOT_BITS'(c_index>>BEAT_BITS)] <= {c_cluster, c_stamp};
     end
   end
 endmodule

@@ -1,6 +1,6 @@
 // The stream machine of docs/stream-machine.md. docs/board.md explains the ports.
 module stream_machine #(
-    // The machine description's keys, with a section's name in front.
+    // The machine description's keys, with a section's name in front. The defaults are version 1's.
     parameter int CLOCK_MHZ = 100,
     parameter int CLUSTERS = 2,
     parameter int CORES = 4,
@@ -17,7 +17,10 @@ module stream_machine #(
     parameter int CYCLES_FLOAT = 3,
     parameter int CYCLES_FLOAT_DIVIDE = 28,
     parameter int CYCLES_LOCAL_LOAD = 2,
-    parameter int CYCLES_SRF_LOAD = 3
+    parameter int CYCLES_SRF_LOAD = 3,
+    parameter int VERSION = 1,
+    parameter int ISSUE_WIDTH = 1,
+    parameter int DRAM_PORT_BITS = 32
 ) (
     input  logic clk,
     input  logic rst_n,  // synchronous
@@ -49,8 +52,8 @@ module stream_machine #(
     output logic [ 1:0] m_axi_awburst,
     output logic        m_axi_awvalid,
     input  logic        m_axi_awready,
-    output logic [31:0] m_axi_wdata,
-    output logic [ 3:0] m_axi_wstrb,
+    output logic [  DRAM_PORT_BITS-1:0] m_axi_wdata,
+    output logic [DRAM_PORT_BITS/8-1:0] m_axi_wstrb,
     output logic        m_axi_wlast,
     output logic        m_axi_wvalid,
     input  logic        m_axi_wready,
@@ -63,7 +66,7 @@ module stream_machine #(
     output logic [ 1:0] m_axi_arburst,
     output logic        m_axi_arvalid,
     input  logic        m_axi_arready,
-    input  logic [31:0] m_axi_rdata,
+    input  logic [  DRAM_PORT_BITS-1:0] m_axi_rdata,
     input  logic [ 1:0] m_axi_rresp,
     input  logic        m_axi_rlast,
     input  logic        m_axi_rvalid,
@@ -79,7 +82,8 @@ module stream_machine #(
   localparam int SLOT_BITS = $clog2(SETS) + WAY_BITS;
   localparam int CODE_LINES = 16 * INSTRUCTION_CACHE_KIB;
   localparam logic [1:0] OKAY = 0, INCR = 1;
-  localparam logic [2:0] FOUR_BYTES = 2;
+  localparam int BEAT_WORDS = DRAM_PORT_BITS / 32;
+  localparam logic [2:0] BEAT_SIZE = 3'($clog2(4 * BEAT_WORDS));
 
   // Signals have the names of the ports that they join, and those modules explain them.
   logic bus_reset, reset, wipe, clear_code, running, rings_enabled, bus_error, stuck;
@@ -100,23 +104,28 @@ module stream_machine #(
   logic [RINGS-1:0] descriptor_asks, descriptor_grants, descriptor_beats;
 
   logic [ALL_CORES-1:0] data_requests, data_writes, data_locks, data_grants, data_ready;
+  logic [ALL_CORES-1:0] data_queued, word_writes;
   logic [ALL_CORES-1:0] word_asks, word_grants, word_beats, code_asks, code_grants, code_beats;
   logic [32*ALL_CORES-1:0] data_addresses, stored_data, loaded_data, code_addresses;
-  logic [4*ALL_CORES-1:0] data_strobes;
+  logic [32*ALL_CORES-1:0] word_addresses, word_data;
+  logic [4*ALL_CORES-1:0] data_strobes, word_strobes;
 
   logic demand, demand_met, mover_asks, mover_granted, answered, refused, may_burst;
   logic order_map, order_fill, order_clean, order_clean_set, starts_fill, starts_write_back;
-  logic released, stored, bad_address, cleans_everything;
+  logic released, stored, bad_address, cleans_everything, discards, burst_waiting;
   logic [LINE_BITS-1:0] demanded_line, mover_line, burst_line;
   logic [WAY_BITS-1:0] mover_way;
 
   logic fill_asks, fill_granted, fill_beat, write_back_asks, write_back_granted, write_back_ended;
   logic may_drain, draining, drained, fill_waits, port_idle, error_response;
   logic [SLOT_BITS-1:0] burst_slot, beat_slot;
-  logic [3:0] beat_number, drained_strobes;
-  logic [31:0] beat_data, drained_data;
+  logic [3:0] beat_number;
+  logic [31:0] beat_data;
+  logic [DRAM_PORT_BITS-1:0] fill_data, drained_data;
+  logic [DRAM_PORT_BITS/8-1:0] drained_strobes;
 
-  logic [ALL_CORES-1:0] retired, hits, misses;
+  logic [2*ALL_CORES-1:0] retired;
+  logic [ALL_CORES-1:0] hits, misses;
   logic [ALL_CORES-1:0] fetch_stalls, bank_stalls, dram_stalls, lock_stalls;
   logic [$clog2(4*ALL_CORES+1)-1:0] forwarded_bytes, cross_cluster_bytes;
 
@@ -128,6 +137,7 @@ module stream_machine #(
   assign s_axil_rresp = OKAY;
 
   registers #(
+      .MACHINE_VERSION(VERSION),
       .CLOCK_MHZ(CLOCK_MHZ),
       .CLUSTERS(CLUSTERS),
       .CORES(CORES),
@@ -144,12 +154,12 @@ module stream_machine #(
   supervisor #(
       .CLUSTERS  (CLUSTERS),
       .BANK_ROWS (SETS / BANKS),
-      .BANK_WORDS(256 * SRF_KIB / BANKS),
+      .BANK_BEATS(256 * SRF_KIB / BANKS / BEAT_WORDS),
       .CODE_LINES(CODE_LINES)
   ) supervisor (
       .rings_empty(&empty),
       .rings_at_rest(&(empty | blocked)),
-      .bursts_ended(!fill_asks && !write_back_asks),
+      .bursts_ended(!burst_waiting && !draining),
       .error(error_response || bad_address || bad_descriptors != 0),
       .clock(clk),
       .*
@@ -186,7 +196,9 @@ module stream_machine #(
       .ADDRESS_BITS(ADDRESS_BITS),
       .SETS(SETS),
       .WAYS(SRF_WAYS),
-      .OUTSTANDING_BURSTS(DRAM_OUTSTANDING_BURSTS)
+      .OUTSTANDING_BURSTS(DRAM_OUTSTANDING_BURSTS),
+      .CAN_DISCARD(VERSION >= 2),
+      .PIPELINED(ISSUE_WIDTH == 2)
   ) mover (
       .beat_valid(descriptor_beats[0]),
       .beat_number(beat_number[2:0]),
@@ -196,8 +208,7 @@ module stream_machine #(
       .line(mover_line),
       .way(mover_way),
       .granted(mover_granted),
-      .burst_waiting(fill_asks || write_back_asks),
-      .fill_ended(fill_beat && !fill_waits && beat_number == 15),
+      .fill_ended(fill_beat && !fill_waits && beat_number == 4'(16 / BEAT_WORDS - 1)),
       .clock(clk),
       .*
   );
@@ -208,6 +219,7 @@ module stream_machine #(
 
     cluster #(
         .CORES(CORES),
+        .ISSUE_WIDTH(ISSUE_WIDTH),
         .LOCAL_KIB(LOCAL_MEMORY_KIB),
         .CODE_KIB(INSTRUCTION_CACHE_KIB),
         .ADDRESS_BITS(ADDRESS_BITS),
@@ -238,12 +250,13 @@ module stream_machine #(
         .stored_data(stored_data[32*FIRST+:32*CORES]),
         .data_grants(data_grants[FIRST+:CORES]),
         .data_ready(data_ready[FIRST+:CORES]),
+        .data_queued(data_queued[FIRST+:CORES]),
         .loaded_data(loaded_data[32*FIRST+:32*CORES]),
         .code_asks(code_asks[FIRST+:CORES]),
         .code_addresses(code_addresses[32*FIRST+:32*CORES]),
         .code_grants(code_grants[FIRST+:CORES]),
         .code_beats(code_beats[FIRST+:CORES]),
-        .retired(retired[FIRST+:CORES]),
+        .retired(retired[2*FIRST+:2*CORES]),
         .fetch_stalls(fetch_stalls[FIRST+:CORES]),
         .clock(clk),
         .*
@@ -259,7 +272,9 @@ module stream_machine #(
       .WAYS(SRF_WAYS),
       .BANKS(BANKS),
       .ADDRESS_BITS(ADDRESS_BITS),
-      .PIPELINED(CYCLES_SRF_LOAD > 3)
+      .PIPELINED(CYCLES_SRF_LOAD > 3),
+      .QUEUED(ISSUE_WIDTH == 2),
+      .BEAT_WORDS(BEAT_WORDS)
   ) srf (
       .wipe_count(sweep_count),
       .clock(clk),
@@ -267,22 +282,20 @@ module stream_machine #(
   );
 
   assign {m_axi_araddr, m_axi_arlen} = {m_axi_awaddr, m_axi_awlen};
-  assign {m_axi_awsize, m_axi_awburst} = {FOUR_BYTES, INCR};
-  assign {m_axi_arsize, m_axi_arburst} = {FOUR_BYTES, INCR};
+  assign {m_axi_awsize, m_axi_awburst} = {BEAT_SIZE, INCR};
+  assign {m_axi_arsize, m_axi_arburst} = {BEAT_SIZE, INCR};
   assign m_axi_bready = 1;
 
   dram_port #(
       .CORES(ALL_CORES),
       .RINGS(RINGS),
       .ADDRESS_BITS(ADDRESS_BITS),
-      .SLOT_BITS(SLOT_BITS)
+      .SLOT_BITS(SLOT_BITS),
+      .BEAT_WORDS(BEAT_WORDS),
+      .PIPELINED(ISSUE_WIDTH == 2)
   ) dram_port (
       .halt(reset || bus_error),
       .idle(port_idle),
-      .word_writes(data_writes),
-      .word_addresses(data_addresses),
-      .word_strobes(data_strobes),
-      .word_data(stored_data),
       .address(m_axi_awaddr),
       .length(m_axi_awlen),
       .clock(clk),
@@ -291,10 +304,11 @@ module stream_machine #(
 
   counters #(
       .CLUSTERS(CLUSTERS),
-      .CORES(ALL_CORES)
+      .CORES(ALL_CORES),
+      .BEAT_BYTES(4 * BEAT_WORDS)
   ) counters (
-      .word_read(m_axi_rvalid && m_axi_rready),
-      .word_written(m_axi_wvalid && m_axi_wready),
+      .beat_read(m_axi_rvalid && m_axi_rready),
+      .beat_written(m_axi_wvalid && m_axi_wready),
       .jobs(starts[CLUSTERS:1]),
       .prefetch_stalls(CLUSTERS'((blocked & awaits_mover) >> 1)),
       .dependence_stalls(CLUSTERS'((blocked & ~awaits_mover) >> 1)),

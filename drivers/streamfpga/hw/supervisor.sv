@@ -5,7 +5,7 @@
 module supervisor #(
     parameter int CLUSTERS = 2,
     parameter int BANK_ROWS = 32,
-    parameter int BANK_WORDS = 4096,
+    parameter int BANK_BEATS = 4096,
     parameter int CODE_LINES = 128
 ) (
     input logic              clock,
@@ -34,7 +34,7 @@ module supervisor #(
 );
   localparam int RESET = 0, CLEAR_SRF = 1, CLEAR_CODE = 2, GO = 3;
   localparam int COUNTER_CYCLES = 64;  // enough to clear the counters
-  localparam int BITS = $clog2((BANK_WORDS - 1 | CODE_LINES - 1 | COUNTER_CYCLES - 1) + 1);
+  localparam int BITS = $clog2((BANK_BEATS - 1 | CODE_LINES - 1 | COUNTER_CYCLES - 1) + 1);
 
   logic [BITS-1:0] count, last;
   logic settling;  // the bursts from before a reset
@@ -43,7 +43,7 @@ module supervisor #(
 
   assign last = (reset ? BITS'(COUNTER_CYCLES - 1) : '0) |
                 (clear_code ? BITS'(CODE_LINES - 1) : '0) |
-                (!wipe ? '0 : soiled ? BITS'(BANK_WORDS - 1) : BITS'(BANK_ROWS - 1));
+                (!wipe ? '0 : soiled ? BITS'(BANK_BEATS - 1) : BITS'(BANK_ROWS - 1));
   assign obeys = !running || control[RESET];
   assign restarts = obeys && (control[CLEAR_SRF] || control[CLEAR_CODE]);
   assign swept = !settling && count == last && !restarts;

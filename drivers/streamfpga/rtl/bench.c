@@ -5,6 +5,7 @@
 #include "streamfpga/parameters.h"
 #include "streamfpga/rtl/checker.h"
 #include "streamfpga/rtl/dram.h"
+#include "streamfpga/rtl/model_1.h"
 #include "streamfpga/system.h"
 
 #include <gmodule.h>
@@ -54,13 +55,21 @@ static void watch_for_silence(bench *self)
                     "timeout: the DRAM has not answered for %d cycles", SILENCE_CYCLES);
 }
 
+static void clock_design(bench *self)
+{
+    if (self->model->version == 1)
+        rtl_model_1_tick(self->model, self->design, &self->pins);
+    else
+        self->model->tick(self->design, &self->pins);
+}
+
 static void tick(bench *self)
 {
     rtl_dram_step(self->dram, &self->pins.dram);
     blame(self, "DRAM", axi_check(&self->dram_checker, &self->pins.dram));
     blame(self, "register", axi_check_lite(&self->control_checker, &self->pins.control));
     watch_for_silence(self);
-    self->model->tick(self->design, &self->pins);
+    clock_design(self);
     self->cycles++;
 }
 
@@ -98,7 +107,7 @@ static uint32_t access_register(bench *self, bool writes)
         tick(self);
         if (answer.valid && ready) {
             blame(self, "register", answer.response == AXI_OKAY ? NULL : "an access was refused");
-            return self->failure ? UINT32_MAX : answer.data;
+            return self->failure ? UINT32_MAX : answer.data[0];
         }
     }
     blame(self, "register", "an access was never answered");
@@ -116,7 +125,7 @@ static void write_register(void *data, uint32_t offset, uint32_t value)
 {
     bench *self = data;
     self->pins.control.master.aw.address = offset;
-    self->pins.control.master.w = (axi_beat){.data = value, .strobes = 0xf};
+    self->pins.control.master.w = (axi_beat){.data = {value}, .strobes = 0xf};
     access_register(self, true);
 }
 
@@ -168,22 +177,31 @@ static const rtl_model *load_model(const char *path, GError **error)
         return NULL;
     }
     const rtl_model *model = NULL;
-    if (g_module_symbol(module, RTL_MODEL_SYMBOL, (void **)&model) &&
-        model->version == RTL_MODEL_VERSION) {
+    if (g_module_symbol(module, RTL_MODEL_SYMBOL, (void **)&model) && model->version >= 1 &&
+        model->version <= RTL_MODEL_VERSION) {
         g_module_make_resident(module);
         return model;
     }
     g_module_close(module);
     g_set_error(error, MACHINE_ERROR, STREAMOCL_ERROR_INVALID,
-                "rtl_model: %s is not a model from this release's streamocl-verilate", path);
+                "rtl_model: %s is not a model from this or an earlier release's streamocl-verilate",
+                path);
     return NULL;
+}
+
+/* The version comes first, and is not given for version 1. */
+static char **list_parameters(const char *lines)
+{
+    const char *version = g_str_has_prefix(lines, "VERSION=") ? "" : "VERSION=1\n";
+    g_autofree char *all = g_strconcat(version, lines, NULL);
+    return g_strsplit(all, "\n", -1);
 }
 
 /* The description times the DRAM, but the model would silently overrule the rest of it. */
 static gboolean check_model(const rtl_model *model, const char *wanted, GError **error)
 {
-    g_auto(GStrv) ours = g_strsplit(wanted, "\n", -1);
-    g_auto(GStrv) its = g_strsplit(model->parameters, "\n", -1);
+    g_auto(GStrv) ours = list_parameters(wanted);
+    g_auto(GStrv) its = list_parameters(model->parameters);
     for (int i = 0; ours[i] && its[i]; i++) {
         if (!g_str_equal(ours[i], its[i]))
             return machine_fail(error, STREAMOCL_ERROR_INVALID,
@@ -216,10 +234,11 @@ gboolean fpga_open_rtl(const fpga_settings *settings, const machine_description 
         .memory = memory,
         .memory_bytes = memory_bytes,
         .dram = rtl_dram_new(settings, description, memory),
+        .dram_checker.beat_bytes = description->dram.port_bits / 8,
         .random = settings->rtl_seed ? g_rand_new_with_seed(~settings->rtl_seed) : NULL,
     };
     for (int i = 0; i < RESET_CYCLES; i++)
-        model->tick(self->design, &self->pins);
+        clock_design(self);
     self->pins.reset = false;
 
     *transport = (machine_transport){

@@ -1,6 +1,6 @@
 #include "streamfpga/rtl/checker.h"
 
-#include <stddef.h>
+#include <string.h>
 
 static bool address_changed(const axi_address *was, bool taken, const axi_address *is)
 {
@@ -12,8 +12,8 @@ static bool address_changed(const axi_address *was, bool taken, const axi_addres
 static bool beat_changed(const axi_beat *was, bool taken, const axi_beat *is)
 {
     return was->valid && !taken &&
-           (!is->valid || is->data != was->data || is->strobes != was->strobes ||
-            is->last != was->last || is->response != was->response);
+           (!is->valid || memcmp(is->data, was->data, sizeof is->data) != 0 ||
+            is->strobes != was->strobes || is->last != was->last || is->response != was->response);
 }
 
 static const char *check_handshakes(axi_checker *self, const axi_bus *bus)
@@ -51,14 +51,14 @@ static void count_handshakes(axi_checker *self, const axi_bus *bus, bool has_bur
     self->writes_answered += slave->b.valid && master->b_ready;
 }
 
-static const char *check_burst(const axi_address *burst)
+static const char *check_burst(const axi_address *burst, uint32_t bytes)
 {
     if (!burst->valid)
         return NULL;
-    if (burst->burst != AXI_INCR || burst->size != AXI_WORD_SIZE || burst->address % 4 != 0 ||
+    if (burst->burst != AXI_INCR || 1U << burst->size != bytes || burst->address % bytes != 0 ||
         burst->length >= AXI_MOST_BEATS)
-        return "a burst is not an INCR of up to 16 aligned words";
-    if ((burst->address % 4096 / 4) + burst->length >= 4096 / 4)
+        return "a burst is not an INCR of up to 16 whole, aligned beats";
+    if ((burst->address % 4096 / bytes) + burst->length >= 4096 / bytes)
         return "a burst crosses a 4 KiB boundary";
     return NULL;
 }
@@ -88,8 +88,8 @@ static bool lengths_agree(axi_checker *self, const axi_bus *bus)
 const char *axi_check(axi_checker *self, const axi_bus *bus)
 {
     const char *rule = check_handshakes(self, bus);
-    rule = rule ? rule : check_burst(&bus->master.aw);
-    rule = rule ? rule : check_burst(&bus->master.ar);
+    rule = rule ? rule : check_burst(&bus->master.aw, self->beat_bytes);
+    rule = rule ? rule : check_burst(&bus->master.ar, self->beat_bytes);
     if (!rule && !lengths_agree(self, bus))
         rule = "WLAST does not match AWLEN";
     count_handshakes(self, bus, true);

@@ -5,8 +5,9 @@
 
 enum { AXI_MOST_BEATS = 16, AXI_MOST_BURSTS = 256 };
 
-/* It starts as zeros, when the reset ends. */
+/* It starts when the reset ends, as zeros but for the first member. */
 typedef struct {
+    uint32_t beat_bytes; /* the width of an AXI4 bus */
     axi_bus before;
     /* Counts of handshakes. A burst's data may come before its address, or after. */
     uint64_t reads, reads_answered;

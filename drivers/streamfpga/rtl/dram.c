@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    TICKS = 1 << 12, /* in a cycle, since a word need not take a whole number of those */
+    TICKS = 1 << 12, /* in a cycle, since a beat need not take a whole number of those */
     DEPTH = 32,      /* of each queue */
     /* The description's latency reaches to the core. This much of it is the machine's own. */
     MACHINE_LATENCY_CYCLES = 2,
@@ -34,10 +34,11 @@ typedef struct {
 struct rtl_dram {
     uint8_t *bytes;
     uint64_t address, size;
-    uint64_t word_ticks, overhead_ticks, latency_ticks;
+    uint64_t beat_bytes;
+    uint64_t beat_ticks, overhead_ticks, latency_ticks;
 
     uint64_t now;  /* in cycles */
-    uint64_t free; /* the tick at which the port can move its next word */
+    uint64_t free; /* the tick at which the port can move its next beat */
     queue reads, writes;
     burst *writing; /* it holds the port until its last beat has come */
     axi_beat early[DEPTH];
@@ -56,11 +57,13 @@ rtl_dram *rtl_dram_new(const fpga_settings *settings, const machine_description 
                        uint8_t *bytes)
 {
     uint64_t latency = MAX(description->dram.latency_cycles, MACHINE_LATENCY_CYCLES);
+    uint64_t beat_bytes = description->dram.port_bits / 8;
     rtl_dram made = {
+        .beat_bytes = beat_bytes,
         .bytes = bytes,
         .size = (uint64_t)description->dram.mib << 20,
-        .word_ticks =
-            UINT64_C(4) * TICKS * description->clock_mhz / description->dram.megabytes_per_second,
+        .beat_ticks =
+            beat_bytes * TICKS * description->clock_mhz / description->dram.megabytes_per_second,
         .overhead_ticks = (uint64_t)description->dram.burst_overhead_cycles * TICKS,
         .latency_ticks = (latency - MACHINE_LATENCY_CYCLES) * TICKS,
         .random = settings->rtl_seed ? g_rand_new_with_seed(settings->rtl_seed) : NULL,
@@ -118,7 +121,7 @@ static bool take_address(rtl_dram *self, queue *into, const axi_address *request
                      .asked = self->now,
                      .beats = MIN(request->length + 1, AXI_MOST_BEATS),
                      .response = is_faulty ? AXI_SLVERR : AXI_OKAY};
-    if (taken->address > self->size - (UINT64_C(4) * taken->beats))
+    if (taken->address > self->size - (self->beat_bytes * taken->beats))
         taken->response = AXI_DECERR;
     return true;
 }
@@ -142,19 +145,21 @@ static bool take_data(rtl_dram *self, const axi_beat *beat)
 
 static void apply_write(rtl_dram *self, const burst *write)
 {
-    for (uint32_t i = 0; i < 4 * write->beats && write->response == AXI_OKAY; i++) {
-        const axi_beat *beat = &write->data[i / 4];
-        if (beat->strobes & (1 << (i % 4)))
-            self->bytes[write->address + i] = beat->data >> (i % 4 * 8);
+    for (uint32_t i = 0; i < self->beat_bytes * write->beats && write->response == AXI_OKAY; i++) {
+        const axi_beat *beat = &write->data[i / self->beat_bytes];
+        uint32_t lane = i % self->beat_bytes;
+        if (beat->strobes & (1 << lane))
+            self->bytes[write->address + i] = beat->data[lane / 4] >> (lane % 4 * 8);
     }
 }
 
 static void serve_read(rtl_dram *self, burst *read)
 {
     for (size_t i = 0; i < read->beats && read->response == AXI_OKAY; i++)
-        memcpy(&read->data[i].data, self->bytes + read->address + (4 * i), 4);
+        memcpy(read->data[i].data, self->bytes + read->address + (self->beat_bytes * i),
+               self->beat_bytes);
     read->due = self->free + self->overhead_ticks + self->latency_ticks;
-    self->free += self->overhead_ticks + (read->beats * self->word_ticks);
+    self->free += self->overhead_ticks + (read->beats * self->beat_ticks);
     self->reads.served++;
 }
 
@@ -184,7 +189,7 @@ static void continue_write(rtl_dram *self)
     if (!write || !port_is_free(self) || self->early_out == self->early_in)
         return;
     write->data[write->moved++] = self->early[self->early_out++ % DEPTH];
-    self->free = MAX(self->free, self->now * TICKS) + self->word_ticks;
+    self->free = MAX(self->free, self->now * TICKS) + self->beat_ticks;
     if (write->moved < write->beats)
         return;
 
@@ -202,18 +207,17 @@ static axi_beat answer_read(rtl_dram *self, bool ready)
     queue *reads = &self->reads;
     burst *read = at(reads, reads->answered);
     if (!reads->answer.valid && reads->answered < reads->served && !stalls(self, R) &&
-        read->due + ((read->moved + 1) * self->word_ticks) <= self->now * TICKS) {
-        reads->answer = (axi_beat){.valid = true,
-                                   .data = read->data[read->moved].data,
-                                   .last = read->moved + 1 == read->beats,
-                                   .response = read->response};
-        read->moved++;
+        read->due + ((read->moved + 1) * self->beat_ticks) <= self->now * TICKS) {
+        reads->answer = (axi_beat){
+            .valid = true, .last = read->moved + 1 == read->beats, .response = read->response};
+        memcpy(reads->answer.data, read->data[read->moved++].data, sizeof reads->answer.data);
     }
     axi_beat answer = reads->answer;
     if (answer.valid && ready) {
         reads->answered += answer.last;
         /* What the wires carry between beats is anyone's guess. */
-        reads->answer = (axi_beat){.data = self->dice, .last = self->dice & 1};
+        reads->answer = (axi_beat){.data = {self->dice, ~self->dice, self->dice, ~self->dice},
+                                   .last = self->dice & 1};
     }
     return answer;
 }

@@ -3,6 +3,8 @@
 
 #include "Vmachine.h"
 
+#include <cstring>
+
 namespace {
 
 // Without this, Verilator starts a thread for each processor.
@@ -30,7 +32,7 @@ void driveInputs(Vmachine &top, const rtl_pins &pins)
     top.s_axil_awvalid = host.aw.valid;
     top.s_axil_awaddr = host.aw.address;
     top.s_axil_wvalid = host.w.valid;
-    top.s_axil_wdata = host.w.data;
+    top.s_axil_wdata = host.w.data[0];
     top.s_axil_wstrb = host.w.strobes;
     top.s_axil_bready = host.b_ready;
     top.s_axil_arvalid = host.ar.valid;
@@ -44,7 +46,7 @@ void driveInputs(Vmachine &top, const rtl_pins &pins)
     top.m_axi_bresp = memory.b.response;
     top.m_axi_arready = memory.ar_ready;
     top.m_axi_rvalid = memory.r.valid;
-    top.m_axi_rdata = memory.r.data;
+    std::memcpy(static_cast<void *>(&top.m_axi_rdata), memory.r.data, sizeof top.m_axi_rdata);
     top.m_axi_rresp = memory.r.response;
     top.m_axi_rlast = memory.r.last;
 }
@@ -60,7 +62,7 @@ void sampleOutputs(const Vmachine &top, rtl_pins &pins)
     registers.b.response = top.s_axil_bresp;
     registers.ar_ready = top.s_axil_arready;
     registers.r.valid = top.s_axil_rvalid;
-    registers.r.data = top.s_axil_rdata;
+    registers.r.data[0] = top.s_axil_rdata;
     registers.r.response = top.s_axil_rresp;
 
     axi_master &port = pins.dram.master;
@@ -68,7 +70,8 @@ void sampleOutputs(const Vmachine &top, rtl_pins &pins)
                top.m_axi_awburst};
     port.ar = {top.m_axi_arvalid != 0, top.m_axi_araddr, top.m_axi_arlen, top.m_axi_arsize,
                top.m_axi_arburst};
-    port.w = {top.m_axi_wvalid != 0, top.m_axi_wdata, top.m_axi_wstrb, top.m_axi_wlast != 0, 0};
+    port.w = {top.m_axi_wvalid != 0, {}, top.m_axi_wstrb, top.m_axi_wlast != 0, 0};
+    std::memcpy(port.w.data, &top.m_axi_wdata, sizeof top.m_axi_wdata);
     port.b_ready = top.m_axi_bready;
     port.r_ready = top.m_axi_rready;
 }

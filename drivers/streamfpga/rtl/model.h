@@ -15,12 +15,14 @@ typedef struct {
     uint8_t burst;
 } axi_address;
 
+enum { AXI_MOST_WORDS = 4 }; /* in a beat */
+
 typedef struct {
     bool valid;
-    uint32_t data;    /* W and R */
-    uint8_t strobes;  /* W */
-    bool last;        /* W and R */
-    uint8_t response; /* R and B */
+    uint32_t data[AXI_MOST_WORDS]; /* W and R */
+    uint16_t strobes;              /* W */
+    bool last;                     /* W and R */
+    uint8_t response;              /* R and B */
 } axi_beat;
 
 typedef struct {
@@ -39,7 +41,7 @@ typedef struct {
     axi_slave slave;
 } axi_bus;
 
-enum { AXI_OKAY = 0, AXI_SLVERR = 2, AXI_DECERR = 3, AXI_INCR = 1, AXI_WORD_SIZE = 2 };
+enum { AXI_OKAY = 0, AXI_SLVERR = 2, AXI_DECERR = 3, AXI_INCR = 1 };
 
 typedef struct {
     bool reset;
@@ -48,8 +50,9 @@ typedef struct {
     axi_bus dram;    /* and here the master */
 } rtl_pins;
 
-/* Raise the version with any change to this file: users keep the models that they have built. */
-#define RTL_MODEL_VERSION 1
+/* Raise the version with any change to this file: users keep the models that they have built.
+ * model_1.c drives those of version 1. */
+#define RTL_MODEL_VERSION 2
 #define RTL_MODEL_SYMBOL "streamocl_rtl_model"
 
 typedef struct {

@@ -269,3 +269,17 @@ socl_store_report socl_rewrite_report(const socl_rewrite *rewrite, uint32_t comm
     }
     return report;
 }
+
+void socl_rewrite_visit_released(const socl_rewrite *rewrite,
+                                 void (*visit)(const socl_binding *binding, void *data), void *data)
+{
+    SOCL_FOR_EACH_USE (use, rewrite) {
+        gboolean is_released = use->dying != NULL && socl_writes(use);
+        /* A buffer that lives on may have taken over its addresses. */
+        for (const socl_use *other = rewrite->uses; is_released && other < rewrite->end; other++)
+            is_released =
+                other->dying != NULL || !socl_bindings_overlap(&use->binding, &other->binding);
+        if (is_released)
+            visit(&use->binding, data);
+    }
+}

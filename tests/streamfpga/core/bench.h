@@ -1,5 +1,7 @@
 /* One Verilated core on a memory of its own. The bench fails the test if the core breaks the rules
- * of its ports. meson.build says which parameters the core has, as macros of their names. */
+ * of its ports. meson.build says which parameters the core has, as macros of their names.
+ *
+ * A dual-issue core's results come out of order. The bench shows them in order all the same. */
 #pragma once
 
 #include <glib.h>
@@ -24,6 +26,8 @@ typedef struct {
     uint8_t local[BENCH_LOCAL_BYTES];
     uint32_t x[32];
 
+    uint64_t cycles;
+
     /* The last step. */
     uint32_t pc;
     uint64_t began;                        /* in which cycle */
@@ -44,7 +48,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(bench, bench_close)
 void bench_start(bench *self, const bench_job *job);
 /* Runs until an instruction retires. Returns false if the core has stopped instead. */
 bool bench_step(bench *self);
-/* Asks the core to stop. It may still retire the instruction that it has begun. */
+/* Asks the core to stop. It may still retire the instructions that it has begun. */
 void bench_stop(bench *self);
 
 G_END_DECLS

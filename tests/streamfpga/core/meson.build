@@ -1,18 +1,22 @@
 # The core and its FPU by themselves.
-default_core = {
-  'LOCAL_KIB': 16, 'CODE_KIB': 8, 'ADDRESS_BITS': 31,
+single_core = {
+  'ISSUE_WIDTH': 1, 'LOCAL_KIB': 16, 'CODE_KIB': 8, 'ADDRESS_BITS': 31,
   'JUMP_CYCLES': 2, 'MULTIPLY_CYCLES': 2, 'DIVIDE_CYCLES': 34,
   'FLOAT_CYCLES': 3, 'FLOAT_DIVIDE_CYCLES': 28, 'LOCAL_LOAD_CYCLES': 2,
 }
 core_variants = {
-  'default': default_core,
+  'default': single_core + {
+    'ISSUE_WIDTH': 2, 'JUMP_CYCLES': 3, 'MULTIPLY_CYCLES': 5, 'DIVIDE_CYCLES': 35,
+    'FLOAT_CYCLES': 5, 'FLOAT_DIVIDE_CYCLES': 31,
+  },
+  'single': single_core,
   # As on an iCE40, with the serial multiplier.
-  'small': default_core + {
+  'small': single_core + {
     'LOCAL_KIB': 1, 'CODE_KIB': 1, 'ADDRESS_BITS': 25,
     'MULTIPLY_CYCLES': 34, 'FLOAT_CYCLES': 36, 'FLOAT_DIVIDE_CYCLES': 29,
   },
   # Units that have to wait with their results.
-  'slow': default_core + {
+  'slow': single_core + {
     'JUMP_CYCLES': 3, 'MULTIPLY_CYCLES': 4, 'DIVIDE_CYCLES': 37,
     'FLOAT_CYCLES': 4, 'FLOAT_DIVIDE_CYCLES': 33, 'LOCAL_LOAD_CYCLES': 4,
   },

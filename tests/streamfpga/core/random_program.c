@@ -80,17 +80,21 @@ static uint32_t encode_j(uint32_t rd, uint32_t offset)
 
 /* ---- Steps that go on to the next ---- */
 
-static void computation(program *p)
+static void compute(program *p, const encoding *e, uint32_t rd, uint32_t rs1, uint32_t rs2)
 {
-    const encoding *e = ONE_OF(computations);
-    uint32_t rs1 = operand(p);
-    uint32_t rs2 = operand(p);
-    uint32_t fields = encode_r(any_word() & 0xfe007000, any_register(), rs1, rs2);
+    uint32_t fields = encode_r(any_word() & 0xfe007000, rd, rs1, rs2);
     if ((e->match & 0x60) == 0x40) {
         bool converts = e->match >> 30 == 3;
         fields = (fields & ~FUNCT3) | ((converts ? ANY_OF(0, 1, 2, 3, 4, 7) : ANY_OF(0, 7)) << 12);
     }
     emit(p, filled(e, fields));
+}
+
+static void computation(program *p)
+{
+    uint32_t rs1 = operand(p);
+    uint32_t rs2 = operand(p);
+    compute(p, ONE_OF(computations), any_register(), rs1, rs2);
 }
 
 static void access_at(program *p, const encoding *e, uint32_t base, uint32_t offset)
@@ -120,6 +124,18 @@ static void some_accesses(program *p)
     }
 }
 
+/* Without constants between them, so that they follow each other through the pipelines. */
+static void burst(program *p)
+{
+    for (uint32_t i = 2 + any_below(12); i > 0; i--) {
+        uint32_t rd = any_below(POINTER);
+        if (any_below(2))
+            emit(p, encode_i(RV_LW, rd, ANY_OF(NEAR_DATA, NEAR_LOCAL), 4 * any_within(REACH / 4)));
+        else
+            compute(p, ONE_OF(computations), rd, any_below(POINTER), any_below(POINTER));
+    }
+}
+
 static void reservation(program *p)
 {
     uint32_t base = ANY_OF(NEAR_DATA, NEAR_LOCAL);
@@ -142,8 +158,9 @@ static void control_register(program *p)
 static void plain_step(program *p)
 {
     static void (*const kinds[])(program *) = {
-        computation, computation, computation,   computation,   computation, computation,
-        computation, computation, some_accesses, some_accesses, reservation, control_register};
+        computation, computation,      computation, computation,   computation,
+        computation, computation,      computation, some_accesses, some_accesses,
+        reservation, control_register, burst};
     (*ONE_OF(kinds))(p);
 }
 
@@ -242,6 +259,13 @@ static void low_stack(program *p)
 
 /* ---- Programs ---- */
 
+static void set_registers(program *p)
+{
+    for (uint32_t i = 1; i < 32; i++)
+        load_constant(p, i, any_word());
+    emit(p, RV_ECALL);
+}
+
 void write_first_program(program_writer *write, void *context)
 {
     program p = {write, context, .pc = MACHINE_RESET_PC};
@@ -250,9 +274,12 @@ void write_first_program(program_writer *write, void *context)
     emit(&p, encode_s(RV_SW, COUNT, COUNT, 0));
     emit(&p, encode_i(RV_ADDI, COUNT, COUNT, -4));
     emit(&p, encode_b(RV_BEQ | FUNCT3, COUNT, POINTER, -8)); /* bgeu */
-    for (uint32_t i = 1; i < 32; i++)
-        load_constant(&p, i, any_word());
-    emit(&p, RV_ECALL);
+    set_registers(&p);
+}
+
+void write_register_program(program_writer *write, void *context)
+{
+    set_registers(&(program){write, context, .pc = MACHINE_RESET_PC});
 }
 
 void write_random_program(const bench_job *job, program_writer *write, void *context)

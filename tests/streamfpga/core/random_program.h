@@ -8,5 +8,7 @@ typedef void program_writer(void *context, uint32_t address, uint32_t word);
 
 /* Gives the registers and local memory their first values. */
 void write_first_program(program_writer *write, void *context);
+/* One that sets the registers alone. */
+void write_register_program(program_writer *write, void *context);
 /* It may run for ever. */
 void write_random_program(const bench_job *job, program_writer *write, void *context);

@@ -12,6 +12,8 @@
 enum {
     LONGEST_JOB = 20000,   /* instructions */
     SUBNORMAL_CYCLES = 54, /* what a subnormal operand may add to a division or a root */
+    /* The instructions that a core may have begun beyond the one that the bench shows. */
+    LEAD = ISSUE_WIDTH == 1 ? 1 : 2 * (FLOAT_DIVIDE_CYCLES + SUBNORMAL_CYCLES),
 };
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
     sim_machine *machine;
     sim_core *model;
     uint32_t pc, word; /* of the instruction in hand */
+    uint64_t excused;  /* up to this cycle, a subnormal operand may hold instructions up */
 
     uint64_t instructions, timed;
     uint64_t endings[MACHINE_FAULT_COUNT];
@@ -51,12 +54,10 @@ static void write_both(void *context, uint32_t address, uint32_t word)
 /* The interpreter's DRAM takes no time, as the bench's does unless it stalls. */
 static void open_pair(pair *p)
 {
-    machine_description description;
-    g_assert_true(machine_description_read(NULL, &description, NULL));
+    machine_description description = machine_description_defaults(ISSUE_WIDTH);
     description.clusters = description.cores = 1;
     description.local_memory_kib = LOCAL_KIB;
     description.instruction_cache_kib = CODE_KIB;
-    description.dram.megabytes_per_second = UINT32_MAX;
     description.dram.latency_cycles = description.dram.burst_overhead_cycles = 0;
     description.cycles.jump = JUMP_CYCLES;
     description.cycles.multiply = MULTIPLY_CYCLES;
@@ -69,6 +70,7 @@ static void open_pair(pair *p)
     g_assert_true(sim_open(&description, &p->transport, NULL));
     p->transport.write(p->transport.self, MACHINE_REG_WATCHDOG, UINT32_MAX);
     p->machine = p->transport.self;
+    p->machine->dram.line_ticks = 0;
     p->model = &p->machine->cores[0];
 }
 
@@ -80,7 +82,7 @@ static void start_both(pair *p, const bench_job *job)
     p->model->index = job->core;
     sim_core_clear_code(p->machine, p->model);
     sim_core_start(p->machine, p->model, &(machine_descriptor){.address = job->address},
-                   p->model->time);
+                   MAX(p->model->time, p->rtl->cycles));
 }
 
 static void compare_words(const pair *p, uint32_t address, uint32_t local_offset)
@@ -136,27 +138,34 @@ static bool follow(pair *p)
     return retired;
 }
 
+/* Follows an instruction that the core has retired, and compares the cycles in which they began it.
+ * The interpreter's clock is moved on wherever the core may be late. */
+static void follow_in_time(pair *p, const bench_job *job)
+{
+    uint64_t began = p->rtl->began;
+    take_in_hand(p);
+    bool is_timed = !job->stalls && !p->rtl->missed && began > p->excused;
+    if (!is_timed)
+        p->model->time = MAX(p->model->time, began);
+    if (divides_subnormals(p))
+        p->excused = began + FLOAT_DIVIDE_CYCLES + SUBNORMAL_CYCLES;
+
+    uint64_t due = p->model->time;
+    expect(p, "retiring", true, follow(p));
+    if (!job->stalls)
+        expect(p, "its cycle", began, p->machine->dual_issue ? p->model->board.cycle : due);
+    p->timed += is_timed;
+}
+
 static void run_job(pair *p, const bench_job *job, uint32_t patience)
 {
     start_both(p, job);
-    uint64_t expected = 0; /* the cycle in which the next instruction should begin */
-    uint64_t slack = 0;
     uint32_t steps = 0;
     for (; bench_step(p->rtl); steps++) {
-        uint64_t began = p->rtl->began;
-        if (!job->stalls && !p->rtl->missed) {
-            expect(p, "the cycle after it", began, CLAMP(began, expected, expected + slack));
-            p->timed++;
-        }
-        take_in_hand(p);
-        slack = divides_subnormals(p) ? SUBNORMAL_CYCLES : 0;
-        uint64_t time = p->model->time;
-        expect(p, "retiring", true, follow(p));
-        expected = began + p->model->time - time;
-
+        follow_in_time(p, job);
         if (steps == patience)
             bench_stop(p->rtl);
-        g_assert_cmpuint(steps, <=, patience + 1);
+        g_assert_cmpuint(steps, <=, patience + LEAD);
     }
     p->instructions += steps;
 
@@ -195,6 +204,14 @@ static void test_agrees_with_the_interpreter(void)
         job = any_job();
         write_random_program(&job, write_both, &p);
         run_job(&p, &job, any_below(any_below(8) ? LONGEST_JOB : 100));
+
+        /* A fault leaves the registers of a dual-issue core undefined. These do not count. */
+        if (ISSUE_WIDTH == 2 && p.rtl->cause != MACHINE_FAULT_NONE) {
+            const pair before = p;
+            write_register_program(write_both, &p);
+            run_job(&p, &job, LONGEST_JOB);
+            p = before;
+        }
     }
 
     g_test_message("%" PRIu64 " instructions, %" PRIu64 " of them timed", p.instructions, p.timed);

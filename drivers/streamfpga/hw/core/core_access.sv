@@ -2,10 +2,11 @@
 //
 // An access is checked in its first cycle, and goes to local memory or into the registers of the
 // data port. A store is then over, so the port is a buffer of one entry, for which the next access
-// waits.
+// waits. If PIPELINED, a load is over as well, and its result follows through core_load_queue.
 module core_access #(
     parameter int LOCAL_KIB = 16,
-    parameter int ADDRESS_BITS = 31
+    parameter int ADDRESS_BITS = 31,
+    parameter bit PIPELINED = 0
 ) (
     input logic        clock,
     input logic        reset,
@@ -29,6 +30,8 @@ module core_access #(
     output logic [ 2:0] fault,    // a CAUSE, or 0
     output logic        arrived,  // `result` is ready. An atomic is done a cycle or more later
     output logic [31:0] result,
+    output logic [ 4:0] result_rd,  // 0 unless there is a result
+    output logic        idle,       // no load is under way
 
     // As in stream_core.
     output logic        data_request,
@@ -66,7 +69,7 @@ module core_access #(
 
   assign port_free = !data_request || data_grant;
   assign begins = executing && (is_load || is_store || is_atomic) && !loading && !closing &&
-      port_free;
+      port_free && (idle || !is_atomic);
   assign offset = address[31:2] - local_base;
   assign is_local = offset[31:LOCAL_BITS] == 0;
   assign misaligned = size[1] ? address[1:0] != 0 : size[0] && address[0];
@@ -98,25 +101,52 @@ module core_access #(
   logic [31:0] reserved_value;
   logic reserved, unchanged, stores_back;
 
-  assign word = was_local ? local_word : data_in;
-  assign arrived = loading && (was_local ? due : data_ready);
+  // The load that returns: its funct3, and where it lies in its word.
+  logic [2:0] load_form;
+  logic [1:0] load_byte;
+  logic returns;
+
+  if (PIPELINED) begin : queued
+    logic unused_due;
+    assign unused_due = due;
+
+    // An aligned access to local memory never faults.
+    core_load_queue queue (
+        .begins(begins && !is_store && (is_local ? !misaligned : fault == 0)),
+        .rd(instruction[11:7]),
+        .form({instruction[14:12], address[1:0]}),
+        .returning_rd(result_rd),
+        .returning_form({load_form, load_byte}),
+        .*
+    );
+  end else begin : awaited
+    assign result_rd = returns ? instruction[11:7] : '0;
+    assign load_form = instruction[14:12];
+    assign load_byte = data_address[1:0];
+    assign word = was_local ? local_word : data_in;
+    assign returns = loading && (was_local ? due : data_ready);
+    assign idle = !loading;
+  end
+
+  assign arrived = loading && returns;
   assign unchanged = reserved && reserved_address == data_address[31:2] && reserved_value == word;
   assign stores_back = arrived && is_atomic && !is_lr && (!is_sc || unchanged);
-  assign done = (is_store && port_free) || (is_load && arrived) || (closing && port_free);
+  assign done = is_load && !PIPELINED ? arrived : (!is_atomic || closing) && port_free;
 
   function automatic logic [31:0] extended(input logic is_signed);
     logic [15:0] half;
     logic [7:0] single;
     logic fill;
-    half = data_address[1] ? word[31:16] : word[15:0];
-    single = data_address[0] ? half[15:8] : half[7:0];
-    fill = is_signed && (size[0] ? half[15] : single[7]);
-    extended = {size[1] ? word[31:16] : {16{fill}}, size != 0 ? half[15:8] : {8{fill}}, single};
+    half = load_byte[1] ? word[31:16] : word[15:0];
+    single = load_byte[0] ? half[15:8] : half[7:0];
+    fill = is_signed && (load_form[0] ? half[15] : single[7]);
+    extended[31:16] = load_form[1] ? word[31:16] : {16{fill}};
+    extended[15:0] = {load_form[1:0] != 0 ? half[15:8] : {8{fill}}, single};
   endfunction
 
   always_comb begin
     result = 'x;
-    if (loading) result = is_sc ? 32'(!unchanged) : extended(!instruction[14]);
+    if (loading || PIPELINED) result = loading && is_sc ? 32'(!unchanged) : extended(!load_form[2]);
   end
 
   always_ff @(posedge clock) begin
@@ -181,7 +211,7 @@ module core_access #(
     end else if (begins) begin
       data_request <= fault == 0 && !is_local;
       data_lock <= fault == 0 && !is_local && is_atomic;
-      loading <= fault == 0 && !is_store;
+      loading <= fault == 0 && (PIPELINED ? is_atomic : !is_store);
     end else if (arrived) begin
       data_request <= stores_back && !was_local;
       data_lock <= stores_back && !was_local;

@@ -15,7 +15,9 @@
 // to move left. `room` is the biased exponent of bit 75, less 1: how far the sum may move left
 // before it is subnormal. Subnormal operands are just significands with leading zeros.
 module core_fpu #(
-    parameter bit DEEP = 0  // finds the leading digit in a cycle of its own
+    parameter bit DEEP = 0,  // finds the leading digit in a cycle of its own
+    // With DEEP: can start in every cycle, since the inputs of all but a division may then change.
+    parameter bit PIPELINED = 0
 ) (
     input logic        clock,
     input logic        start,
@@ -38,7 +40,7 @@ module core_fpu #(
     input  logic [25:0] quotient,
     input  logic        inexact,
 
-    output logic        ready,   // from the cycle after `start`, says whether there is a result
+    output logic        ready,   // from the cycle after `start`: a division has its result
     input  logic        wanted,
     output logic [31:0] result
 );
@@ -59,6 +61,9 @@ module core_fpu #(
   // ---- Align ----
 
   logic [75:0] addend;
+  logic [76:0] aligned_early;
+  logic [23:0] c_significand;
+  logic [6:0] c_shift;
   logic signed [9:0] room;
   logic addend_sticky, addend_sign, subtract;
   logic [3:0] special;
@@ -91,9 +96,18 @@ module core_fpu #(
     if (to_integer) room_of_product = 196;
   endfunction
 
+  // The addend, and below it whether anything was shifted out.
+  function automatic logic [76:0] aligned(input logic [23:0] significand, input logic [6:0] amount);
+    logic [75:0] unshifted;
+    unshifted = {significand, 52'b0};
+    aligned = {unshifted >> amount, (unshifted & ~({76{1'b1}} << amount)) != 0};
+  endfunction
+
+  // A pipeline leaves the shift to the next stage, which has more time to spare.
+  assign {addend, addend_sticky} = PIPELINED ? aligned(c_significand, c_shift) : aligned_early;
+
   task automatic align;
     logic [9:0] product_room, addend_room, distance;
-    logic [75:0] unshifted;
     logic [6:0] amount;
     logic multiplies, anchored;
     product_room = room_of_product(exponent_of(a[30:23]), exponent_of(b[30:23]));
@@ -102,10 +116,9 @@ module core_fpu #(
     multiplies = !divides && !from_integer && !to_integer;
     anchored = distance[9] || (multiplies && (is_zero(a[30:0]) || is_zero(b[30:0])));
     amount = anchored ? 0 : distance[8:7] != 0 ? 127 : distance[6:0];
-    unshifted = {c[30:23] != 0, c[22:0], 52'b0};
 
-    addend <= unshifted >> amount;
-    addend_sticky <= (unshifted & ~({76{1'b1}} << amount)) != 0;
+    {c_significand, c_shift} <= {c[30:23] != 0, c[22:0], amount};
+    if (!PIPELINED) aligned_early <= aligned({c[30:23] != 0, c[22:0]}, amount);
     // An integer that fits is moved by just this much, which puts its units at window[1].
     room <= to_integer ? 10'd32 : anchored ? addend_room : product_room;
   endtask
@@ -156,19 +169,62 @@ module core_fpu #(
     end
   end
 
+  // ---- What the later stages need to know of their instructions ----
+
+  localparam int STAGE = PIPELINED ? 1 : 0;  // the cycles for which each must keep it
+
+  logic [8:0] limit;  // the room, or 0 if that is negative
+  logic [3:0] result_special;
+  logic [2:0] rounding;
+  logic adds_integer, adds_quotient, sum_sticky, sum_sign, sum_subtracts, sum_is_quotient;
+  logic result_is_integer, result_is_quotient, result_is_special;
+
+  delay #(
+      .WIDTH (2),
+      .CYCLES(STAGE)
+  ) to_add (
+      .clock,
+      .now({from_integer, divides}),
+      .earlier({adds_integer, adds_quotient})
+  );
+  delay #(
+      .WIDTH (13),
+      .CYCLES(STAGE)
+  ) to_locate (
+      .clock,
+      .now({room < 0 ? 9'b0 : room[8:0], addend_sticky, addend_sign, subtract, adds_quotient}),
+      .earlier({limit, sum_sticky, sum_sign, sum_subtracts, sum_is_quotient})
+  );
+  delay #(
+      .WIDTH (5),
+      .CYCLES(3 * STAGE)
+  ) kind_to_round (
+      .clock,
+      .now({instruction[14:12], to_integer, divides}),
+      .earlier({rounding, result_is_integer, result_is_quotient})
+  );
+  delay #(
+      .WIDTH (5),
+      .CYCLES(2 * STAGE)
+  ) special_to_round (
+      .clock,
+      .now({moot, special}),
+      .earlier({result_is_special, result_special})
+  );
+
   // ---- Add ----
 
   // The 40 bits that hold the leading digit in their top 16, and how far that is from the top.
   logic [39:0] window;
   logic [3:0] shift;
-  logic [8:0] exponent;  // of the result, unless that is subnormal
+  logic [8:0] top_exponent;  // of the window's first bit
   logic sticky, negative, sign;
 
   function automatic logic [76:0] added();
     logic [76:0] term;
-    term = {{27{from_integer && product[47]}}, divides ? 48'(quotient[25:1]) : product, 2'b0};
+    term = {{27{adds_integer && product[47]}}, adds_quotient ? 48'(quotient[25:1]) : product, 2'b0};
     added = {1'b0, addend} + (subtract ? ~term : term) + 77'(subtract);
-    added[1] = added[1] || (divides && quotient[0]);
+    added[1] = added[1] || (adds_quotient && quotient[0]);
   endfunction
 
   // Counts to 15 at most.
@@ -186,13 +242,11 @@ module core_fpu #(
   task automatic locate;
     logic [39:0] bits;
     logic [15:0] signs;
-    logic [8:0] limit;
     logic [3:0] empty, fine;
     logic [2:0] coarse;
     logic dropped, cancelled;
     signs = {16{sum[76]}};
     for (int i = 0; i < 4; i++) empty[i] = sum[75-16*i-:16] == signs;
-    limit = room < 0 ? 0 : room[8:0];
 
     coarse = 4;
     for (int i = 3; i >= 0; i--) if (!empty[i] || limit[8:4] == 5'(i)) coarse = 3'(i);
@@ -209,17 +263,17 @@ module core_fpu #(
 
     window <= bits;
     shift <= fine;
-    exponent <= limit - 9'({coarse, fine}) + 9'd1;
-    sticky <= dropped || addend_sticky;
+    top_exponent <= limit - 9'({coarse, 4'b0}) + 9'd1;
+    sticky <= dropped || sum_sticky;
     negative <= sum[76];
 
     // Terms that cancel give +0.
-    cancelled = subtract && !sum[76] && empty == 15 && sum[11:0] == 0;
-    sign <= addend_sign != sum[76] && !cancelled;
+    cancelled = sum_subtracts && !sum[76] && empty == 15 && sum[11:0] == 0;
+    sign <= sum_sign != sum[76] && !cancelled;
   endtask
 
   logic adding, locating;
-  assign adding = !start && (divides ? last_step : multiplied);
+  assign adding = (multiplied && (PIPELINED || !start)) || (divides && last_step && !start);
 
   if (DEEP) begin : deep
     always_ff @(posedge clock) begin
@@ -236,14 +290,14 @@ module core_fpu #(
 
   always_ff @(posedge clock) begin
     if (locating) locate;
-    ready <= !start && (ready || locating);
+    ready <= !start && (ready || (locating && sum_is_quotient));
   end
 
   // ---- Round ----
 
   // Whether to add 1 to a number that has been rounded down, or whose magnitude has been.
   function automatic logic rounds_up(input logic odd, input logic half, input logic more);
-    case (instruction[14:12])
+    case (rounding)
       RTZ: rounds_up = (half || more) && negative;
       RDN: rounds_up = (half || more) && negative != sign;
       RUP: rounds_up = (half || more) && negative == sign;
@@ -256,7 +310,9 @@ module core_fpu #(
   function automatic logic [31:0] rounded(input logic beyond_window);
     logic [39:0] bits;
     logic [31:0] value;
+    logic [8:0] exponent;  // of the result, unless that is subnormal
     logic more, normal, up, negate;
+    exponent = top_exponent - 9'(shift);
     bits = window;
     more = beyond_window;
     // A step that is left out puts some bits beyond the reach of the rest.
@@ -266,7 +322,7 @@ module core_fpu #(
     end
     normal = bits[39] != negative;
 
-    if (to_integer) begin
+    if (result_is_integer) begin
       negate = sign;
       value = negate ? ~window[32:1] : window[32:1];
       up = rounds_up(window[1], window[0], sticky);
@@ -276,14 +332,16 @@ module core_fpu #(
       up = rounds_up(bits[16], bits[15], more);
     end
 
-    if (moot) rounded = {special[3], {8{special[2]}}, special[1], {22{special[0]}}};
+    if (result_is_special)
+      rounded = {result_special[3], {8{result_special[2]}}, result_special[1],
+                 {22{result_special[0]}}};
     else if (normal && exponent >= 255) rounded = {sign, 8'hff, 23'b0};
     else rounded = value + 32'(up != negate);
   endfunction
 
   always_comb begin
     result = 'x;
-    if (wanted) result = rounded(sticky || (divides && inexact));
+    if (wanted) result = rounded(sticky || (result_is_quotient && inexact));
   end
 
   logic unused;

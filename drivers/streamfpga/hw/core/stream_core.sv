@@ -1,4 +1,4 @@
-// A core of the stream machine, with its instruction cache and its local memory. "Cores" and
+// The core for an `issue_width` of 1, with its instruction cache and its local memory. "Cores" and
 // "Timing" in docs/stream-machine.md specify it.
 //
 // One instruction executes while the next is read from the cache and decoded. It reads its
@@ -81,7 +81,7 @@ module stream_core #(
 
   if (JUMP_CYCLES < 2 || MULTIPLY_CYCLES < 2 || DIVIDE_CYCLES < 34 || FLOAT_CYCLES < 3 ||
       FLOAT_DIVIDE_CYCLES < 28 || LOCAL_LOAD_CYCLES < 2) begin : too_fast
-    $error("a core cannot be built with fewer `cycles` than those of the default machine");
+    $error("a core cannot be built with fewer `cycles` than these parameters' defaults");
   end
 
   logic active;  // the job has not ended, though a last store may outlast it
@@ -141,7 +141,8 @@ module stream_core #(
   logic [25:0] quotient;
   logic [2:0] access_fault;
   logic condition, multiplied, from_integer, root, small_divisor, moot, stepping, last_step;
-  logic inexact, fpu_ready, accessed, arrived, due;
+  logic inexact, fpu_ready, accessed, arrived, due, unused_idle;
+  logic [4:0] unused_rd;
 
   core_alu alu (
       .result(alu_result),
@@ -189,6 +190,8 @@ module stream_core #(
       .done  (accessed),
       .fault (access_fault),
       .result(loaded),
+      .result_rd(unused_rd),
+      .idle(unused_idle),
       .*
   );
 

@@ -282,7 +282,9 @@ RowCode Planner::makeVectorCode(const Interior &interior, const Candidate &usual
 RowCode Planner::makeChainedCode(const Interior &interior, std::string &remark)
 {
     const unsigned row = rowLength();
-    const unsigned lanes = std::min(compilation.machine.core.chaining, row ? row : UINT_MAX);
+    // What a chain leaves over runs singly, and a live range that wanders is often short.
+    const unsigned room = interior.wanders ? std::min(row, std::max(row / 8, 2U)) : row;
+    const unsigned lanes = std::min(compilation.machine.core.chaining, row ? room : UINT_MAX);
     Function &usual = interior.body ? *interior.body : region;
     const char *reason = findReasonAgainst(lanes);
     if (!reason && (usual.getInstructionCount() * lanes > largestChain || !normaliseFlow(usual)))

@@ -1,0 +1,2 @@
+clusters: 1
+srf: {banks: 1}
