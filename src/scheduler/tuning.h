@@ -107,6 +107,9 @@
  * runs fit the cache better, but the prefetchers lose track. */
 #define SOCL_RUNS_PER_TILE 12
 
+/* Those runs are up to this many times as long, while two tiles fit in a cluster's own cache. */
+#define SOCL_LONGER_RUNS 4
+
 /* How much of a cluster's own cache, and of its share of the common one, a chain counts on. No
  * cache is ours alone, or fully associative. */
 #define SOCL_OWN_CACHE_USE 0.75

@@ -23,15 +23,27 @@ static const socl_notes *heaviest_stage(const socl_draft *draft)
     return heaviest;
 }
 
-/* The shortest step in which a stage that touches many planes touches enough of each. */
+/* The shortest step in which a stage that touches many planes touches enough of each, whether they
+ * have a period or an access each. */
 static int64_t least_step(const socl_policy *policy, const socl_notes *notes)
 {
+    int64_t run = policy->tile_bytes / SOCL_RUNS_PER_TILE;
     int64_t slices = 0;
+    int64_t runs = 0;
+    int64_t bytes = 0;
     const socl_accesses *accesses = &notes->command->accesses;
-    for (const socl_access *access = accesses->at; access < accesses->at + accesses->len; access++)
-        if (access->period != 0 && access->slices.slope != 0)
-            slices =
-                MAX(slices, policy->tile_bytes / SOCL_RUNS_PER_TILE / ABS(access->slices.slope));
+    for (const socl_access *access = accesses->at; access < accesses->at + accesses->len;
+         access++) {
+        int64_t slope = ABS(access->slices.slope);
+        if (access->period != 0 && slope != 0)
+            slices = MAX(slices, run / slope);
+        runs += slope != 0;
+        bytes += slope;
+    }
+    if (runs > SOCL_RUNS_PER_TILE)
+        slices = MAX(slices, runs * run / bytes);
+    int64_t fitting = (int64_t)((double)policy->cluster_bytes / (2 * notes->slice_bytes + 1));
+    slices = CLAMP(fitting, slices, SOCL_LONGER_RUNS * slices);
     return MIN(slices, notes->command->sweep.count) * ABS(notes->stage.duration);
 }
 
