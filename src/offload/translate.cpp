@@ -153,7 +153,8 @@ private:
         std::string text;
         for (const std::string &name : file.globals)
             if (!needed.count(name))
-                text += "#define " + name + " streamocl_unused_" + name + "\n";
+                text.append("#define ").append(name).append(" streamocl_unused_").append(name) +=
+                    "\n";
         return text.empty() ? "" : "/* The headers below may declare these too. */\n" + text + "\n";
     }
 

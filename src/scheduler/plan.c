@@ -159,14 +159,18 @@ static gboolean stays_whole(const socl_scheduler *scheduler, const socl_node *no
     return node->kernel != NULL ? node->kernel->is_indivisible : socl_crosses_bus(scheduler, node);
 }
 
-static void log_footprint(const char *name, const socl_footprint *footprint)
+static void log_footprint(const socl_slicing *slicing)
 {
+    const socl_footprint *footprint = &slicing->footprint;
+    if (!slicing->analysed || slicing->node->kernel == NULL || !socl_log_enabled(SOCL_LOG_DEBUG))
+        return;
     g_autoptr(GString) text = g_string_new(NULL);
     for (uint32_t r = 0; r < footprint->region_count; r++) {
         g_string_append_printf(text, "\n    argument %u: ", footprint->regions[r].arg);
         socl_region_describe(&footprint->regions[r], text);
     }
-    socl_log(SOCL_LOG_DEBUG, "the footprint of kernel %s:%s", name, text->str);
+    socl_log(SOCL_LOG_DEBUG, "the footprint of kernel %s:%s", slicing->node->kernel->name,
+             text->str);
 }
 
 static socl_slicing *slice_command(const planner *self, const socl_rewritten *command,
@@ -181,8 +185,6 @@ static socl_slicing *slice_command(const planner *self, const socl_rewritten *co
     const socl_inspection *inspection = self->inspections[last_member(command)];
     if (analyse && inspection != NULL && command->cost == NULL && carrier->strips == NULL)
         socl_apply_inspection(inspection, &carrier->slicing.footprint);
-    if (analyse && command->node->kernel != NULL && socl_log_enabled(SOCL_LOG_DEBUG))
-        log_footprint(command->node->kernel->name, &carrier->slicing.footprint);
     double ns = command->cost != NULL ? command->cost->ns_per_item * items_of(command->node->kernel)
                                       : socl_expected_ns(carrier);
     carrier->slicing.width = command->node->dead ? 1 : width_for(&executor->policy, ns);
@@ -197,8 +199,10 @@ static socl_schedule *find_schedule(const planner *self)
     for (uint32_t c = 0; c < count; c++)
         alive += !self->scheduled[c].node->dead;
     socl_slicing *slicings[SOCL_MAX_BATCH];
-    for (uint32_t c = 0; c < count; c++)
+    for (uint32_t c = 0; c < count; c++) {
         slicings[c] = slice_command(self, &self->scheduled[c], alive == 1);
+        log_footprint(slicings[c]);
+    }
     g_autoptr(GBytes) key = socl_batch_key(slicings, count);
     socl_schedule *schedule = socl_plan_cache_find(scheduler->plans, key);
     if (schedule != NULL)

@@ -304,6 +304,20 @@ static void test_a_border_goes_with_its_rows(void)
     socl_schedule_unref(schedule);
 }
 
+static void test_a_command_that_nothing_can_follow_runs_alone(void)
+{
+    add_stencil(0, 1, 0);
+    add_stencil(2, 3, 0);
+    add_stencil(3, 2, 1);
+    add_stencil(1, 0, ROWS / 3);
+    socl_policy policy = policy_for(2, 1024, 1 << 20);
+    socl_schedule *schedule = build(&policy);
+    g_assert_cmpuint(schedule->chains[0].stage_count, ==, 1);
+    g_assert_true(schedule->commands[2].streamed);
+    g_array_unref(run(schedule, NULL));
+    socl_schedule_unref(schedule);
+}
+
 static void test_faster_clusters_get_more(void)
 {
     add_time_steps(2, 0);
@@ -348,6 +362,8 @@ int main(int argc, char **argv)
     g_test_add_func("/builder/a-stencil-gives-trapezoids-and-wedges",
                     test_a_stencil_gives_trapezoids_and_wedges);
     g_test_add_func("/builder/a-border-goes-with-its-rows", test_a_border_goes_with_its_rows);
+    g_test_add_func("/builder/a-command-that-nothing-can-follow-runs-alone",
+                    test_a_command_that_nothing_can_follow_runs_alone);
     g_test_add_func("/builder/faster-clusters-get-more", test_faster_clusters_get_more);
     g_test_add_func("/builder/jobs-announce-what-the-next-step-needs",
                     test_jobs_announce_what_the_next_step_needs);

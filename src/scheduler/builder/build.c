@@ -1,5 +1,32 @@
 /* Goes through the commands in order, and cuts each chain into tasks once it is complete. */
+#include "lldg/rewrite.h"
 #include "scheduler/builder/builder.h"
+
+/* Whether most of the consumer needs so much of the producer that it cannot follow it. */
+static gboolean is_barrier(const socl_builder *builder, const socl_edge *edge,
+                           const socl_sliced_command *consumer)
+{
+    const socl_dependence *on = &edge->dependence;
+    int64_t slices = socl_producer_notes(builder, edge)->command->sweep.count;
+    int64_t needed = on->p_step != 0
+                         ? MIN((on->high - on->low) / ABS(on->p_step), socl_length(on->producers))
+                         : socl_length(on->producers);
+    return 2 * needed > slices && 2 * socl_length(on->consumers) > consumer->sweep.count;
+}
+
+static void note_feeders(const socl_builder *builder, const socl_sliced_command *command)
+{
+    const socl_edge *edges = command->edges.at;
+    socl_set barriers = 0;
+    for (guint e = 0; e < command->edges.len; e++)
+        if (is_barrier(builder, &edges[e], command))
+            barriers |= SOCL_ONLY(socl_producer_notes(builder, &edges[e])->stage.command);
+    for (guint e = 0; e < command->edges.len; e++) {
+        socl_notes *producer = socl_producer_notes(builder, &edges[e]);
+        producer->feeds |= !socl_dependence_is_total(&edges[e].dependence) &&
+                           (barriers & SOCL_ONLY(producer->stage.command)) == 0;
+    }
+}
 
 static void start_notes(const socl_builder *builder, socl_notes *notes,
                         const socl_sliced_command *command)
@@ -8,9 +35,7 @@ static void start_notes(const socl_builder *builder, socl_notes *notes,
     notes->stage.command = (uint32_t)(command->ticket - 1);
     for (guint a = 0; a < command->accesses.len; a++)
         notes->slice_bytes += (double)command->accesses.at[a].volume / (double)command->sweep.count;
-    for (guint e = 0; e < command->edges.len; e++)
-        socl_producer_notes(builder, &command->edges.at[e])->feeds |=
-            !socl_dependence_is_total(&command->edges.at[e].dependence);
+    note_feeders(builder, command);
     notes->in_order = g_new0(gboolean, command->edges.len);
     notes->owners = g_array_new(FALSE, FALSE, sizeof(socl_owner));
     socl_array_init(&notes->left);
@@ -92,14 +117,27 @@ static void finish_chain(socl_builder *builder, socl_draft *draft, socl_stage **
     draft->feeds_sum = FALSE;
 }
 
-/* Whether a command has nothing to gain from the draft, and can run before it. */
-static gboolean can_overtake(const socl_builder *builder, const socl_notes *notes)
+static gboolean follows_draft(const socl_builder *builder, const socl_notes *notes)
 {
     const socl_edges *edges = &notes->command->edges;
     for (guint e = 0; e < edges->len; e++)
         if (socl_producer_notes(builder, &edges->at[e])->open)
-            return FALSE;
-    return !notes->feeds || !socl_may_chain(builder->policy, notes->command);
+            return TRUE;
+    return FALSE;
+}
+
+/* Whether a command has nothing to gain from the draft, and can run before it. */
+static gboolean can_overtake(const socl_builder *builder, const socl_notes *notes)
+{
+    return !follows_draft(builder, notes) &&
+           (!notes->feeds || !socl_may_chain(builder->policy, notes->command));
+}
+
+/* The reverse: the draft is one command, which would only crowd the next chain's cache. */
+static gboolean is_alone(const socl_builder *builder, const socl_draft *draft,
+                         const socl_notes *next)
+{
+    return draft->count == 1 && !draft->stages[0]->feeds && !follows_draft(builder, next);
 }
 
 static void form_chains(socl_builder *builder, uint32_t count)
@@ -111,7 +149,7 @@ static void form_chains(socl_builder *builder, uint32_t count)
         if (draft.count != 0 && can_overtake(builder, notes)) {
             socl_draft_add(builder, &aside, notes);
             finish_chain(builder, &aside, &free_stages);
-        } else if (!socl_draft_add(builder, &draft, notes)) {
+        } else if (is_alone(builder, &draft, notes) || !socl_draft_add(builder, &draft, notes)) {
             draft.feeds_sum = socl_is_fed(builder, notes);
             finish_chain(builder, &draft, &free_stages);
             socl_draft_add(builder, &draft, notes);

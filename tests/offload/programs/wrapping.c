@@ -20,7 +20,8 @@ int main(void)
         b[i][3] = more++ < 0;
         b[i][4] = more > a[i];
         b[i][5] = --less < a[i];
-        b[i][6] = (int)((product *= 4) / 2 >> 40);
+        product *= 4;
+        b[i][6] = (int)(product / 2 >> 40);
     }
     SHOW(b);
 }
