@@ -15,6 +15,9 @@ typedef gboolean fpga_open_fn(const fpga_settings *settings, const machine_descr
  * and only during calls. `rtl_model` must be set. */
 fpga_open_fn fpga_open_rtl;
 
+/* Whether the file is a model of a machine of version 1. */
+gboolean fpga_is_version_1(const char *path);
+
 /* An SoC: registers and interrupt through Linux's UIO, and memory from u-dma-buf. */
 fpga_open_fn fpga_open_uio;
 

@@ -7,12 +7,16 @@
 
 #include <dlfcn.h>
 
-static char *default_model(void)
+/* The models of each version's default machine lie beside the driver. */
+static char *default_model(uint32_t version)
 {
     Dl_info driver;
     g_autofree char *folder =
         g_path_get_dirname(dladdr((void *)default_model, &driver) ? driver.dli_fname : "/");
-    return g_build_filename(folder, "streamfpga-model.so", NULL);
+    g_autofree char *older = g_strdup_printf("%s/streamfpga-model-%u.so", folder, version);
+    return g_file_test(older, G_FILE_TEST_EXISTS)
+               ? g_steal_pointer(&older)
+               : g_build_filename(folder, "streamfpga-model.so", NULL);
 }
 
 static gboolean open_transport(const streamocl_host *host, machine_description *description,
@@ -35,7 +39,7 @@ static gboolean open_transport(const streamocl_host *host, machine_description *
         return FALSE;
     }
 
-    g_autofree char *model = default_model();
+    g_autofree char *model = default_model(description->version);
     if (settings.backend == FPGA_RTL && !settings.rtl_model) {
         if (!g_file_test(model, G_FILE_TEST_EXISTS))
             return machine_fail(error, STREAMOCL_ERROR_DEVICE,
@@ -43,6 +47,8 @@ static gboolean open_transport(const streamocl_host *host, machine_description *
                                 "from streamocl-verilate, or backend to uio or xdma");
         settings.rtl_model = model;
     }
+    if (settings.backend == FPGA_RTL && !settings.machine && fpga_is_version_1(settings.rtl_model))
+        *description = machine_description_defaults(1);
     if (!backends[settings.backend](&settings, description, transport, error))
         return FALSE;
     transport->timeout_ms = settings.timeout_ms;

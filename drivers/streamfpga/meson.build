@@ -44,14 +44,18 @@ rtl_parameters = executable(
 
 subdir('rtl')
 
-# The driver looks for the default machine's model beside itself.
-default_model = shared_module(
-  'streamfpga-model',
-  name_prefix: '',
-  dependencies: model_dep,
-  link_args: get_option('bundle') ? ['-static-libstdc++'] : [],
-  install: true,
-  install_dir: drivers_dir,
+# The driver looks for the default machines' models beside itself.
+model_options = {
+  'name_prefix': '',
+  'link_args': get_option('bundle') ? ['-static-libstdc++'] : [],
+  'install': true,
+  'install_dir': drivers_dir,
+}
+default_model = shared_module('streamfpga-model', dependencies: model_dep, kwargs: model_options)
+version_1_model = shared_module(
+  'streamfpga-model-1',
+  dependencies: model_1_dep,
+  kwargs: model_options,
 )
 
 if not machine_dep.found()

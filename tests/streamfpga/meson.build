@@ -20,6 +20,7 @@ fpga_parts = [
   simdev_programs,
   streamfpga_driver,
   default_model,
+  version_1_model,
   rtl_parameters,
   driver_test,
   tool,

@@ -128,6 +128,13 @@ def test_description_times_the_dram() -> None:
     assert slow.rtl.cycles > 1.5 * on_rtl("chain --small").cycles, slow
 
 
+def test_version_1_needs_no_further_setting() -> None:
+    described = on_both("chain --small", machine="watchdog_cycles: 1000000")
+    assert abs(described.error) <= TOLERANCE, described
+    modelled = on_rtl("chain --small", rtl_model=DRIVER / "streamfpga-model-1.so")
+    assert modelled.digests == described.rtl.digests, (modelled, described)
+
+
 def test_faults_are_explained_and_survived() -> None:
     for seed in (0, 1):
         log = on_rtl("faults", machine="version: 2\nwatchdog_cycles: 20000", rtl_seed=seed).log
@@ -155,7 +162,7 @@ def test_mistakes_are_explained() -> None:
         ("", "xdma_dram_address", "0x100", "is not a multiple of 4096"),
         ("", "rtl_model", WORK / "absent.so", "absent.so: cannot open"),
         ("", "rtl_model", DRIVER / "streamocl-streamfpga.so", "is not a model"),
-        ("cores: 4", "backend", "rtl", "has VERSION=1, but the model was built with VERSION=2"),
+        ("cores: 4", "rtl_model", DRIVER / "streamfpga-model.so", "has VERSION=1, but the model"),
         ("{version: 2, cores: 3}", "backend", "rtl", "CORES=3, but the model was built with"),
         ("issue_width: 2", "backend", "rtl", "without version: 2, the RTL implements only 1"),
         ("{version: 2, issue_width: 3}", "backend", "rtl", "the RTL implements only 1 to 2, not 3"),

@@ -197,6 +197,13 @@ static char **list_parameters(const char *lines)
     return g_strsplit(all, "\n", -1);
 }
 
+gboolean fpga_is_version_1(const char *path)
+{
+    const rtl_model *model = load_model(path, NULL);
+    g_auto(GStrv) parameters = model ? list_parameters(model->parameters) : NULL;
+    return parameters && g_str_equal(parameters[0], "VERSION=1");
+}
+
 /* The description times the DRAM, but the model would silently overrule the rest of it. */
 static gboolean check_model(const rtl_model *model, const char *wanted, GError **error)
 {

@@ -2,6 +2,7 @@ if not verilator.found() or not machine_dep.found() or meson.is_cross_build()
   message('streamfpga cannot simulate its RTL: that needs Verilator and a native build.')
   verilated_dep = disabler()
   model_dep = disabler()
+  model_1_dep = disabler()
   subdir_done()
 endif
 
@@ -34,28 +35,35 @@ hw_search = [
   '-y', '@SOURCE_ROOT@/drivers/streamfpga/hw/core',
 ]
 
+design_options = {
+  'output': ['Vmachine.cpp', 'Vmachine.h'],
+  'depfile': 'Vmachine.d',
+  'command': [verilate, '@OUTPUT0@', '--parameters', '@INPUT@', hw_search],
+}
+design_library_options = {
+  'dependencies': verilated_dep,
+  # Each core's code is there once more, so small code is also fast code.
+  'override_options': verilated_options + ['optimization=s'],
+  'gnu_symbol_visibility': 'hidden',
+}
+wiring_dep = declare_dependency(
+  sources: files('model.cpp'),
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  dependencies: verilated_dep,
+)
+machine_top = files('../hw/stream_machine.sv')
+
 default_parameters = custom_target(
   output: 'default.parameters',
   command: rtl_parameters,
   capture: true,
 )
-default_design = custom_target(
-  input: [default_parameters, '../hw/stream_machine.sv'],
-  output: ['Vmachine.cpp', 'Vmachine.h'],
-  depfile: 'Vmachine.d',
-  command: [verilate, '@OUTPUT0@', '--parameters', '@INPUT@', hw_search],
-)
+default_design = custom_target(input: [default_parameters, machine_top], kwargs: design_options)
 model_dep = declare_dependency(
-  sources: [files('model.cpp'), default_design[1]],
+  sources: default_design[1],
   include_directories: include_directories('.'),
-  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
-  link_with: static_library(
-    'design',
-    default_design,
-    dependencies: verilated_dep,
-    # Each core's code is there once more, so small code is also fast code.
-    override_options: verilated_options + ['optimization=s'],
-    gnu_symbol_visibility: 'hidden',
-  ),
-  dependencies: verilated_dep,
+  link_with: static_library('design', default_design, kwargs: design_library_options),
+  dependencies: wiring_dep,
 )
+
+subdir('version-1')
