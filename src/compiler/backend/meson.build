@@ -45,6 +45,7 @@ backend_sources = files(
   'scalar/bind.cpp',
   'scalar/coordinates.cpp',
   'scalar/division.cpp',
+  'scalar/extensions.cpp',
   'scalar/maths.cpp',
   'scalar/optimise.cpp',
   'scalar/positions.cpp',

@@ -74,6 +74,7 @@ void transform(Module &module, Compilation &compilation, Description &descriptio
     if (!quick) {
         limitUnrolling(item);
         optimiser.simplify(item, compilation.machine.vectorBits >= 128);
+        foldExtensions(item);
     }
     inspect.after("optimise");
     if (!compilation.wholeGroups())

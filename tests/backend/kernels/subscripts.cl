@@ -31,3 +31,12 @@ KERNEL(offset_that_wraps)
     /* A second use keeps LLVM from multiplying the sums out. */
     out[2 * n + i] = near1 ^ near2 ^ far0 ^ far1 ^ far2;
 }
+
+/* The first two conversions lose nothing, and the third wraps from the sixth work-item on. */
+KERNEL(ids_through_int)
+{
+    const size_t id = get_global_id(0), row = get_global_id(1) * get_global_size(0);
+    const int next = id + 1, last = id - 3, wrapped = id + 0x7ffffffb;
+    out[row + id] =
+        in[row + next] + in[row + last + 3] + ((long)wrapped >> 20) + ((long)last * row >> 33);
+}

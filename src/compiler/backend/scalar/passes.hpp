@@ -23,7 +23,8 @@ void widenSubscripts(llvm::Function &body);
 // For a normalised body that will be widened: only those that follow the id in exact steps.
 void widenMovingSubscripts(llvm::Function &body, Lanes lanes);
 
-// Leaves the vectors that nothing else needs dead.
-void splitCoordinates(llvm::Function &item);
+// These two leave dead code.
+void splitCoordinates(llvm::Function &item); // coordinates.cpp
+void foldExtensions(llvm::Function &item);   // extensions.cpp
 
 } // namespace socl
