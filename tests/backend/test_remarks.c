@@ -63,13 +63,17 @@ static void test_coordinates_have_an_interior(void)
 {
     const rig_shape shape = {.global = {203, 3}};
     const char *kernel = "neighbourhood_by_coordinates";
-    g_autoptr(rig_program) program = rig_build_file("native", "remarks.cl", NULL);
-    g_autoptr(GBytes) scalar =
-        rig_run(program, kernel, &(socl_variant){.flags = SOCL_VARIANT_QUICK}, shape, 0);
-    const socl_variant variant = {.flags = RIG_USUAL_FLAGS | SOCL_VARIANT_DISJOINT};
-    g_autoptr(GBytes) actual = rig_run(program, kernel, &variant, shape, 1);
-    rig_assert_equal(actual, scalar, kernel);
-    g_assert_nonnull(strstr(rig_remark(program), "overlapping at the ends of rows"));
+    for (const char *const *isa = rig_isas; *isa; isa++) {
+        g_autoptr(rig_program) program = rig_build_file(*isa, "remarks.cl", NULL);
+        if (!program)
+            continue;
+        g_autoptr(GBytes) scalar =
+            rig_run(program, kernel, &(socl_variant){.flags = SOCL_VARIANT_QUICK}, shape, 0);
+        const socl_variant variant = {.flags = RIG_USUAL_FLAGS | SOCL_VARIANT_DISJOINT};
+        g_autoptr(GBytes) actual = rig_run(program, kernel, &variant, shape, 1);
+        rig_assert_equal(actual, scalar, *isa);
+        g_assert_nonnull(strstr(rig_remark(program), "overlapping at the ends of rows"));
+    }
 }
 
 static void test_groups_of_one_share_vectors(void)

@@ -16,7 +16,7 @@ public:
     ~Optimiser();
 
     // For a work-item function: folds what the variant knows, and unrolls the loops that are
-    // short or that the source asks for.
+    // short or that the source asks for. Code that will be vectorised gains from more unrolling.
     void simplify(llvm::Function &item, bool hasVectors = false);
     // Splits operations on the language's vector types into scalar ones.
     void scalarise(llvm::Function &item);

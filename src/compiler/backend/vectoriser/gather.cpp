@@ -56,8 +56,8 @@ Value *assemble(IRBuilder<> &builder, MutableArrayRef<Value *> pieces)
 
 } // namespace
 
-// Adds index * factor, modulo 2^32. What is uniform is kept apart, so that the accesses a[y * w +
-// x] of several rows have the same vector part.
+// Adds index * factor, modulo 2^32. What is uniform is kept apart, so that accesses to several rows
+// have the same vector part.
 void Widener::addIndex(Places &places, Value *index, Value *factor)
 {
     using namespace PatternMatch;
