@@ -3,39 +3,38 @@
 #include "scheduler/builder/builder.h"
 
 /* Whether most of the consumer needs so much of the producer that it cannot follow it. */
-static gboolean is_barrier(const socl_builder *builder, const socl_edge *edge,
+static gboolean is_barrier(const socl_dependence *on, const socl_sliced_command *producer,
                            const socl_sliced_command *consumer)
 {
-    const socl_dependence *on = &edge->dependence;
-    int64_t slices = socl_producer_notes(builder, edge)->command->sweep.count;
     int64_t needed = on->p_step != 0
                          ? MIN((on->high - on->low) / ABS(on->p_step), socl_length(on->producers))
                          : socl_length(on->producers);
-    return 2 * needed > slices && 2 * socl_length(on->consumers) > consumer->sweep.count;
+    return 2 * needed > producer->sweep.count &&
+           2 * socl_length(on->consumers) > consumer->sweep.count;
 }
 
-static void note_feeders(const socl_builder *builder, const socl_sliced_command *command)
+static void note_feeders(socl_notes *notes, const socl_sliced_command *commands, uint32_t consumer)
 {
-    const socl_edge *edges = command->edges.at;
+    const socl_edges *edges = &commands[consumer].edges;
     socl_set barriers = 0;
-    for (guint e = 0; e < command->edges.len; e++)
-        if (is_barrier(builder, &edges[e], command))
-            barriers |= SOCL_ONLY(socl_producer_notes(builder, &edges[e])->stage.command);
-    for (guint e = 0; e < command->edges.len; e++) {
-        socl_notes *producer = socl_producer_notes(builder, &edges[e]);
-        producer->feeds |= !socl_dependence_is_total(&edges[e].dependence) &&
-                           (barriers & SOCL_ONLY(producer->stage.command)) == 0;
+    socl_set feeders = 0;
+    for (const socl_edge *edge = edges->at; edge < edges->at + edges->len; edge++) {
+        socl_ticket producer = edge->producer.ticket - 1;
+        if (is_barrier(&edge->dependence, &commands[producer], &commands[consumer]))
+            barriers |= SOCL_ONLY(producer);
+        else if (!socl_dependence_is_total(&edge->dependence))
+            feeders |= SOCL_ONLY(producer);
     }
+    SOCL_FOR_EACH (producer, feeders & ~barriers)
+        notes[producer].feeds = TRUE;
 }
 
-static void start_notes(const socl_builder *builder, socl_notes *notes,
-                        const socl_sliced_command *command)
+static void start_notes(socl_notes *notes, const socl_sliced_command *command)
 {
     notes->command = command;
     notes->stage.command = (uint32_t)(command->ticket - 1);
     for (guint a = 0; a < command->accesses.len; a++)
         notes->slice_bytes += (double)command->accesses.at[a].volume / (double)command->sweep.count;
-    note_feeders(builder, command);
     notes->in_order = g_new0(gboolean, command->edges.len);
     notes->owners = g_array_new(FALSE, FALSE, sizeof(socl_owner));
     socl_array_init(&notes->left);
@@ -189,8 +188,10 @@ socl_schedule *socl_schedule_build(const socl_policy *policy, const socl_sliced_
     g_autofree socl_notes *notes = g_new0(socl_notes, count);
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     socl_builder builder = {policy, schedule, notes, edges};
-    for (uint32_t c = 0; c < count; c++)
-        start_notes(&builder, &notes[c], &commands[c]);
+    for (uint32_t c = 0; c < count; c++) {
+        start_notes(&notes[c], &commands[c]);
+        note_feeders(notes, commands, c);
+    }
     form_chains(&builder, count);
     list_consumers(schedule, edges);
     socl_fold_storage(policy, commands, schedule);
