@@ -19,12 +19,13 @@ using namespace llvm;
 namespace socl {
 namespace {
 
-// Where a cell lies. All but `slot` are i32.
+// Where a cell lies. All but the last two are i32.
 struct Place {
     std::array<Value *, 2> within; // the patch
     std::array<Value *, 2> id;     // of its work-item, if rows had no end
     Value *linear;
-    Value *slot; // in local memory, from the work-item's first cell
+    Value *slot;  // in local memory, from the work-item's first cell
+    Value *index; // among the work-item's cells
 };
 
 class Writer : IRBuilder<> {
@@ -47,12 +48,13 @@ private:
     void onlyIf(Value *condition, function_ref<void()> emit);
     void forEachCell(bool isUnrolled, function_ref<void(const Place &)> emit);
     void createPatches();
-    void locate();
+    Value *locate();
     void load(const Place &place);
-    void store(const Place &place);
+    void store(const Place &place, bool isInner);
     void barrier();
     void call(unsigned member, Function &step, const Place &place, std::array<Value *, 2> id);
     void callAtEdge(unsigned member, Function &step, const Place &place);
+    bool runSteps(bool isInner, Optimiser &optimiser);
 
     const socl_recipe &recipe;
     const socl_stencil &stencil;
@@ -64,7 +66,7 @@ private:
     std::array<Value *, 2> corner{};      // of the patch
     std::array<Value *, 2> firstWithin{}; // the work-item's first cell
     Value *firstSlot = nullptr;
-    Value *isInner = nullptr;
+    Value *copies = nullptr; // of the work-item's cells
     SmallVector<CallInst *> calls;
 };
 
@@ -86,9 +88,8 @@ void Writer::forEachCell(bool isUnrolled, function_ref<void(const Place &)> emit
     CreateBr(header);
     SetInsertPoint(header);
     PHINode *count = CreatePHI(getInt32Ty(), 2);
-    Value *slots =
-        CreateNUWMul(count, getInt32(rank == 2 ? SOCL_STENCIL_COLUMNS : SOCL_STENCIL_GROUP));
-    Place place = {firstWithin, {}, nullptr, toSize(slots)};
+    Value *slots = CreateNUWMul(count, getInt32(ownCellDistance(stencil)));
+    Place place = {firstWithin, {}, nullptr, toSize(slots), toSize(count)};
     place.within[rank - 1] = CreateAdd(firstWithin[rank - 1], rank == 2 ? count : slots);
     for (unsigned d = 0; d < 2; d++)
         place.id[d] = CreateAdd(corner[d], place.within[d]);
@@ -122,7 +123,8 @@ void Writer::createPatches()
     }
 }
 
-void Writer::locate()
+// Returns whether the patch lies within the border.
+Value *Writer::locate()
 {
     auto ask = [&](StringRef what, unsigned d) {
         return CreateTrunc(askRange(*this, what, d), getInt32Ty());
@@ -134,7 +136,7 @@ void Writer::locate()
     firstSlot = toSize(CreateAdd(CreateAdd(CreateMul(firstWithin[1], width), firstWithin[0]),
                                  getInt32(socl_patch_padding(&stencil))));
     corner[1] = getInt32(0);
-    isInner = getTrue();
+    Value *isInner = getTrue();
     for (int d = 0; d < static_cast<int>(rank); d++) {
         const int32_t start = (d + 1U == rank ? stencil.origin : 0) - stencil.halo[d][0];
         corner[d] =
@@ -145,6 +147,7 @@ void Writer::locate()
                                       CreateICmpSLE(corner[d], getInt32(last))),
                             isInner);
     }
+    return isInner;
 }
 
 // No member reads a cell that is not moved, so any value will do there. A branch would keep the
@@ -160,10 +163,11 @@ void Writer::load(const Place &place)
         Value *value =
             CreateLoad(type, CreateInBoundsGEP(type, parameters.buffer(g), toSize(cell)));
         CreateStore(value, patchCell(*this, *patch, firstSlot, place.slot));
+        CreateStore(value, ownCell(*this, stencil, copies, g, place.index));
     }
 }
 
-void Writer::store(const Place &place)
+void Writer::store(const Place &place, bool isInner)
 {
     Value *isKept = rank == 2 ? CreateICmpSLT(place.id[0], getInt32(stencil.pitch)) : getTrue();
     for (int d = 0; d < static_cast<int>(rank); d++) {
@@ -175,7 +179,9 @@ void Writer::store(const Place &place)
         const socl_grid &grid = stencil.grids[g];
         Type *type = patches[g]->getValueType()->getArrayElementType();
         Value *cell = CreateAdd(place.linear, getInt32(grid.base));
-        Value *value = CreateLoad(type, patchCell(*this, *patches[g], firstSlot, place.slot));
+        Value *value =
+            CreateLoad(type, isInner ? ownCell(*this, stencil, copies, g, place.index)
+                                     : patchCell(*this, *patches[g], firstSlot, place.slot));
         onlyIf(CreateAnd(isKept, isBetween(cell, grid.first, grid.end)), [&] {
             CreateStore(value, CreateInBoundsGEP(type, parameters.buffer(patches.size() + g),
                                                  toSize(cell)));
@@ -202,6 +208,7 @@ void Writer::call(unsigned member, Function &step, const Place &place, std::arra
         actual[GlobalId + d] = toSize(CreateAdd(id[d], getInt32(own.offset[d])));
     actual[ItemIndex] = firstSlot;
     actual[Remaining] = place.slot;
+    actual[ItemScratch] = copies;
     if (!param(step, WorkDim)->use_empty())
         actual[WorkDim] = parameters.value(
             {SOCL_FROM_RANGE, member, offsetof(streamocl_range, dimensions)}, getInt32Ty());
@@ -234,37 +241,47 @@ void Writer::callAtEdge(unsigned member, Function &step, const Place &place)
         [&] { call(member, step, place, id); });
 }
 
+bool Writer::runSteps(bool isInner, Optimiser &optimiser)
+{
+    DenseMap<const Function *, Function *> steps;
+    for (unsigned m = 0; m < recipe.member_count; m++) {
+        Function *&step = steps[code[m].item];
+        if (!step)
+            step = makeStep(stencil, recipe.members[m], *code[m].item, patches, isInner, optimiser);
+        if (!step)
+            return false;
+        barrier();
+        forEachCell(isInner, [&](const Place &place) {
+            isInner ? call(m, *step, place, place.id) : callAtEdge(m, *step, place);
+        });
+    }
+    // A work-item has written only its own cells, so these need no barrier.
+    forEachCell(isInner, [&](const Place &place) { store(place, isInner); });
+    return true;
+}
+
 bool Writer::write(Optimiser &optimiser)
 {
     body.getEntryBlock().getTerminator()->eraseFromParent();
     SetInsertPoint(&body.getEntryBlock());
+    AllocaInst *room =
+        CreateAlloca(ArrayType::get(getInt8Ty(), stencil.grid_count * ownGridBytes(stencil)));
+    room->setAlignment(Align(STREAMOCL_ALIGNMENT));
+    copies = room;
     createPatches();
-    locate();
+    Value *isWithinBorder = locate();
     forEachCell(true, [&](const Place &place) { load(place); });
 
-    DenseMap<const Function *, std::array<Function *, 2>> steps;
-    for (unsigned m = 0; m < recipe.member_count; m++) {
-        barrier();
-        const std::array<BasicBlock *, 2> sides = {newBlock(), newBlock()};
-        BasicBlock *after = newBlock();
-        CreateCondBr(isInner, sides[1], sides[0]);
-        for (const bool inner : {false, true}) {
-            Function *&step = steps[code[m].item][inner];
-            if (!step)
-                step =
-                    makeStep(stencil, recipe.members[m], *code[m].item, patches, inner, optimiser);
-            if (!step)
-                return false;
-            SetInsertPoint(sides[inner]);
-            forEachCell(inner, [&](const Place &place) {
-                inner ? call(m, *step, place, place.id) : callAtEdge(m, *step, place);
-            });
-            CreateBr(after);
-        }
-        SetInsertPoint(after);
+    const std::array<BasicBlock *, 2> sides = {newBlock(), newBlock()};
+    BasicBlock *after = newBlock();
+    CreateCondBr(isWithinBorder, sides[1], sides[0]);
+    for (const bool isInner : {false, true}) {
+        SetInsertPoint(sides[isInner]);
+        if (!runSteps(isInner, optimiser))
+            return false;
+        CreateBr(after);
     }
-    // A work-item has written only its own cells, so these need no barrier.
-    forEachCell(true, [&](const Place &place) { store(place); });
+    SetInsertPoint(after);
     CreateRetVoid();
     return all_of(calls, [](CallInst *each) {
         InlineFunctionInfo inlined;

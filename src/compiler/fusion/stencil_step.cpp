@@ -3,7 +3,8 @@
 //
 //     in[y * w + x - w]      ->      -w cells, so one row up      ->      patch[own - 64]
 //
-// Away from the borders, its guards and clamps fold too.
+// Away from the borders, its guards and clamps fold too. There a work-item also keeps its own cells
+// in registers, since local memory's bandwidth is what limits a step.
 #include "compiler/backend/item.hpp"
 #include "compiler/backend/scalar/optimise.hpp"
 #include "compiler/backend/vectoriser/widen.hpp"
@@ -26,12 +27,13 @@ namespace {
 // Offsets and distances have 32 bits. They may wrap, since only small differences matter.
 class Step {
 public:
-    Step(const socl_stencil &stencil, const socl_recipe_member &member, Function &item)
-        : stencil(stencil), member(member), item(item)
+    Step(const socl_stencil &stencil, const socl_recipe_member &member, Function &item,
+         bool isInner)
+        : stencil(stencil), member(member), item(item), isInner(isInner)
     {
     }
     void bindRange();
-    void boundIds(bool isInner);
+    void boundIds();
     void bindConstants();
     bool findAccesses();
     void foldDistances();
@@ -46,10 +48,12 @@ private:
 
     Value *position(IRBuilder<> &builder, unsigned dimension) const;
     Value *offsetOf(Value *pointer);
+    void keepInRegisters(Instruction &access, unsigned grid, int64_t within) const;
 
     const socl_stencil &stencil;
     const socl_recipe_member &member;
     Function &item;
+    const bool isInner;
     SmallVector<Access> accesses;
 };
 
@@ -79,7 +83,7 @@ void Step::bindRange()
     }
 }
 
-void Step::boundIds(bool isInner)
+void Step::boundIds()
 {
     for (unsigned d = 0; d < (stencil.pitch != 0 ? 2 : 1); d++) {
         Argument *id = param(item, GlobalId, d);
@@ -171,6 +175,35 @@ void Step::foldDistances()
             access.distance = known->getValue();
 }
 
+// `within` is in bytes of the patch. Whether that is one of the work-item's cells is known once the
+// loop over those has been unrolled.
+void Step::keepInRegisters(Instruction &access, unsigned grid, int64_t within) const
+{
+    const int64_t cell = stencil.grids[grid].cell_bytes;
+    const int64_t apart = ownCellDistance(stencil);
+    const int64_t further = divideFloorSigned(within, apart * cell);
+    const int64_t byte = within - (further * apart * cell);
+    Type *type = getLoadStoreType(&access);
+    if (byte + static_cast<int64_t>(access.getDataLayout().getTypeStoreSize(type)) > cell)
+        return;
+    IRBuilder<> builder(access.getNextNode());
+    Value *slot = param(item, Remaining);
+    auto number = [&](int64_t value) { return ConstantInt::getSigned(slot->getType(), value); };
+    Value *running = builder.CreateUDiv(slot, number(apart));
+    Value *index = builder.CreateAdd(running, number(further));
+    Value *isOwn = builder.CreateICmpULT(index, number(stencil.cells));
+    Value *copy = builder.CreatePtrAdd(ownCell(builder, stencil, param(item, ItemScratch), grid,
+                                               builder.CreateSelect(isOwn, index, running)),
+                                       number(byte));
+    if (auto *store = dyn_cast<StoreInst>(&access)) {
+        builder.CreateAlignedStore(store->getValueOperand(), copy, Align(1));
+        return;
+    }
+    Instruction *choice = builder.Insert(
+        SelectInst::Create(isOwn, builder.CreateAlignedLoad(type, copy, Align(1)), &access));
+    access.replaceUsesWithIf(choice, [&](const Use &use) { return use.getUser() != choice; });
+}
+
 // A distance counts as the nearest number of rows, and the rest. Returns whether none is left.
 bool Step::redirect(ArrayRef<GlobalVariable *> patches, bool onlyIfConstant) const
 {
@@ -201,6 +234,8 @@ bool Step::redirect(ArrayRef<GlobalVariable *> patches, bool onlyIfConstant) con
         else
             cast<StoreInst>(access)->setAlignment(alignment);
         access->dropUnknownNonDebugMetadata();
+        if (const auto *known = dyn_cast<ConstantInt>(within); known && isInner)
+            keepInRegisters(*access, grid, known->getSExtValue());
     }
     return isDone;
 }
@@ -230,11 +265,21 @@ Value *patchCell(IRBuilder<> &builder, GlobalVariable &patch, Value *first, Valu
     return builder.CreateInBoundsGEP(cell, builder.CreateInBoundsGEP(cell, &patch, first), second);
 }
 
+Value *ownCell(IRBuilder<> &builder, const socl_stencil &stencil, Value *copies, unsigned grid,
+               Value *index)
+{
+    const uint64_t start = grid * ownGridBytes(stencil);
+    Value *bytes = builder.CreateMul(
+        index, ConstantInt::get(index->getType(), stencil.grids[grid].cell_bytes));
+    return builder.CreatePtrAdd(builder.CreateConstGEP1_64(builder.getInt8Ty(), copies, start),
+                                bytes);
+}
+
 Function *makeStep(const socl_stencil &stencil, const socl_recipe_member &member, Function &item,
                    ArrayRef<GlobalVariable *> patches, bool isInner, Optimiser &optimiser)
 {
     Function &copy = duplicate(item);
-    Step step(stencil, member, copy);
+    Step step(stencil, member, copy, isInner);
     step.bindRange();
     step.bindConstants();
     optimiser.simplify(copy);
@@ -243,7 +288,7 @@ Function *makeStep(const socl_stencil &stencil, const socl_recipe_member &member
     // Bounds let LLVM narrow sums, which can hide a constant. So the plain distances go first.
     step.foldDistances();
     step.redirect(patches, true);
-    step.boundIds(isInner);
+    step.boundIds();
     optimiser.foldRanges(copy);
     if (!step.findAccesses())
         return nullptr;
