@@ -52,12 +52,6 @@ bool isGlobal(const Value *pointer)
     return pointer && pointer->getType()->getPointerAddressSpace() == GlobalSpace;
 }
 
-bool isBarrier(const Instruction &instruction)
-{
-    const auto *call = dyn_cast<CallInst>(&instruction);
-    return call && call->getCalledOperand()->getName() == primitive::barrier;
-}
-
 // A set of arguments and variables. A pointer of unknown origin stands for its whole address space.
 class Objects {
 public:
@@ -251,6 +245,12 @@ bool Dependents::includeAnExit(ArrayRef<Instruction *> polls)
 }
 
 } // namespace
+
+bool isBarrier(const Instruction &instruction)
+{
+    const auto *call = dyn_cast<CallInst>(&instruction);
+    return call && call->getCalledOperand()->getName() == primitive::barrier;
+}
 
 bool mayWaitForGroups(const Function &kernel)
 {

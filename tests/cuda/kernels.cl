@@ -87,6 +87,40 @@ kernel void sums(global const uint *in, global uint *out, int n)
     }
 }
 
+uint sum_in_tree(local uint *part, uint own)
+{
+    const int t = get_local_id(0);
+    part[t] = own;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int active = 128; active > 0; active /= 2) {
+        if (t < active)
+            part[t] += 3 * part[t + active];
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    return part[0];
+}
+
+/* These two do nothing unless their groups are lines of 256. */
+kernel void halves_its_group(global const uint *in, global uint *out, int n)
+{
+    local uint part[256];
+    if (get_local_size(0) != 256 || get_work_dim() != 1)
+        return;
+    const uint sum = sum_in_tree(part, in[get_global_id(0)]);
+    if (get_local_id(0) == 0)
+        out[get_group_id(0)] = sum;
+}
+
+kernel void needs_idle_items_again(global const uint *in, global uint *out, int n)
+{
+    local uint part[256];
+    if (get_local_size(0) != 256 || get_work_dim() != 1)
+        return;
+    const uint sum = sum_in_tree(part, in[get_global_id(0)]);
+    if (get_local_id(0) == 0 || get_local_id(0) > 200)
+        out[get_global_id(0)] = sum;
+}
+
 #if __OPENCL_C_VERSION__ >= 200
 kernel void collects(global const uint *in, global uint *out, int n)
 {

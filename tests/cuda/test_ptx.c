@@ -107,6 +107,21 @@ static void test_loops_load_ahead(void)
     g_assert_true(has(text, "(ld\\.global((?!bra).)*?){16}"));
 }
 
+/* A branch over the first step of the tree leads to the next barrier, or else to the end. */
+static gboolean first_step_exits(const char *name)
+{
+    g_autoptr(rig_program) program = build_file("sm_90", "cuda/kernels.cl");
+    const socl_variant variant = {.flags = RIG_USUAL_FLAGS, .local_size = {256, 1, 1}};
+    g_autofree char *text = generate_text(program, name, &variant);
+    return has(text, "^(?>.*?bar\\.sync.*?bra\\s+(\\S+);).*\\1:\\s+ret;");
+}
+
+static void test_idle_threads_exit(void)
+{
+    g_assert_true(first_step_exits("halves_its_group"));
+    g_assert_false(first_step_exits("needs_idle_items_again"));
+}
+
 static void test_only_sm_90_waits_for_the_last_kernel(void)
 {
     g_autofree char *newer = own_kernel("sm_90", "stencil");
@@ -195,6 +210,7 @@ int main(int argc, char **argv)
     g_test_add_func("/ptx/halves-are-never-flushed", test_halves_are_never_flushed);
     g_test_add_func("/ptx/lanes-load-before-they-store", test_lanes_load_before_they_store);
     g_test_add_func("/ptx/loops-load-ahead", test_loops_load_ahead);
+    g_test_add_func("/ptx/idle-threads-exit", test_idle_threads_exit);
     g_test_add_func("/ptx/only-sm-90-waits-for-the-last-kernel",
                     test_only_sm_90_waits_for_the_last_kernel);
     g_test_add_func("/assembles/generated", test_generated);

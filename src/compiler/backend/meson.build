@@ -33,6 +33,7 @@ backend_sources = files(
   'pipeline.cpp',
   'ptx/address_spaces.cpp',
   'ptx/coarsen.cpp',
+  'ptx/early_exit.cpp',
   'ptx/entry.cpp',
   'ptx/guards.cpp',
   'ptx/look_ahead.cpp',

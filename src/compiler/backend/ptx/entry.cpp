@@ -269,10 +269,10 @@ Function &Kernel::build()
     limitThreads();
     builder.SetInsertPoint(newBlock());
     loadParameters();
-    if (compilation.machine.llvm->getMCSubtargetInfo()->checkFeatures("+sm_90")) {
-        emitOrderingInstruction(builder, "griddepcontrol.launch_dependents;");
+    // The kernel before may still be ending. To let the next one start even earlier, with
+    // `launch_dependents`, would slow the start of this one's blocks.
+    if (compilation.machine.llvm->getMCSubtargetInfo()->checkFeatures("+sm_90"))
         emitOrderingInstruction(builder, "griddepcontrol.wait;");
-    }
     if (compilation.wholeGroups())
         runInGroup();
     else

@@ -22,9 +22,9 @@ namespace socl {
 namespace {
 
 // A thread aims to have this many loads in flight, within these bounds on the copies.
-constexpr unsigned wantedLoads = 32;
+constexpr unsigned wantedLoads = 64;
 constexpr unsigned fewestCopies = 4;
-constexpr unsigned mostCopies = 16;
+constexpr unsigned mostCopies = 32;
 constexpr unsigned longestIteration = 100; // instructions
 constexpr unsigned longestShortLoop = 32;  // iterations: LLVM unrolls such a loop in full
 
@@ -33,7 +33,7 @@ class Trace {
 public:
     explicit Trace(const Loop &loop) : loop(loop) {}
     bool find();
-    void addUnrolledLoop(unsigned limit);
+    void unroll(unsigned limit);
 
 private:
     BasicBlock *usualSuccessor(BasicBlock &block) const;
@@ -44,6 +44,7 @@ private:
         return copies.contains(value) ? copies.lookup(value) : value;
     }
     Value *copyIteration(IRBuilder<> &tests, IRBuilder<> &body, Value *goesOn);
+    void addUnrolledLoop(unsigned count);
 
     const Loop &loop;
     MapVector<BasicBlock *, BasicBlock *> successors; // from the header on
@@ -142,10 +143,10 @@ Value *Trace::copyIteration(IRBuilder<> &tests, IRBuilder<> &body, Value *goesOn
     return goesOn;
 }
 
-void Trace::addUnrolledLoop(unsigned limit)
+void Trace::addUnrolledLoop(unsigned count)
 {
     BasicBlock *header = loop.getHeader();
-    BasicBlock *before = loop.getLoopPreheader();
+    BasicBlock *before = loop.getLoopPredecessor();
     auto newBlock = [&] {
         return BasicBlock::Create(header->getContext(), "", header->getParent(), header);
     };
@@ -162,12 +163,21 @@ void Trace::addUnrolledLoop(unsigned limit)
     }
 
     Value *goesOn = tests.getTrue();
-    for (unsigned n = std::clamp(wantedLoads / loads, fewestCopies, limit); n != 0; n--)
+    for (unsigned n = count; n != 0; n--)
         goesOn = copyIteration(tests, body, goesOn);
     tests.CreateCondBr(goesOn, body.GetInsertBlock(), header);
     body.CreateBr(tests.GetInsertBlock());
     for (auto [phi, start] : zip(header->phis(), tests.GetInsertBlock()->phis()))
         start.addIncoming(copyOf(&phi), body.GetInsertBlock());
+}
+
+// A shorter loop takes most of what a long one leaves.
+void Trace::unroll(unsigned limit)
+{
+    const unsigned count = std::clamp(wantedLoads / loads, fewestCopies, limit);
+    addUnrolledLoop(count);
+    if (count > 2 * fewestCopies)
+        addUnrolledLoop(fewestCopies);
 }
 
 // Whether it steps by a constant, as a loop over a row does, and not by the size of the range.
@@ -197,7 +207,7 @@ void unrollLoadingLoops(Function &kernel)
             traces.emplace_back(std::move(trace), hasPlainCount(*loop, evolution));
     }
     for (auto &[trace, mayBeShort] : traces)
-        trace.addUnrolledLoop(mayBeShort ? fewestCopies : mostCopies);
+        trace.unroll(mayBeShort ? fewestCopies : mostCopies);
 }
 
 } // namespace socl

@@ -43,6 +43,9 @@ llvm::Function &buildKernel(const ThreadCode &code, const Compilation &compilati
 // An i32 that is 0, as no compiler can know.
 llvm::Value *loadOpaqueZero(llvm::Function &kernel);
 
+// early_exit.cpp. Not for a kernel with sub-groups, whose warps must stay whole.
+void exitIdleThreads(llvm::Function &kernel);
+
 // unaligned.cpp
 void splitUnalignedLoads(llvm::Function &kernel);
 

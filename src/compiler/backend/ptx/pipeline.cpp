@@ -118,6 +118,8 @@ bool compileToPtx(Module &module, Compilation &compilation, const Inspector &ins
     }
     if (compilation.traits.sub_group_size > 1)
         lowerSubGroups(kernel, compilation.traits.sub_group_size, optimiser);
+    else
+        exitIdleThreads(kernel);
     lowerSynchronisation(kernel, compilation.traits);
     splitUnalignedLoads(kernel);
     if (flushes)

@@ -5,6 +5,7 @@
 // A fence takes as long as a trip to memory. The atomic functions of OpenCL C 1.x promise no order,
 // and get none, unless the kernel seems to wait on them.
 #include "compiler/backend/ptx/passes.hpp"
+#include "compiler/waits.hpp"
 
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
@@ -63,11 +64,9 @@ void emitOrderingInstruction(IRBuilderBase &builder, StringRef text)
 void lowerSynchronisation(Function &kernel, const socl_kernel_traits &traits)
 {
     for (Instruction &instruction : make_early_inc_range(instructions(kernel))) {
-        const auto *call = dyn_cast<CallInst>(&instruction);
-        const bool isBarrier = call && call->getCalledOperand()->getName() == primitive::barrier;
-        if (isBarrier || isa<FenceInst>(instruction)) {
+        if (isBarrier(instruction) || isa<FenceInst>(instruction)) {
             IRBuilder<> builder(&instruction);
-            emitOrderingInstruction(builder, isBarrier ? "bar.sync 0;" : "membar.gl;");
+            emitOrderingInstruction(builder, isBarrier(instruction) ? "bar.sync 0;" : "membar.gl;");
             instruction.eraseFromParent();
         } else if (instruction.isAtomic()) {
             lowerAtomic(instruction, traits);

@@ -13,6 +13,7 @@
 #include "compiler/backend/ptx/passes.hpp"
 #include "compiler/backend/scalar/optimise.hpp"
 #include "compiler/sub_groups.hpp"
+#include "compiler/waits.hpp"
 
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
@@ -155,8 +156,7 @@ SmallVector<Instruction *> listSites(Function &normalised)
     SmallPtrSet<const BasicBlock *, 8> latches;
     for (BasicBlock *block : flow.order()) {
         for (Instruction &instruction : *block) {
-            const auto *call = dyn_cast<CallInst>(&instruction);
-            if (call && call->getCalledOperand()->getName() == primitive::barrier)
+            if (isBarrier(instruction))
                 sites.push_back(&instruction);
             if (!subGroupOperationOf(instruction))
                 continue;
