@@ -1,6 +1,6 @@
 /* A launch costs the host about as long as a tile takes on the GPU, and a graph of any length costs
  * no more than one launch. So the launches between two fences or transfers are collected as a
- * *run*. A run that comes a second time, with the same code, tiles and arguments, becomes a graph.
+ * *run*. A run that comes a third time, with the same code, tiles and arguments, becomes a graph.
  */
 #include "device.h"
 
@@ -10,7 +10,9 @@
 enum {
     /* A shorter run would save less than the start of a graph costs. */
     FEWEST_LAUNCHES = 6,
-    /* A longer one would keep the GPU waiting. It holds the largest argument block. */
+    /* To make a graph takes about as long as launching its run twice. */
+    SIGHTINGS_PER_GRAPH = 3,
+    /* A longer run would keep the GPU waiting. It holds the largest argument block. */
     MOST_RUN_BYTES = 128 << 10,
     KEPT_GRAPHS = 64,
     KEPT_HASHES = 256,
@@ -39,6 +41,7 @@ struct cuda_runs {
     struct sighting {
         uint64_t hash;
         uint64_t time;
+        uint64_t count;
     } sightings[KEPT_HASHES];
     known_run known[KEPT_GRAPHS];
 };
@@ -142,9 +145,10 @@ static CUresult launch_run(streamocl_device *device)
     CUDA_TRY(launch_singly(device));
     struct sighting *last = &runs->sightings[(hash >> 32) % KEPT_HASHES];
     /* If more runs take turns than there are graphs, most would be made in vain. */
-    if (last->hash == hash && runs->clock - last->time <= KEPT_GRAPHS)
+    bool is_back = last->hash == hash && runs->clock - last->time <= KEPT_GRAPHS;
+    *last = (struct sighting){hash, runs->clock, is_back ? last->count + 1 : 1};
+    if (last->count >= SIGHTINGS_PER_GRAPH)
         make_graph(device, hash);
-    *last = (struct sighting){hash, runs->clock};
     return CUDA_SUCCESS;
 }
 

@@ -153,7 +153,7 @@ static void test_graphs(void)
 /* More graphs come than are kept, and each outlives its kernel. */
 static void test_graphs_of_released_kernels(void)
 {
-    enum { KERNELS = 80, STEPS = 8, ROUNDS = 3 };
+    enum { KERNELS = 80, STEPS = 8, ROUNDS = 4 };
     g_autoptr(test_cl) cl = open_device(CL_DEVICE_TYPE_GPU);
     g_auto(cl_mem) buffer = test_cl_buffer(cl, 1024, NULL);
     for (int k = 0; k < KERNELS; k++) {
@@ -199,9 +199,9 @@ static void test_fault_is_an_error(void)
 int main(int argc, char **argv)
 {
     static const char *const names[] = {
-        "guarded",   "stencil",   "reads_its_own_store", "looping", "counts_its_own_place",
-        "in_groups", "in_blocks", "guards_in_turn",      "sums",    "collects",
-        "unaligned"};
+        "guarded",   "stencil",          "reads_its_own_store",   "looping", "counts_its_own_place",
+        "in_groups", "in_blocks",        "guards_in_turn",        "sums",    "collects",
+        "unaligned", "halves_its_group", "needs_idle_items_again"};
     g_test_init(&argc, &argv, NULL);
     g_setenv("STREAMOCL_DEVICES", "cuda,cpu", TRUE);
     for (size_t n = 0; n < G_N_ELEMENTS(names); n++) {
