@@ -45,8 +45,8 @@ def test_constructors_and_destructors_can_use_opencl() -> None:
     assert run(link(five()), AROUND_MAIN=str(FIVE / "value.h")).count("status -3") == 2
 
 
-def test_gold_can_link_the_library() -> None:
-    if shutil.which("ld.gold"):
+if shutil.which("ld.gold"):  # which newer binutils lack
+    def test_gold_can_link_the_library() -> None:
         assert run(link(five(), "-fuse-ld=gold"), STORE) == "5\n"
 
 
