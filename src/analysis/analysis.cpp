@@ -9,6 +9,7 @@
 
 #include "util/log.h"
 
+#include <atomic>
 #include <list>
 #include <mutex>
 
@@ -71,6 +72,17 @@ private:
     std::list<ShapeTable> tables; // the most recently used first
 };
 
+std::vector<NodeId> listArguments(const Relations &kernel)
+{
+    std::vector<NodeId> arguments;
+    for (const auto &[id, node] : llvm::enumerate(kernel.nodes))
+        if (node.op == Op::Argument)
+            arguments.push_back(id);
+    return arguments;
+}
+
+std::atomic<uint64_t> nextSerial;
+
 } // namespace
 
 struct socl_relations {
@@ -86,10 +98,14 @@ struct socl_relations {
     void findMustWrites(const streamocl_range &range, const void *arguments, socl_footprint &out);
     bool proveCover(llvm::ArrayRef<socl_region> regions, int64_t begin, int64_t end);
     Figures findStrides(const streamocl_range &range, const void *arguments);
+    void addInputs(llvm::ArrayRef<NodeId> wanted, const streamocl_range &range,
+                   const void *arguments, GString *key) const;
 
     const socl_kernel_info &info;
     const Relations kernel;
     const Inspector inspector{kernel};
+    const std::vector<NodeId> inputs = listArguments(kernel);
+    const uint64_t serial = nextSerial++;
 
     std::mutex lock; // guards the rest
     ShapeCache footprints, mustWrites, strides, trips;
@@ -164,6 +180,22 @@ Figures socl_relations::findStrides(const streamocl_range &range, const void *ar
     if (!strides.apply(range, arguments, figures))
         strides.add(tabulateStrides(kernel, range, arguments)).apply(range, arguments, figures);
     return figures;
+}
+
+void socl_relations::addInputs(llvm::ArrayRef<NodeId> wanted, const streamocl_range &range,
+                               const void *arguments, GString *key) const
+{
+    llvm::SmallVector<uint64_t, 32> words = {serial, range.dimensions};
+    for (int d = 0; d < 3; d++)
+        words.append({range.global_size[d], range.local_size[d], range.group_count[d],
+                      range.global_offset[d]});
+    for (const NodeId id : wanted) {
+        const Node &node = kernel.nodes[id];
+        words.push_back(
+            readInput(static_cast<const char *>(arguments) + node.value, node.bits / 8));
+    }
+    g_string_append_len(key, reinterpret_cast<const char *>(words.data()),
+                        static_cast<gssize>(words.size_in_bytes()));
 }
 
 socl_relations *socl_relations_new(const socl_kernel_ir *ir)
@@ -331,9 +363,15 @@ void socl_relations_inspect(const socl_relations *relations, const streamocl_ran
     llvm::copy(regions, found->regions);
 }
 
+void socl_relations_add_inputs(const socl_relations *relations, const streamocl_range *range,
+                               const void *arguments, GString *key)
+{
+    relations->addInputs(relations->inputs, *range, arguments, key);
+}
+
 void socl_relations_add_inspection_inputs(const socl_relations *relations,
                                           const streamocl_range *range, const void *arguments,
                                           GString *key)
 {
-    relations->inspector.addInputs(*range, arguments, key);
+    relations->addInputs(relations->inspector.arguments(), *range, arguments, key);
 }

@@ -197,7 +197,11 @@ SOCL_EXPORT void socl_relations_inspect(const socl_relations *relations,
                                         const socl_inspected_buffer *buffers, uint32_t count,
                                         socl_footprint *found);
 
-/* Appends 64-bit words that hold all on which that depends, but for the buffers. */
+/* Appends 64-bit words that hold all on which a launch's footprint and must-writes depend. The
+ * second does so for an inspection, but for the buffers. */
+SOCL_EXPORT void socl_relations_add_inputs(const socl_relations *relations,
+                                           const streamocl_range *range, const void *arguments,
+                                           GString *key);
 SOCL_EXPORT void socl_relations_add_inspection_inputs(const socl_relations *relations,
                                                       const streamocl_range *range,
                                                       const void *arguments, GString *key);

@@ -96,8 +96,16 @@ static gboolean read_small_integer(const socl_kernel_call *call, uint32_t index,
 
 /* Those that are the same in all steps of its kernel are taken to be sizes. */
 static void find_constants(const socl_fusion *fusion, const socl_kernel_call *call,
-                           socl_recipe_member *member)
+                           const socl_recipe *recipe, socl_recipe_member *member)
 {
+    uint32_t first = 0;
+    while (call_of(fusion, first)->device_kernel != call->device_kernel)
+        first++;
+    if (member != &recipe->members[first]) {
+        member->constant_args = recipe->members[first].constant_args;
+        memcpy(member->constants, recipe->members[first].constants, sizeof member->constants);
+        return;
+    }
     uint32_t count = 0;
     for (uint32_t a = 0;
          a < MIN(call->device_kernel->info->arg_count, 32) && count < SOCL_MAX_MEMBER_CONSTANTS;
@@ -126,7 +134,7 @@ static void complete_recipe(const socl_fusion *fusion, socl_recipe *recipe)
         for (uint32_t d = 0; d < 3 && call->device_kernel->traits->uses_groups; d++)
             member->local_size[d] = (uint16_t)call->range.local_size[d];
         if (recipe->stencil.grid_count != 0)
-            find_constants(fusion, call, member);
+            find_constants(fusion, call, recipe, member);
     }
 }
 

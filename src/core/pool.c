@@ -60,15 +60,21 @@ static socl_block *unshelve(shelf *from, socl_block *block)
     return block;
 }
 
+/* The newest block is the likeliest to be in the host's caches. Of discrete ones it takes the
+ * lowest instead, so that a program which repeats itself gets the same again, and so the same
+ * plans. */
 static socl_block *take_fitting(shelf *from, size_t size)
 {
+    socl_block *best = NULL;
     const GList *link = from->blocks.head;
-    for (int depth = 0; link && depth < SEARCH_DEPTH; link = link->next, depth++) {
+    for (int depth = 0; link && depth < SEARCH_DEPTH && (!best || best->is_discrete);
+         link = link->next, depth++) {
         socl_block *block = link->data;
-        if (block->memory.size >= size && block->memory.size - size <= size / 8)
-            return unshelve(from, block);
+        if (block->memory.size >= size && block->memory.size - size <= size / 8 &&
+            (!best || block->memory.address < best->memory.address))
+            best = block;
     }
-    return NULL;
+    return best ? unshelve(from, best) : NULL;
 }
 
 static char *map_pages(size_t size, int protection)

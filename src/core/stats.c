@@ -24,6 +24,7 @@ static const struct {
     {"transfers", offsetof(device_stats, scheduler.transfers), FALSE},
     {"tiles", offsetof(device_stats, scheduler.tiles), FALSE},
     {"bytes_not_stored", offsetof(device_stats, scheduler.bytes_not_stored), FALSE},
+    {"plans_recalled", offsetof(device_stats, scheduler.plans_recalled), FALSE},
     {"planning_ms", offsetof(device_stats, scheduler.planning_ns), TRUE},
     {"busy_ms", offsetof(device_stats, scheduler.busy_ns), TRUE},
     {"allocations", offsetof(device_stats, pool.allocations), FALSE},

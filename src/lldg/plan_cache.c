@@ -49,11 +49,22 @@ void *socl_plan_cache_find(socl_plan_cache *cache, GBytes *key)
     return g_atomic_rc_box_acquire(found->plan);
 }
 
+static void drop(socl_plan_cache *cache, entry *old)
+{
+    g_queue_unlink(&cache->by_use, &old->link);
+    g_hash_table_remove(cache->entries, old->key);
+    cache->bytes -= old->bytes;
+    g_bytes_unref(old->key);
+    cache->unref(old->plan);
+    g_free(old);
+}
+
 void socl_plan_cache_add(socl_plan_cache *cache, GBytes *key, void *plan, size_t bytes)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
-    if (g_hash_table_contains(cache->entries, key)) /* two threads have planned the same */
-        return;
+    entry *old = g_hash_table_lookup(cache->entries, key);
+    if (old != NULL)
+        drop(cache, old);
     entry *added = g_new(entry, 1);
     *added = (entry){.link.data = added,
                      .key = g_bytes_ref(key),
@@ -63,11 +74,6 @@ void socl_plan_cache_add(socl_plan_cache *cache, GBytes *key, void *plan, size_t
     g_queue_push_head_link(&cache->by_use, &added->link);
     cache->bytes += added->bytes;
 
-    while (cache->bytes > cache->capacity) {
-        g_autofree entry *oldest = g_queue_pop_tail_link(&cache->by_use)->data;
-        g_hash_table_remove(cache->entries, oldest->key);
-        cache->bytes -= oldest->bytes;
-        g_bytes_unref(oldest->key);
-        cache->unref(oldest->plan);
-    }
+    while (cache->bytes > cache->capacity)
+        drop(cache, g_queue_peek_tail(&cache->by_use));
 }

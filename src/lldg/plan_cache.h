@@ -19,5 +19,6 @@ socl_plan_cache *socl_plan_cache_new(size_t capacity_bytes, GDestroyNotify unref
 /* A new reference, or NULL. A key is a whole number of 64-bit words. */
 void *socl_plan_cache_find(socl_plan_cache *cache, GBytes *key);
 
-/* Takes references of its own. `bytes` is about what the plan occupies. */
+/* Replaces any plan with this key, and takes references of its own. `bytes` is about what the plan
+ * occupies. */
 void socl_plan_cache_add(socl_plan_cache *cache, GBytes *key, void *plan, size_t bytes);

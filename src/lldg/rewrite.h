@@ -52,6 +52,7 @@ typedef struct {
     socl_recipe recipe; /* but for what follows from the kernels */
     streamocl_range range;
     struct {
+        uint32_t command; /* its index in the batch */
         const socl_node *node;
         const streamocl_range *range;
     } members[SOCL_MAX_MEMBERS];
@@ -76,6 +77,7 @@ typedef struct {
     int64_t local_bytes; /* of a work-group */
     void *data;
     int64_t least_folded_bytes; /* a smaller temporary is not worth a window */
+    gboolean memoises;          /* needs a `least_folded_bytes` that no temporary has */
     socl_plan_cache *proofs;    /* of what ISL has found */
 } socl_rewriter;
 
@@ -115,6 +117,25 @@ socl_store_report socl_rewrite_report(const socl_rewrite *rewrite, uint32_t comm
 void socl_rewrite_visit_released(const socl_rewrite *rewrite,
                                  void (*visit)(const socl_binding *binding, void *data),
                                  void *data);
+
+/* ---- Memoising ---- */
+
+/* What the passes have decided for a batch. It holds nothing of the device, and never changes. */
+typedef struct socl_rewrite_memo socl_rewrite_memo;
+
+/* Of the last socl_rewrite_run() and its result, if the rewriter memoises. Adds its size to
+ * `bytes`. */
+socl_rewrite_memo *socl_rewrite_memoise(socl_rewrite *rewrite, const socl_rewritten *result,
+                                        uint32_t count, size_t *bytes);
+void socl_rewrite_memo_free(socl_rewrite_memo *memo);
+
+/* Stands for socl_rewrite_new() and socl_rewrite_run(), for nodes in which the passes would see no
+ * difference. NULL if the device now has other code. Only its reports can be asked of the result.
+ */
+socl_rewrite *socl_rewrite_recall(const socl_rewriter *rewriter, const socl_rewrite_memo *memo,
+                                  socl_node *const *nodes, socl_rewritten result[SOCL_MAX_BATCH]);
+
+/* ---- Large results ---- */
 
 /* A bit for each argument through which chain[stage] stores at least `least_bytes` that nothing
  * else in the chain touches. Caching those would only cost a read of each line. */

@@ -47,11 +47,6 @@ typedef struct {
     uint32_t commutation; /* unless 0: updates with the same number need not keep their order */
 } socl_binding;
 
-static inline gboolean socl_bindings_overlap(const socl_binding *a, const socl_binding *b)
-{
-    return a->address < b->address + b->size && b->address < a->address + a->size;
-}
-
 typedef struct {
     const char *name;
     uint64_t number; /* of the launch in the process, from 0 */

@@ -399,6 +399,7 @@ socl_executor *socl_fence_executor_new(socl_scheduler *scheduler)
         .small_bytes = chosen != 0 ? 0 : tile / SOCL_SMALL_SHARE_OF_TILE,
         .small_items = least_items / SOCL_SMALL_SHARE_OF_TILE,
         .in_order = TRUE,
+        .memoises = TRUE,
         .notify = notify,
         .start = start,
         .help = help,

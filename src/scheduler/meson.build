@@ -15,6 +15,7 @@ scheduler_sources = files(
   'interpreter.c',
   'issue.c',
   'jobs.c',
+  'memo.c',
   'overtaking.c',
   'plan.c',
   'queue_executor.c',

@@ -1,8 +1,7 @@
 /* Gives an issued batch its schedule: prepares its launches, has the passes rewrite it, cuts what
  * results into slices, and builds or finds a schedule for those. */
 #include "lldg/drawn.h"
-#include "scheduler/inspection.h"
-#include "scheduler/submission.h"
+#include "scheduler/planner.h"
 #include "scheduler/trace.h"
 #include "scheduler/tuning.h"
 #include "util/clock.h"
@@ -10,29 +9,6 @@
 #include "util/settings.h"
 
 #include <inttypes.h>
-
-typedef struct {
-    socl_scheduler *scheduler;
-    socl_batch *batch;
-    gboolean is_worthwhile;                  /* it takes long enough to repay an analysis */
-    socl_submission *issued[SOCL_MAX_BATCH]; /* in their first order */
-    uint32_t issued_count;
-    socl_rewritten scheduled[SOCL_MAX_BATCH];
-    uint32_t count;
-    socl_inspection *inspections[SOCL_MAX_BATCH]; /* of each issued command; may be NULL */
-    socl_node *strip_nodes; /* for each issued command, once one is cut into strips */
-} planner;
-
-static uint32_t last_member(const socl_rewritten *command)
-{
-    return 63 - (uint32_t)__builtin_clzll(command->members);
-}
-
-/* The last member of a fused launch runs it, and completes the others. */
-static socl_submission *carrier_of(const planner *self, const socl_rewritten *command)
-{
-    return self->issued[last_member(command)];
-}
 
 static double items_of(const socl_kernel_work *work)
 {
@@ -42,7 +18,7 @@ static double items_of(const socl_kernel_work *work)
 
 /* ---- Rewriting ---- */
 
-static gboolean is_worth_rewriting(const planner *self)
+static gboolean is_worth_rewriting(const socl_planner *self)
 {
     const socl_scheduler *scheduler = self->scheduler;
     if (scheduler->rewriter.fuse == NULL || !self->is_worthwhile || self->batch->is_tiny)
@@ -56,7 +32,7 @@ static gboolean is_worth_rewriting(const planner *self)
     return FALSE;
 }
 
-static socl_rewrite *start_rewrite(const planner *self)
+static socl_rewrite *start_rewrite(const socl_planner *self)
 {
     socl_node *nodes[SOCL_MAX_BATCH];
     socl_set failed = 0;
@@ -67,7 +43,7 @@ static socl_rewrite *start_rewrite(const planner *self)
     return socl_rewrite_new(&self->scheduler->rewriter, nodes, self->issued_count, failed);
 }
 
-static void draw_fused(const planner *self, const socl_rewritten *fused)
+static void draw_fused(const socl_planner *self, const socl_rewritten *fused)
 {
     const socl_node *members[SOCL_MAX_BATCH];
     uint32_t count = 0;
@@ -77,10 +53,10 @@ static void draw_fused(const planner *self, const socl_rewritten *fused)
 }
 
 /* The members share the fused launch's time as they would have shared their own. */
-static void become_fused(const planner *self, const socl_rewritten *fused)
+static void become_fused(const socl_planner *self, const socl_rewritten *fused)
 {
     socl_scheduler *scheduler = self->scheduler;
-    socl_submission *carrier = carrier_of(self, fused);
+    socl_submission *carrier = socl_carrier_of(self, fused);
     socl_submission **link = &carrier->first_member;
     double total = 0;
     gboolean all_known = TRUE;
@@ -108,7 +84,7 @@ static void become_fused(const planner *self, const socl_rewritten *fused)
 }
 
 /* Puts the commands into the order of the schedule, and those that are not in it last. */
-static void adopt_rewrite(const planner *self)
+static void adopt_rewrite(const socl_planner *self)
 {
     socl_batch *batch = self->batch;
     uint64_t bytes = 0;
@@ -123,7 +99,7 @@ static void adopt_rewrite(const planner *self)
     uint32_t rest = self->count;
     for (uint32_t s = 0; s < self->count; s++) {
         const socl_rewritten *command = &self->scheduled[s];
-        batch->commands[s] = carrier_of(self, command);
+        batch->commands[s] = socl_carrier_of(self, command);
         SOCL_FOR_EACH (c, command->members)
             if (self->issued[c] != batch->commands[s])
                 batch->commands[rest++] = self->issued[c];
@@ -146,10 +122,10 @@ static uint32_t width_for(const socl_policy *policy, double ns)
     return width;
 }
 
-static gboolean is_small(const planner *self, const socl_rewritten *command)
+static gboolean is_small(const socl_planner *self, const socl_rewritten *command)
 {
     return !self->is_worthwhile || command->node->dead ||
-           carrier_of(self, command)->first_slice != 0 ||
+           socl_carrier_of(self, command)->first_slice != 0 ||
            socl_binds_little(self->scheduler, command->node);
 }
 
@@ -173,16 +149,16 @@ static void log_footprint(const socl_slicing *slicing)
              text->str);
 }
 
-static socl_slicing *slice_command(const planner *self, const socl_rewritten *command,
+static socl_slicing *slice_command(const socl_planner *self, const socl_rewritten *command,
                                    gboolean is_alone)
 {
     const socl_executor *executor = self->scheduler->executor;
-    socl_submission *carrier = carrier_of(self, command);
+    socl_submission *carrier = socl_carrier_of(self, command);
     gboolean analyse = executor->policy.tiles_always ||
                        !(socl_node_is_serial(command->node) || is_small(self, command) ||
                          is_alone || stays_whole(self->scheduler, command->node));
     socl_slice(&carrier->slicing, command->node, analyse, &executor->slice_limits);
-    const socl_inspection *inspection = self->inspections[last_member(command)];
+    const socl_inspection *inspection = self->inspections[socl_last_member(command)];
     if (analyse && inspection != NULL && command->cost == NULL && carrier->strips == NULL)
         socl_apply_inspection(inspection, &carrier->slicing.footprint);
     double ns = command->cost != NULL ? command->cost->ns_per_item * items_of(command->node->kernel)
@@ -191,7 +167,7 @@ static socl_slicing *slice_command(const planner *self, const socl_rewritten *co
     return &carrier->slicing;
 }
 
-static socl_schedule *find_schedule(const planner *self)
+static socl_schedule *find_schedule(const socl_planner *self)
 {
     socl_scheduler *scheduler = self->scheduler;
     uint32_t count = self->count;
@@ -219,7 +195,7 @@ static socl_schedule *find_schedule(const planner *self)
 
 /* ---- Sums and loaded indices ---- */
 
-static gboolean is_large(const planner *self, const socl_submission *command)
+static gboolean is_large(const socl_planner *self, const socl_submission *command)
 {
     return command->error == NULL && !socl_node_is_serial(&command->node) &&
            !socl_binds_little(self->scheduler, &command->node);
@@ -227,7 +203,7 @@ static gboolean is_large(const planner *self, const socl_submission *command)
 
 /* Whether one of the first `count` commands, other than `own`, must keep its order with the
  * binding's accesses. */
-static gboolean meets_another(const planner *self, uint32_t own, uint32_t count,
+static gboolean meets_another(const socl_planner *self, uint32_t own, uint32_t count,
                               const socl_binding *binding)
 {
     for (uint32_t c = 0; c < count; c++) {
@@ -244,7 +220,7 @@ static gboolean meets_another(const planner *self, uint32_t own, uint32_t count,
 }
 
 /* A bit for each of a launch's first bindings that meets one of the first `count` commands. */
-static uint64_t find_shared(const planner *self, uint32_t own, uint32_t count)
+static uint64_t find_shared(const socl_planner *self, uint32_t own, uint32_t count)
 {
     const socl_kernel_work *work = self->issued[own]->node.kernel;
     uint64_t shared = 0;
@@ -254,7 +230,7 @@ static uint64_t find_shared(const planner *self, uint32_t own, uint32_t count)
 }
 
 /* All of the batch's launches count towards an inspection before any is made. */
-static void inspect(planner *self)
+static void inspect(socl_planner *self)
 {
     gboolean may_stream = self->is_worthwhile && !self->batch->is_tiny && self->issued_count > 1;
     for (uint32_t c = 0; c < self->issued_count; c++) {
@@ -271,14 +247,14 @@ static void inspect(planner *self)
 }
 
 /* A sum that follows a large command runs in strips, unless the passes have changed it. */
-static void cut_sums(planner *self)
+static void cut_sums(socl_planner *self)
 {
     const socl_scheduler *scheduler = self->scheduler;
     for (uint32_t c = 0; c < self->issued_count; c++)
         if (self->issued[c]->strips != NULL) /* from an earlier attempt */
             scheduler->strip_miner.free(g_steal_pointer(&self->issued[c]->strips));
     for (uint32_t s = 0; s < self->count && scheduler->strip_miner.cut != NULL; s++) {
-        uint32_t c = last_member(&self->scheduled[s]);
+        uint32_t c = socl_last_member(&self->scheduled[s]);
         socl_submission *command = self->issued[c];
         const socl_node *node = &command->node;
         if (self->scheduled[s].node != node || node->kernel == NULL || node->dead ||
@@ -297,7 +273,7 @@ static void cut_sums(planner *self)
 
 /* Temporaries that the schedule cannot fold go back to their buffers. That brings hazards back, so
  * all is done again. */
-static socl_schedule *rewrite_and_schedule(planner *self)
+static socl_schedule *rewrite_and_schedule(socl_planner *self)
 {
     for (socl_set pinned = 0;;) {
         self->count = socl_rewrite_run(self->batch->rewrite, pinned, self->scheduled);
@@ -310,13 +286,25 @@ static socl_schedule *rewrite_and_schedule(planner *self)
     }
 }
 
+static void make_or_recall_plan(socl_planner *self)
+{
+    socl_batch *batch = self->batch;
+    g_autoptr(GBytes) key = socl_memo_key(self);
+    if (key != NULL && socl_recall_plan(self, key))
+        return;
+    batch->rewrite = is_worth_rewriting(self) ? start_rewrite(self) : NULL;
+    batch->schedule = batch->rewrite != NULL ? rewrite_and_schedule(self) : find_schedule(self);
+    if (key != NULL)
+        socl_memoise_plan(self, key);
+}
+
 /* ---- The plan's consequences ---- */
 
-static void note_outcomes(const planner *self)
+static void note_outcomes(const socl_planner *self)
 {
     for (uint32_t c = 0; c < self->count; c++) {
         const socl_scheduled_command *scheduled = &self->batch->schedule->commands[c];
-        socl_submission *command = carrier_of(self, &self->scheduled[c]);
+        socl_submission *command = socl_carrier_of(self, &self->scheduled[c]);
         socl_outcome *outcome = &command->outcome;
         command->unfinished_tasks = scheduled->task_count;
         outcome->streamed = scheduled->streamed;
@@ -333,20 +321,21 @@ static void note_outcomes(const planner *self)
 }
 
 /* A sum that follows a chain counts as a part of it. `feeder` names the last such chain. */
-static void note_chain(const planner *self, const socl_chain *chain, socl_ticket *feeder)
+static void note_chain(const socl_planner *self, const socl_chain *chain, socl_ticket *feeder)
 {
-    const socl_submission *first = carrier_of(self, &self->scheduled[chain->stages->command]);
+    const socl_submission *first = socl_carrier_of(self, &self->scheduled[chain->stages->command]);
     gboolean is_fed = first->strips != NULL && first->outcome.streamed;
     socl_ticket name = is_fed ? *feeder : first->node.ticket;
     *feeder = chain->feeds_sum ? name : *feeder;
     for (uint32_t s = 0; s < chain->stage_count; s++) {
-        socl_submission *command = carrier_of(self, &self->scheduled[chain->stages[s].command]);
+        socl_submission *command =
+            socl_carrier_of(self, &self->scheduled[chain->stages[s].command]);
         command->outcome.chain = name;
         command->outcome.follows = s != 0 || is_fed;
     }
 }
 
-static void bypass_caches(const planner *self, const socl_chain *chain)
+static void bypass_caches(const socl_planner *self, const socl_chain *chain)
 {
     const socl_scheduler *scheduler = self->scheduler;
     const socl_node *nodes[SOCL_MAX_BATCH];
@@ -355,7 +344,8 @@ static void bypass_caches(const planner *self, const socl_chain *chain)
     for (uint32_t s = 0; s < chain->stage_count; s++)
         nodes[s] = self->scheduled[chain->stages[s].command].node;
     for (uint32_t s = 0; s < chain->stage_count; s++) {
-        socl_submission *command = carrier_of(self, &self->scheduled[chain->stages[s].command]);
+        socl_submission *command =
+            socl_carrier_of(self, &self->scheduled[chain->stages[s].command]);
         if (nodes[s]->kernel == NULL || nodes[s]->dead || command->error != NULL)
             continue;
         uint32_t args = socl_find_non_temporal(nodes, chain->stage_count, s,
@@ -367,7 +357,7 @@ static void bypass_caches(const planner *self, const socl_chain *chain)
 
 void socl_find_plan(socl_scheduler *scheduler, socl_batch *batch)
 {
-    planner self;
+    socl_planner self;
     self.scheduler = scheduler;
     self.batch = batch;
     self.count = self.issued_count = batch->count - batch->finished;
@@ -386,8 +376,7 @@ void socl_find_plan(socl_scheduler *scheduler, socl_batch *batch)
                          items >= (double)self.count * (double)scheduler->executor->small_items;
     self.strip_nodes = NULL;
     inspect(&self);
-    batch->rewrite = is_worth_rewriting(&self) ? start_rewrite(&self) : NULL;
-    batch->schedule = batch->rewrite != NULL ? rewrite_and_schedule(&self) : find_schedule(&self);
+    make_or_recall_plan(&self);
     if (batch->rewrite != NULL)
         adopt_rewrite(&self);
     note_outcomes(&self);

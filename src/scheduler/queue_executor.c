@@ -142,7 +142,7 @@ static void discard(const socl_binding *released, void *data)
             socl_binding room[2];
             const socl_binding *bindings;
             for (uint32_t b = socl_node_bindings(node, room, &bindings); b-- > 0;)
-                if (socl_bindings_overlap(released, &bindings[b]))
+                if (socl_overlap(socl_binding_bytes(released), socl_binding_bytes(&bindings[b])))
                     return;
         }
     }

@@ -1,7 +1,6 @@
 /* The scheduler's interface. A submission only appends to the retained graph. */
 #include "lldg/drawn.h"
-#include "scheduler/inspection.h"
-#include "scheduler/submission.h"
+#include "scheduler/planner.h"
 #include "scheduler/thread.h"
 #include "scheduler/trace.h"
 #include "scheduler/tuning.h"
@@ -23,6 +22,7 @@ socl_scheduler *socl_scheduler_new(const streamocl_driver *driver, streamocl_dev
     scheduler->executor = driver->fence != NULL ? socl_fence_executor_new(scheduler)
                           : driver->run != NULL ? socl_host_executor_new(scheduler)
                                                 : socl_queue_executor_new(scheduler);
+    scheduler->memos = scheduler->executor->memoises ? socl_memo_cache_new() : NULL;
     if (scheduler->traced)
         socl_trace_start();
     if (socl_settings_get()->lldg != NULL)
@@ -36,6 +36,7 @@ void socl_scheduler_allow_rewriting(socl_scheduler *scheduler, const socl_rewrit
                      (scheduler->driver->features & STREAMOCL_DRIVER_JOB_ARGUMENTS) != 0;
     scheduler->rewriter = *rewriter;
     scheduler->rewriter.least_folded_bytes = folds ? scheduler->executor->small_bytes : INT64_MAX;
+    scheduler->rewriter.memoises = scheduler->executor->memoises;
     scheduler->rewriter.proofs =
         socl_plan_cache_new(SOCL_PLAN_CACHE_BYTES, g_atomic_rc_box_release);
 }
@@ -284,6 +285,7 @@ socl_scheduler_stats socl_scheduler_get_stats(socl_scheduler *scheduler)
         .transfers = scheduler->transfers,
         .tiles = scheduler->tiles,
         .bytes_not_stored = scheduler->bytes_not_stored,
+        .plans_recalled = scheduler->plans_recalled,
         .planning_ns = scheduler->planning_ns,
         .busy_ns = scheduler->busy_ns,
     };

@@ -133,6 +133,7 @@ typedef struct {
     uint64_t transfers;
     uint64_t tiles;
     uint64_t bytes_not_stored;
+    uint64_t plans_recalled;
     uint64_t planning_ns; /* footprints, dependences and schedules */
     uint64_t busy_ns;     /* in tiles, summed over the clusters */
 } socl_scheduler_stats;

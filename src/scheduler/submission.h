@@ -95,7 +95,8 @@ struct socl_executor {
     gboolean one_by_one;        /* each batch waits for the one before */
     gboolean in_order;          /* none waits: the executor keeps the order of their numbers */
     uint64_t strip_items;       /* as for a socl_strip_miner; 0 if sums are not worth cutting */
-    gboolean places_pages;      /* its clusters lie on several nodes of memory */
+    gboolean memoises;     /* its plans depend only on the commands, and it needs no footprints */
+    gboolean places_pages; /* its clusters lie on several nodes of memory */
 
     /* A command has been submitted, or the retained ones have been flushed. */
     void (*notify)(socl_executor *executor);
@@ -118,6 +119,7 @@ struct socl_scheduler {
     socl_executor *executor;
     socl_plan_cache *plans;
     socl_plan_cache *inspections;
+    socl_plan_cache *memos;       /* NULL unless the executor memoises */
     socl_strip_miner strip_miner; /* zeros if no sum is cut */
     socl_rewriter rewriter;       /* zeros if nothing is rewritten */
     void (*bypass_caches)(socl_kernel_work *work, uint32_t args);
@@ -156,6 +158,7 @@ struct socl_scheduler {
     _Atomic uint64_t launches_fused;
     _Atomic uint64_t tiles;
     _Atomic uint64_t bytes_not_stored;
+    _Atomic uint64_t plans_recalled;
     _Atomic uint64_t planning_ns;
     _Atomic uint64_t busy_ns;
 };

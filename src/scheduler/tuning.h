@@ -147,6 +147,9 @@
 /* Commands with 1 / this of a tile's bytes or work-items end sooner than they are analysed. */
 #define SOCL_SMALL_SHARE_OF_TILE 8
 
+/* The whole plans that are kept. More serve programs with longer cycles of commands. */
+#define SOCL_MEMO_CACHE_BYTES (4 << 20)
+
 /* A thread that waits for a fence polls it without a pause for this long, and then at the interval
  * of the second, as the worker always does. A pause frees a processor, and may notice it late. */
 #define SOCL_POLL_SPIN_NS 10000000

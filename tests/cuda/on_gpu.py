@@ -50,7 +50,7 @@ def list_tests(build: Path) -> list[Test]:
     tests += [Test(f"compiler-{name}", [built / f"compiler/test_{name}"])
               for name in ("builtins", "maths", "images", "printf")]
     tests += [Test(f"fusion-{name}", [built / f"fusion/test_{name}"])
-              for name in ("chains", "hazards", "stencils")]
+              for name in ("chains", "hazards", "memos", "stencils")]
     tests.append(Test("process", [built / "api/test_process", "-s", NEEDS_SHARED_LLVM]))
     tests.append(Test("ensemble", [built / "cuda/test_ensemble"]))
     tests.append(Test("ordered", [built / "scheduler/test_ordered"]))

@@ -5,6 +5,7 @@ fusion_tests = {
   'chains': ['cpu', 'example', 'simdev'],
   'compiling': ['cpu'],
   'hazards': ['cpu'],
+  'memos': ['example'],
   'observers': ['cpu', 'simdev'],
   'stencils': ['example'],
 }

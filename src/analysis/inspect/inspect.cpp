@@ -12,7 +12,6 @@
 #include "analysis/inspect/ranges.hpp"
 #include "analysis/specialise/trace.hpp"
 
-#include <atomic>
 #include <cmath>
 
 namespace socl::analysis {
@@ -27,8 +26,6 @@ constexpr uint64_t itemsPerPart = 512;
 constexpr int64_t wideShare = 4;
 constexpr uint64_t sampledParts = 5;
 constexpr size_t maxRegions = 9; // for one mode of one argument
-
-std::atomic<uint64_t> inspectors;
 
 // Polly's relations hold only within their context.
 const Relation &holdingAlways(const Relations &relations, const Relation &access)
@@ -234,8 +231,7 @@ private:
 
 } // namespace
 
-Inspector::Inspector(const Relations &kernel)
-    : relations(kernel), serial(++inspectors), roles(kernel.modes.size())
+Inspector::Inspector(const Relations &kernel) : relations(kernel), roles(kernel.modes.size())
 {
     if (relations.loads.empty())
         return;
@@ -263,23 +259,6 @@ Inspector::Inspector(const Relations &kernel)
     for (NodeId id = 0; id < relations.nodes.size(); id++)
         if (relations.nodes[id].op == Op::Argument && everything.contains(id))
             inputs.push_back(id);
-}
-
-void Inspector::addInputs(const streamocl_range &range, const void *arguments, GString *key) const
-{
-    const auto add = [key](uint64_t word) {
-        g_string_append_len(key, reinterpret_cast<const char *>(&word), sizeof word);
-    };
-    add(serial);
-    add(range.dimensions);
-    for (int d = 0; d < 3; d++)
-        for (const uint64_t word : {range.global_size[d], range.local_size[d], range.group_count[d],
-                                    range.global_offset[d]})
-            add(word);
-    for (const NodeId id : inputs) {
-        const Node &node = relations.nodes[id];
-        add(readInput(static_cast<const char *>(arguments) + node.value, node.bits / 8));
-    }
 }
 
 std::vector<socl_region> Inspector::inspect(const streamocl_range &range, const void *arguments,

@@ -12,17 +12,18 @@ class Inspector {
 public:
     explicit Inspector(const Relations &kernel);
 
-    // These three are as their namesakes in analysis.h.
+    // The scalar arguments on which a result depends.
+    llvm::ArrayRef<NodeId> arguments() const { return inputs; }
+
+    // These two are as their namesakes in analysis.h.
     uint32_t indexing(uint32_t arg) const { return roles[arg]; }
-    void addInputs(const streamocl_range &range, const void *arguments, GString *key) const;
     std::vector<socl_region> inspect(const streamocl_range &range, const void *arguments,
                                      llvm::ArrayRef<socl_inspected_buffer> buffers) const;
 
 private:
     const Relations &relations;
-    const uint64_t serial;
     std::vector<uint32_t> roles; // socl_indexing bits, of each argument
-    std::vector<NodeId> inputs;  // the scalar arguments on which a result depends
+    std::vector<NodeId> inputs;
 };
 
 } // namespace socl::analysis

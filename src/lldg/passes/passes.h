@@ -49,6 +49,8 @@ typedef struct {
     /* The same for all members of a group. */
     socl_set group;
     socl_set ancestors; /* that must run before the group */
+
+    socl_store_report report;
 } socl_command_notes;
 
 struct socl_rewrite {
@@ -60,9 +62,17 @@ struct socl_rewrite {
     GPtrArray *copies;   /* of nodes, with temporaries for their buffers */
     GPtrArray *launches; /* fused ones */
     GPtrArray *scratch;  /* that those hold */
+    GPtrArray *missing;  /* the socl_fusion that count towards code; NULL unless it is memoised */
     gboolean wants_code; /* no earlier result has lacked any */
     socl_command_notes commands[];
 };
+
+/* What stands for a group, or for half of a stencil. */
+typedef struct {
+    socl_node node;
+    socl_cost *cost;
+    socl_fusion fusion[]; /* one, if the rewrite is memoised */
+} socl_fused_launch;
 
 #define SOCL_FOR_EACH_USE(use, owner)                                                              \
     for (socl_use * (use) = (owner)->uses; (use) < (owner)->end; (use)++)
@@ -101,6 +111,10 @@ static inline uint32_t socl_last_of(socl_set set)
 {
     return 63 - (uint32_t)__builtin_clzll(set);
 }
+
+/* rewrite.c. One that knows nothing of its nodes yet. */
+socl_rewrite *socl_rewrite_start(const socl_rewriter *rewriter, socl_node *const *nodes,
+                                 uint32_t count);
 
 /* uses.c. The second says whether a region moves by these strides from each work-item to the next,
  * and gives the offset at which it would be for work-item 0. */
@@ -142,9 +156,20 @@ gboolean socl_find_geometry(const socl_rewrite *rewrite, socl_set members, socl_
 gboolean socl_write_recipe(const socl_rewrite *rewrite, socl_set group, gboolean has_consumer,
                            socl_fusion *fusion);
 void socl_note_registers(socl_rewrite *rewrite, socl_set group, gboolean has_consumer);
+socl_recipe_member *socl_add_member(socl_fusion *fusion, const socl_rewrite *rewrite,
+                                    uint32_t command);
 
 /* stencils.c. Looks at the first of the commands that will run, and returns how many it has dealt
  * with. If a stencil `is_found`, each of the `halves` is for half of those, and the caller must put
  * scratch memory in the place of the first one's targets and the second one's sources. */
 uint32_t socl_find_stencil(const socl_rewrite *rewrite, const socl_rewritten *listed,
                            uint32_t count, socl_fusion halves[2], gboolean *is_found);
+
+/* launches.c. The rewrite owns them. The second gives both, or neither. */
+socl_code_state socl_launch_fusion(socl_rewrite *rewrite, const socl_fusion *fusion,
+                                   gboolean wanted, socl_fused_launch **launch);
+gboolean socl_launch_stencil(socl_rewrite *rewrite, socl_fusion halves[2],
+                             socl_fused_launch *launches[2]);
+
+/* memo.c. Copies only the parts that are in use. */
+socl_fusion *socl_copy_fusion(socl_fusion *copy, const socl_fusion *fusion);

@@ -175,6 +175,16 @@ static void lay_out_buffers(const writer *self)
     }
 }
 
+socl_recipe_member *socl_add_member(socl_fusion *fusion, const socl_rewrite *rewrite,
+                                    uint32_t command)
+{
+    uint32_t m = fusion->recipe.member_count++;
+    fusion->members[m].command = command;
+    fusion->members[m].node = rewrite->commands[command].node;
+    fusion->members[m].range = &rewrite->commands[command].range;
+    return &fusion->recipe.members[m];
+}
+
 gboolean socl_write_recipe(const socl_rewrite *rewrite, socl_set group, gboolean has_consumer,
                            socl_fusion *fusion)
 {
@@ -186,9 +196,7 @@ gboolean socl_write_recipe(const socl_rewrite *rewrite, socl_set group, gboolean
     fusion->bytes = 0;
     SOCL_FOR_EACH (index, group) {
         const socl_command_notes *command = &rewrite->commands[index];
-        fusion->members[recipe->member_count].node = command->node;
-        fusion->members[recipe->member_count].range = &command->range;
-        socl_recipe_member *member = &recipe->members[recipe->member_count++];
+        socl_recipe_member *member = socl_add_member(fusion, rewrite, (uint32_t)index);
         describe_member(&self, (uint32_t)index, member);
         SOCL_FOR_EACH_USE (use, command)
             if (needs_link(use) && !link_use(&self, use, member))

@@ -1,22 +1,16 @@
-/* Runs the passes, and makes launches of the groups for which there is code. */
+/* Runs the passes, and lists what is to run in the place of the batch's commands. */
 #include "lldg/passes/passes.h"
-
-/* What stands for a group. */
-typedef struct {
-    socl_node node; /* its kernel is NULL if the members run by themselves */
-    socl_cost *cost;
-} fused_launch;
 
 typedef struct {
     socl_rewrite *rewrite;
     socl_fusion *fusion;
     gboolean lacks_code;
-    const fused_launch *launches[SOCL_MAX_BATCH]; /* by the last member */
-    socl_set settled;                             /* the members of groups that have a consumer */
+    socl_fused_launch *launches[SOCL_MAX_BATCH]; /* by the last member */
+    socl_set settled;                            /* the members of groups that have a consumer */
 } attempt;
 
-socl_rewrite *socl_rewrite_new(const socl_rewriter *rewriter, socl_node *const *nodes,
-                               uint32_t count, socl_set failed)
+socl_rewrite *socl_rewrite_start(const socl_rewriter *rewriter, socl_node *const *nodes,
+                                 uint32_t count)
 {
     socl_rewrite *rewrite = g_malloc0(sizeof *rewrite + (count * sizeof(socl_command_notes)));
     rewrite->rewriter = rewriter;
@@ -24,9 +18,17 @@ socl_rewrite *socl_rewrite_new(const socl_rewriter *rewriter, socl_node *const *
     rewrite->copies = g_ptr_array_new_with_free_func(g_free);
     rewrite->launches = g_ptr_array_new_with_free_func((GDestroyNotify)rewriter->free_launch);
     rewrite->scratch = g_ptr_array_new_with_free_func(rewriter->free_scratch);
-    rewrite->wants_code = TRUE;
     for (uint32_t c = 0; c < count; c++)
         rewrite->commands[c].node = nodes[c];
+    return rewrite;
+}
+
+socl_rewrite *socl_rewrite_new(const socl_rewriter *rewriter, socl_node *const *nodes,
+                               uint32_t count, socl_set failed)
+{
+    socl_rewrite *rewrite = socl_rewrite_start(rewriter, nodes, count);
+    rewrite->missing = rewriter->memoises ? g_ptr_array_new_with_free_func(g_free) : NULL;
+    rewrite->wants_code = TRUE;
     socl_find_uses(rewrite, failed);
     socl_find_liveness(rewrite);
     socl_drop_dead_commands(rewrite);
@@ -41,38 +43,23 @@ void socl_rewrite_free(socl_rewrite *rewrite)
     g_ptr_array_unref(rewrite->launches);
     g_ptr_array_unref(rewrite->scratch);
     g_ptr_array_unref(rewrite->copies);
+    g_clear_pointer(&rewrite->missing, g_ptr_array_unref);
     g_free(rewrite->uses);
     g_free(rewrite);
 }
 
 /* ---- Fusing ---- */
 
-static const fused_launch *keep_launch(socl_rewrite *rewrite, socl_kernel_work *work,
-                                       socl_cost *cost)
-{
-    fused_launch *launch = g_new0(fused_launch, 1);
-    launch->node.kernel = work;
-    launch->cost = cost;
-    g_ptr_array_add(rewrite->copies, launch);
-    g_ptr_array_add(rewrite->launches, work);
-    return launch;
-}
-
 static socl_code_state launch_group(attempt *self, socl_set group, gboolean has_consumer)
 {
     socl_rewrite *rewrite = self->rewrite;
-    const socl_rewriter *rewriter = rewrite->rewriter;
     if (!socl_write_recipe(rewrite, group, has_consumer, self->fusion))
         return SOCL_CODE_IMPOSSIBLE;
-    socl_kernel_work *work = NULL;
-    socl_cost *cost = NULL;
-    socl_code_state state =
-        rewriter->fuse(rewriter->data, self->fusion, rewrite->wants_code, &work, &cost);
+    socl_code_state state = socl_launch_fusion(rewrite, self->fusion, rewrite->wants_code,
+                                               &self->launches[socl_last_of(group)]);
     self->lacks_code |= state == SOCL_CODE_MISSING;
-    if (state != SOCL_CODE_READY)
-        return state;
-    self->launches[socl_last_of(group)] = keep_launch(rewrite, work, cost);
-    socl_note_registers(rewrite, group, has_consumer);
+    if (state == SOCL_CODE_READY)
+        socl_note_registers(rewrite, group, has_consumer);
     return state;
 }
 
@@ -112,7 +99,7 @@ static uint32_t list_in_order(const attempt *self, socl_rewritten *result)
                 break;
         }
         left &= ~group;
-        const fused_launch *launch = self->launches[socl_last_of(group)];
+        const socl_fused_launch *launch = self->launches[socl_last_of(group)];
         if (launch != NULL)
             result[count++] = (socl_rewritten){&launch->node, group, launch->cost};
         SOCL_FOR_EACH (c, launch == NULL ? group : 0)
@@ -153,52 +140,6 @@ static socl_set find_cached(const socl_rewrite *rewrite, const socl_rewritten *r
 
 /* ---- Stencils ---- */
 
-static gboolean attach_scratch(socl_rewrite *rewrite, socl_fusion halves[2])
-{
-    const socl_stencil *stencil = &halves->recipe.stencil;
-    size_t starts[SOCL_MAX_GRIDS + 1] = {0};
-    for (int g = 0; g < stencil->grid_count; g++) {
-        int64_t bytes = (int64_t)stencil->grids[g].end * stencil->grids[g].cell_bytes;
-        starts[g + 1] =
-            starts[g] + (size_t)(socl_ceil_div(bytes, STREAMOCL_ALIGNMENT) * STREAMOCL_ALIGNMENT);
-    }
-    socl_binding all;
-    void *handle =
-        rewrite->rewriter->take_scratch(rewrite->rewriter->data, starts[stencil->grid_count], &all);
-    if (handle == NULL)
-        return FALSE;
-    g_ptr_array_add(rewrite->scratch, handle);
-    for (int g = 0; g < stencil->grid_count; g++)
-        halves[0].bindings[stencil->grid_count + g] = halves[1].bindings[g] =
-            (socl_binding){.address = all.address + starts[g],
-                           .size = starts[g + 1] - starts[g],
-                           .device_address = all.device_address + starts[g]};
-    return TRUE;
-}
-
-/* Gives both launches, or neither. */
-static gboolean launch_stencil(socl_rewrite *rewrite, socl_fusion halves[2],
-                               const fused_launch *launches[2])
-{
-    const socl_rewriter *rewriter = rewrite->rewriter;
-    gboolean has_code = TRUE;
-    for (int h = 0; h < 2; h++)
-        has_code &= rewriter->fuse(rewriter->data, &halves[h], TRUE, NULL, NULL) == SOCL_CODE_READY;
-    if (!has_code || !attach_scratch(rewrite, halves))
-        return FALSE;
-    for (int h = 0; h < 2; h++) {
-        socl_kernel_work *work = NULL;
-        socl_cost *cost = NULL;
-        for (uint32_t b = 0; b < halves[h].recipe.buffer_count; b++)
-            halves[h].layouts[b].address = halves[h].bindings[b].device_address;
-        if (rewriter->fuse(rewriter->data, &halves[h], FALSE, &work, &cost) != SOCL_CODE_READY)
-            return FALSE;
-        work->is_indivisible = TRUE;
-        launches[h] = keep_launch(rewrite, work, cost);
-    }
-    return TRUE;
-}
-
 /* It comes last, and takes only neighbours in the list, so it needs nothing of the groups' order.
  */
 static uint32_t fuse_stencils(socl_rewrite *rewrite, socl_rewritten *list, uint32_t count)
@@ -210,9 +151,9 @@ static uint32_t fuse_stencils(socl_rewrite *rewrite, socl_rewritten *list, uint3
     uint32_t kept = 0;
     for (uint32_t next = 0, taken; next < count; next += taken) {
         gboolean is_found;
-        const fused_launch *launches[2];
+        socl_fused_launch *launches[2];
         taken = socl_find_stencil(rewrite, list + next, count - next, halves, &is_found);
-        if (!is_found || !launch_stencil(rewrite, halves, launches)) {
+        if (!is_found || !socl_launch_stencil(rewrite, halves, launches)) {
             memmove(list + kept, list + next, taken * sizeof *list);
             kept += taken;
             continue;
@@ -227,6 +168,20 @@ static uint32_t fuse_stencils(socl_rewrite *rewrite, socl_rewritten *list, uint3
 }
 
 /* ---- All passes ---- */
+
+static socl_store_report make_report(const socl_rewrite *rewrite, uint32_t command)
+{
+    socl_store_report report = {0};
+    SOCL_FOR_EACH_USE (use, &rewrite->commands[command]) {
+        if (use->is_in_registers || use->temporary >= 0 || (rewrite->dead & SOCL_ONLY(command))) {
+            report.bytes_not_stored += (uint64_t)use->bytes_written;
+        } else if (use->readers != 0 && report.reason == SOCL_STORED_NEVER) {
+            report.reason = use->reason;
+            report.arg = use->binding.arg;
+        }
+    }
+    return report;
+}
 
 uint32_t socl_rewrite_run(socl_rewrite *rewrite, socl_set pinned,
                           socl_rewritten result[SOCL_MAX_BATCH])
@@ -247,8 +202,11 @@ uint32_t socl_rewrite_run(socl_rewrite *rewrite, socl_set pinned,
         rewrite->wants_code &= !self.lacks_code;
         uint32_t count = list_in_order(&self, result);
         socl_set cached = find_cached(rewrite, result, count);
-        if (cached == 0)
+        if (cached == 0) {
+            for (uint32_t c = 0; c < rewrite->count; c++)
+                rewrite->commands[c].report = make_report(rewrite, c);
             return fuse_stencils(rewrite, result, count);
+        }
         socl_pin_temporaries(rewrite, cached,
                              rewrite->rewriter->least_folded_bytes == INT64_MAX
                                  ? SOCL_STORED_UNFOLDED
@@ -258,16 +216,7 @@ uint32_t socl_rewrite_run(socl_rewrite *rewrite, socl_set pinned,
 
 socl_store_report socl_rewrite_report(const socl_rewrite *rewrite, uint32_t command)
 {
-    socl_store_report report = {0};
-    SOCL_FOR_EACH_USE (use, &rewrite->commands[command]) {
-        if (use->is_in_registers || use->temporary >= 0 || (rewrite->dead & SOCL_ONLY(command))) {
-            report.bytes_not_stored += (uint64_t)use->bytes_written;
-        } else if (use->readers != 0 && report.reason == SOCL_STORED_NEVER) {
-            report.reason = use->reason;
-            report.arg = use->binding.arg;
-        }
-    }
-    return report;
+    return rewrite->commands[command].report;
 }
 
 void socl_rewrite_visit_released(const socl_rewrite *rewrite,
@@ -278,7 +227,8 @@ void socl_rewrite_visit_released(const socl_rewrite *rewrite,
         /* A buffer that lives on may have taken over its addresses. */
         for (const socl_use *other = rewrite->uses; is_released && other < rewrite->end; other++)
             is_released =
-                other->dying != NULL || !socl_bindings_overlap(&use->binding, &other->binding);
+                other->dying != NULL || !socl_overlap(socl_binding_bytes(&use->binding),
+                                                      socl_binding_bytes(&other->binding));
         if (is_released)
             visit(&use->binding, data);
     }

@@ -275,9 +275,8 @@ static gboolean link_member(const series *self, const step *own, socl_fusion *fu
 {
     socl_recipe *recipe = &fusion->recipe;
     const socl_command_notes *command = own->command;
-    fusion->members[recipe->member_count].node = command->node;
-    fusion->members[recipe->member_count].range = &command->range;
-    socl_recipe_member *member = &recipe->members[recipe->member_count++];
+    socl_recipe_member *member =
+        socl_add_member(fusion, self->rewrite, (uint32_t)(command - self->rewrite->commands));
     for (int d = 0; d < 2; d++) {
         member->size[d] = (uint32_t)command->range.global_size[d];
         member->offset[d] = (uint32_t)command->range.global_offset[d];
