@@ -100,6 +100,10 @@ static const form forms[] = {
     {"spans.cl", "channels_in_a_loop", "*phi <64 x i8>*", {.flags = VECTORS}},
     {"spans.cl", "channels_through_branches", "*phi <64 x i8>*", {.flags = VECTORS}},
     {"subscripts.cl", "record_through_products", "*store <96 x i32>*", {.flags = VECTORS}},
+    {"subscripts.cl",
+     "segments",
+     "*@llvm.prefetch*",
+     {.flags = RIG_USUAL_FLAGS | SOCL_VARIANT_SCALAR}},
     {"subscripts.cl", "gathers_that_wrap", "*masked.gather.v??i64*", {.flags = VECTORS}},
 };
 

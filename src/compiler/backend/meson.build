@@ -50,6 +50,7 @@ backend_sources = files(
   'scalar/maths.cpp',
   'scalar/optimise.cpp',
   'scalar/positions.cpp',
+  'scalar/segments.cpp',
   'scalar/subscripts.cpp',
   'scalar/unroll.cpp',
   'scalar/unroll_limit.cpp',

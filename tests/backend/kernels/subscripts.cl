@@ -40,3 +40,14 @@ KERNEL(ids_through_int)
     out[row + id] =
         in[row + next] + in[row + last + 3] + ((long)wrapped >> 20) + ((long)last * row >> 33);
 }
+
+/* A row of a sparse matrix, which starts at a loaded index. */
+KERNEL(segments)
+{
+    const int i = get_global_id(0) + get_global_size(0) * get_global_id(1);
+    const int start = in[i] & 63, end = in[i + 1] & 63;
+    uint sum = 0;
+    for (int k = start; k < end; k++)
+        sum = 3 * sum + in[k];
+    out[i] = sum;
+}

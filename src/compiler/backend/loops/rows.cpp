@@ -235,8 +235,10 @@ RowCode Planner::makeScalarCode(const Interior &interior)
 {
     Function &usual = interior.body ? *interior.body : region;
     widenSubscripts(usual);
-    if (compilation.machine.vectorBits >= 128 && !compilation.variant.checked)
+    if (compilation.machine.vectorBits >= 128 && !compilation.variant.checked) {
+        prefetchSegments(usual, compilation.variant.axis);
         optimiser.vectoriseInnerLoops(usual);
+    }
     return {{&region, 1}, {interior.body, 1}, interior.bounds};
 }
 

@@ -4,6 +4,8 @@
 #include "compiler/backend/analyses/shapes.hpp"
 #include "compiler/backend/item.hpp"
 
+#include <llvm/IR/IRBuilder.h>
+
 namespace socl {
 
 // bind.cpp. Replaces the canonical kernel of `module` with its work-item function.
@@ -22,6 +24,11 @@ void pinArithmetic(llvm::Function &item, const Machine &machine);
 void widenSubscripts(llvm::Function &body);
 // For a normalised body that will be widened: only those that follow the id in exact steps.
 void widenMovingSubscripts(llvm::Function &body, Lanes lanes);
+
+// segments.cpp. For code that stays scalar.
+void prefetchSegments(llvm::Function &body, unsigned axis);
+// For reading, as data, into the nearest cache or the second.
+void emitPrefetch(llvm::IRBuilderBase &builder, llvm::Value *address, bool isNeededSoon);
 
 // These two leave dead code.
 void splitCoordinates(llvm::Function &item); // coordinates.cpp

@@ -3,6 +3,7 @@
 // two-dimensional group, when gathers keep it from running ahead, or when the access is masked,
 // which AMD's processors do not follow at all. A grid-stride loop leaps too far for it, so there
 // the prefetch is for a later iteration, unless the loop is cut into strips.
+#include "compiler/backend/scalar/passes.hpp"
 #include "compiler/backend/vectoriser/access.hpp"
 #include "compiler/backend/vectoriser/address.hpp"
 #include "compiler/backend/vectoriser/cost.hpp"
@@ -81,14 +82,6 @@ void Widener::findStreams()
     }
 }
 
-// For reading, as data, into the nearest cache or the second.
-void Widener::prefetch(Value *address, bool isNeededSoon)
-{
-    builder.CreateIntrinsic(Intrinsic::prefetch, address->getType(),
-                            {address, builder.getInt32(0), builder.getInt32(isNeededSoon ? 3 : 2),
-                             builder.getInt32(1)});
-}
-
 void Widener::prefetchAhead(Value *pointer)
 {
     const auto *address = dyn_cast<Instruction>(pointer);
@@ -117,8 +110,9 @@ void Widener::prefetchAhead(Value *pointer)
     }
     Value *start = builder.CreatePtrAdd(first(pointer), distance);
     for (uint64_t offset = 0; offset < bytes; offset += lineBytes)
-        prefetch(builder.CreatePtrAdd(start, builder.getInt64(stride > 0 ? offset : -offset)),
-                 true);
+        emitPrefetch(builder,
+                     builder.CreatePtrAdd(start, builder.getInt64(stride > 0 ? offset : -offset)),
+                     true);
 }
 
 // Lanes whose loaded indices lie close together, as in a warped image or an ordered mesh, are a
@@ -142,9 +136,10 @@ void Widener::prefetchBehindGather(const Access &access, const Places &places)
         builder.getInt32(widestGatheredStream / unit));
     Value *distance = builder.CreateSelect(isNear, builder.getInt32(gatheredStreamDistance / unit),
                                            builder.getInt32(0));
-    prefetch(places.address(builder,
-                            builder.CreateAdd(builder.CreateAdd(last, distance), places.shared)),
-             true);
+    emitPrefetch(builder,
+                 places.address(
+                     builder, builder.CreateAdd(builder.CreateAdd(last, distance), places.shared)),
+                 true);
 }
 
 // In a transposition each lane has a cache line of its own, which the next rows of the block use
@@ -166,7 +161,7 @@ void Widener::prefetchAcross(const Access &access)
     for (unsigned k = 0; k < std::min(componentCount(access.type), lanes); k++) {
         Value *distance =
             builder.CreateMul(builder.CreateAdd(lane, builder.getInt32(lanesAhead + k)), step);
-        prefetch(places.address(builder, builder.CreateAdd(start, distance)), false);
+        emitPrefetch(builder, places.address(builder, builder.CreateAdd(start, distance)), false);
     }
 }
 

@@ -118,7 +118,6 @@ private:
 
     // prefetch.cpp
     void findStreams();
-    void prefetch(llvm::Value *address, bool isNeededSoon);
     void prefetchAhead(llvm::Value *pointer);
     void prefetchBehindGather(const Access &access, const Places &places);
     void prefetchAcross(const Access &access);
