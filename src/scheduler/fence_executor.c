@@ -291,8 +291,10 @@ static void *work(void *data)
             continue;
         if (self->helpers == 0 && self->flights.length != 0)
             nap(self, SOCL_POLL_EVERY_NS);
-        else if (scheduler->pending != 0 || socl_now_ns() < self->landed_ns + SOCL_WATCH_NS)
+        else if (scheduler->pending != 0)
             nap(self, SOCL_WATCH_EVERY_NS);
+        else if (socl_now_ns() < self->landed_ns + SOCL_FENCE_WATCH_NS)
+            nap(self, SOCL_MAX_HOLD_NS);
         else
             lie_dormant(self);
     }

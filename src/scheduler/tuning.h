@@ -150,6 +150,10 @@
 /* The whole plans that are kept. More serve programs with longer cycles of commands. */
 #define SOCL_MEMO_CACHE_BYTES (4 << 20)
 
+/* After the last fence, the worker goes on looking for work for this long, as often as a hold could
+ * end. Once it has stopped, a submission must wake it, which takes longer than many kernels. */
+#define SOCL_FENCE_WATCH_NS 1000000000
+
 /* A thread that waits for a fence polls it without a pause for this long, and then at the interval
  * of the second, as the worker always does. A pause frees a processor, and may notice it late. */
 #define SOCL_POLL_SPIN_NS 10000000
