@@ -22,6 +22,8 @@ namespace {
 constexpr unsigned lanes = 4;
 // In instructions. A longer work-item hides its own latencies, and needs the registers.
 constexpr unsigned longestItem = 200;
+// In bytes. With a wider load, such as a float8's, one work-item has enough in flight.
+constexpr uint64_t widestLoad = 16;
 
 const char *findReasonAgainst(const ThreadCode &code, const Compilation &compilation)
 {
@@ -33,6 +35,10 @@ const char *findReasonAgainst(const ThreadCode &code, const Compilation &compila
             return isa<AllocaInst>(i) || i.isAtomic() || i.isVolatile();
         }))
         return "it has private arrays, atomics or volatile accesses";
+    if (any_of(instructions(*code.item), [](const Instruction &i) {
+            return isa<LoadInst>(i) && i.getDataLayout().getTypeStoreSize(i.getType()) > widestLoad;
+        }))
+        return "its loads are wide already";
     return findObstacle(*code.item, false);
 }
 
