@@ -66,6 +66,17 @@ STEP(along_a_line)
         out[i] = 0.5f * (in[i - 3] + in[i + 1]);
 }
 
+// The two indices of `out` are equal, but only for the ids of the launch.
+STEP(naming_its_cell_twice)
+{
+    uint i = get_global_id(0), wrapped = i % (w * h);
+    if (i == 0)
+        return;
+    float left = in[i - 1], before = out[wrapped];
+    out[i] = left;
+    out[i] = (0.25f * out[wrapped]) + (0.5f * before);
+}
+
 STEP(periodic)
 {
     PLACE;

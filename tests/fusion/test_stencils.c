@@ -38,6 +38,7 @@ static const example examples[] = {
      {.global = {W, H}, .local = {25, 5}},
      .fuses = TRUE},
     {"one-dimension", {"along_a_line"}, {.global = {CELLS}}, .fuses = TRUE},
+    {"two-indices-of-one-cell", {"naming_its_cell_twice"}, {.global = {CELLS}}, .fuses = TRUE},
     {"three-buffers", {"sometimes"}, PLANE, TRUE, .buffers = 3},
     {"more-than-a-batch", {"guarded"}, PLANE, TRUE, .steps = 75},
     {"near-misses/periodic", {"periodic"}, PLANE, .fuses = FALSE},

@@ -48,6 +48,7 @@ private:
 
     Value *position(IRBuilder<> &builder, unsigned dimension) const;
     Value *offsetOf(Value *pointer);
+    bool canMoveAtOnce(const Access &access) const;
     void keepInRegisters(Instruction &access, unsigned grid, int64_t within) const;
 
     const socl_stencil &stencil;
@@ -175,6 +176,21 @@ void Step::foldDistances()
             access.distance = known->getValue();
 }
 
+// LLVM takes a patch and its buffer to be apart. So if the step writes a grid, all of its accesses
+// to that grid must move together.
+bool Step::canMoveAtOnce(const Access &access) const
+{
+    bool isWritten = false;
+    bool areAllConstant = true;
+    for (const Access &other : accesses) {
+        if (other.grid != access.grid)
+            continue;
+        isWritten |= isa<StoreInst>(other.instruction);
+        areAllConstant &= isa<Constant>(other.distance);
+    }
+    return isWritten ? areAllConstant : isa<Constant>(access.distance);
+}
+
 // `within` is in bytes of the patch. Whether that is one of the work-item's cells is known once the
 // loop over those has been unrolled.
 void Step::keepInRegisters(Instruction &access, unsigned grid, int64_t within) const
@@ -208,11 +224,12 @@ void Step::keepInRegisters(Instruction &access, unsigned grid, int64_t within) c
 bool Step::redirect(ArrayRef<GlobalVariable *> patches, bool onlyIfConstant) const
 {
     bool isDone = true;
-    for (const auto &[access, grid, distance] : accesses) {
-        if (onlyIfConstant && !isa<Constant>(distance)) {
+    for (const Access &each : accesses) {
+        if (onlyIfConstant && !canMoveAtOnce(each)) {
             isDone = false;
             continue;
         }
+        const auto &[access, grid, distance] = each;
         IRBuilder<> builder(access);
         const int32_t cell = stencil.grids[grid].cell_bytes;
         Value *within = distance;
