@@ -179,3 +179,13 @@ kernel void counts_in_order(global atomic_uint *counts)
     atomic_fetch_add(&counts[get_global_id(0) % 4], 1);
 }
 #endif
+
+kernel void approximates_a_constant(global float *out)
+{
+    out[get_global_id(0)] = native_sin(0.7313f);
+}
+
+kernel void approximates_what_it_loads(global float *out, global const float *in)
+{
+    out[get_global_id(0)] = native_sin(in[get_global_id(0)] + 1);
+}

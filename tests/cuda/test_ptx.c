@@ -58,6 +58,16 @@ static void test_roundings_are_stated(void)
     g_assert_true(has(text, "mul\\.rn\\.f32.*add\\.rn\\.f32"));
 }
 
+/* It would fold the first, to other bits than the GPU computes. */
+static void test_approximations_get_no_constants(void)
+{
+    g_autofree char *constant = own_kernel("sm_90", "approximates_a_constant");
+    g_autofree char *loaded = own_kernel("sm_90", "approximates_what_it_loads");
+    const char *hidden = "or\\.b32[^;]*;(\\s*mov[^;]*;)?\\s*sin\\.approx";
+    g_assert_true(has(constant, hidden));
+    g_assert_true(has(loaded, "sin\\.approx") && !has(loaded, hidden));
+}
+
 static void test_only_orderings_have_fences(void)
 {
     g_autofree char *old = own_kernel("sm_90", "counts_in_old_style");
@@ -203,6 +213,7 @@ int main(int argc, char **argv)
     };
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/ptx/roundings-are-stated", test_roundings_are_stated);
+    g_test_add_func("/ptx/approximations-get-no-constants", test_approximations_get_no_constants);
     g_test_add_func("/ptx/only-orderings-have-fences", test_only_orderings_have_fences);
     g_test_add_func("/ptx/accesses-know-their-spaces", test_accesses_know_their_spaces);
     g_test_add_func("/ptx/unaligned-bytes-are-loaded-singly",

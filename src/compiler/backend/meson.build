@@ -32,6 +32,7 @@ backend_sources = files(
   'machine/subnormals.cpp',
   'pipeline.cpp',
   'ptx/address_spaces.cpp',
+  'ptx/approximations.cpp',
   'ptx/coarsen.cpp',
   'ptx/early_exit.cpp',
   'ptx/entry.cpp',

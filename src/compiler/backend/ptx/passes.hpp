@@ -46,6 +46,9 @@ llvm::Value *loadOpaqueZero(llvm::Function &kernel);
 // early_exit.cpp. Not for a kernel with sub-groups, whose warps must stay whole.
 void exitIdleThreads(llvm::Function &kernel);
 
+// approximations.cpp
+void hideConstantsFromApproximations(llvm::Function &kernel);
+
 // unaligned.cpp
 void splitUnalignedLoads(llvm::Function &kernel);
 

@@ -121,6 +121,7 @@ bool compileToPtx(Module &module, Compilation &compilation, const Inspector &ins
     else
         exitIdleThreads(kernel);
     lowerSynchronisation(kernel, compilation.traits);
+    hideConstantsFromApproximations(kernel);
     splitUnalignedLoads(kernel);
     if (flushes)
         kernel.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
