@@ -113,10 +113,17 @@ void transform(Module &module, Compilation &compilation, Description &descriptio
     relaxLocalAtomics(entry);
     privatiseCounters(entry, compilation);
     if (!quick) {
+        const bool isPipelined = compilation.machine.core.issue_width > 1;
+        if (isPipelined)
+            optimiser.exposeCounters(entry);
         optimiser.finish(entry);
         carryMasksInRegisters(entry, compilation.machine);
-        if (compilation.machine.core.issue_width > 1)
+        if (isPipelined) {
+            optimiser.shareLoads(entry);
+            shortenLongIntegers(entry);
+            optimiser.foldRanges(entry);
             computeSelects(entry);
+        }
     }
     distrustBufferAlignment(entry);
     guardNonTemporalStores(entry);

@@ -32,7 +32,8 @@ constexpr double toleratedWideningCost = 2;
 constexpr unsigned largestRepeatedBody = 1500;
 constexpr unsigned largestInterleavedBody = 600;
 constexpr unsigned largestPairedBody = 40;
-constexpr unsigned largestTinyBody = 8; // beside which the loop's own instructions count
+constexpr unsigned largestDoubledBody = 32; // of a chain. Longer ones would spill
+constexpr unsigned largestTinyBody = 8;     // beside which the loop's own instructions count
 constexpr uint64_t largestWidenedPrivateData = 128 << 10;    // bytes, of one work-item
 constexpr uint64_t largestInterleavedPrivateData = 16 << 10; // bytes, of all lanes
 constexpr unsigned largestChain = 40000;                     // instructions
@@ -49,6 +50,16 @@ bool shufflesByData(const Function &function)
     return any_of(instructions(function), [](const Instruction &i) {
         return isa<ExtractElementInst>(i) && !isa<Constant>(i.getOperand(1));
     });
+}
+
+// A pipelined core idles at both ends of a chain. Where the row is the innermost loop, and is short
+// and straight, it is therefore unrolled once.
+unsigned chainLength(const Function &body, const streamocl_core &core)
+{
+    const unsigned size = body.getInstructionCount();
+    const bool doubles = core.issue_width > 1 && body.size() == 1 && size <= largestDoubledBody &&
+                         2 * core.chaining * size <= core.unroll_budget;
+    return doubles ? 2 * core.chaining : core.chaining;
 }
 
 class Planner {
@@ -286,8 +297,9 @@ RowCode Planner::makeChainedCode(const Interior &interior, std::string &remark)
     const unsigned row = rowLength();
     // What a chain leaves over runs singly, and a live range that wanders is often short.
     const unsigned room = interior.wanders ? std::min(row, std::max(row / 8, 2U)) : row;
-    const unsigned lanes = std::min(compilation.machine.core.chaining, row ? room : UINT_MAX);
     Function &usual = interior.body ? *interior.body : region;
+    const unsigned lanes =
+        std::min(chainLength(usual, compilation.machine.core), row ? room : UINT_MAX);
     const char *reason = findReasonAgainst(lanes);
     if (!reason && (usual.getInstructionCount() * lanes > largestChain || !normaliseFlow(usual)))
         reason = "it is too long to repeat";

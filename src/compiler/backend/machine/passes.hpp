@@ -9,6 +9,9 @@ namespace socl {
 // alignment.cpp
 void distrustBufferAlignment(llvm::Function &function);
 
+// long_integers.cpp
+void shortenLongIntegers(llvm::Function &entry);
+
 // masks.cpp
 void carryMasksInRegisters(llvm::Function &entry, const Machine &machine);
 

@@ -140,6 +140,16 @@ void Optimiser::finish(Function &entry)
                "simplifycfg");
 }
 
+void Optimiser::exposeCounters(Function &entry)
+{
+    run(entry, "sroa,early-cse,simplifycfg,correlated-propagation");
+}
+
+void Optimiser::shareLoads(Function &entry)
+{
+    run(entry, "early-cse<memssa>");
+}
+
 void Optimiser::inferAddressSpaces(Function &entry)
 {
     run(entry, "sroa,scalarizer,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"

@@ -36,6 +36,10 @@ public:
     void foldRanges(llvm::Function &item);
     // For a fused kernel, whose members hand each other values through variables.
     void merge(llvm::Function &kernel);
+    // Lets the counter of a loop around a barrier step plainly, so that its range can be known.
+    void exposeCounters(llvm::Function &entry);
+    // Loads only once what several work-items of a chain read.
+    void shareLoads(llvm::Function &entry);
     // For the entry point, with everything inlined.
     void finish(llvm::Function &entry);
     // The same for a GPU, in two steps. Its pointers are all generic until the first.
