@@ -48,6 +48,19 @@ static void queue_job(const socl_scheduler *scheduler, socl_submission *command,
         socl_trace_job(scheduler, (int)cluster, command, job, start);
 }
 
+/* How many clusters the tile has work for. A work-group that must stay whole takes one core. */
+static uint64_t count_busy_clusters(const queue_sink *self, const socl_kernel_work *work,
+                                    const streamocl_box *tile)
+{
+    const streamocl_device_info *info = &self->sink.scheduler->info;
+    uint64_t cores = MAX(info->cluster_cores, 1);
+    uint64_t all = info->clusters * cores;
+    uint64_t groups = work->whole_groups ? 1 : all;
+    for (int d = 0; d < 3 && groups < all; d++)
+        groups *= MIN((tile->end[d] - tile->begin[d]) / work->range->local_size[d], all);
+    return (MIN(groups, all) + cores - 1) / cores;
+}
+
 /* Gives each of the device's clusters a part of the tile, cut where it has most granules. Among
  * dimensions with enough of them, the outermost keeps the windows simplest. An ordered launch is
  * cut only along the outermost that can be cut, so that no job waits for a later one. */
@@ -70,7 +83,7 @@ static void share_tile(queue_sink *self, socl_submission *command, const streamo
             cut = own;
         }
     }
-    uint64_t parts = MIN(clusters, granules);
+    uint64_t parts = MIN(count_busy_clusters(self, command->node.kernel, tile), granules);
     uint64_t first = parts < clusters ? self->turn : 0;
     self->turn += parts;
     for (uint64_t part = 0; part < parts && command->error == NULL; part++) {
