@@ -10,9 +10,10 @@
 #include <string.h>
 
 enum {
-    STACK_BYTES = 128 << 10,
+    STACK_BYTES = MACHINE_STACK_BYTES,
     LOCAL_STACK_BYTES = 1 << 10, /* of local memory, scratch data leaves this much to the stack */
     FIRST_SCRATCH_BYTES = 64 << 10,
+    CALL_STRETCHES = 64, /* calls are loaded in such parts of the SRF. Larger ones displace data */
 };
 
 /* ---- The workspace ---- */
@@ -48,17 +49,9 @@ static uint32_t local_scratch_bytes(const machine_batch *self, const streamocl_l
     return MIN(launch->scratch_bytes, local_bytes - MIN(LOCAL_STACK_BYTES, local_bytes / 2));
 }
 
-static machine_call place_call(const machine_batch *self, const streamocl_launch *launch,
-                               uint32_t core)
+static uint32_t scratch_of(const machine_batch *self, uint32_t core)
 {
-    uint32_t bottom = self->workspace + (core * (STACK_BYTES + self->scratch_bytes));
-    uint32_t scratch = bottom + STACK_BYTES;
-    return (machine_call){
-        .launch = launch->record,
-        .scratch = scratch,
-        .local = scratch + local_scratch_bytes(self, launch) - self->controller->shape.local_bytes,
-        .stack_limit = bottom,
-    };
+    return self->workspace + (core * (STACK_BYTES + self->scratch_bytes)) + STACK_BYTES;
 }
 
 /* The scratch memory of a cluster that its cores' local memory does not cover. */
@@ -68,7 +61,7 @@ static streamocl_window scratch_overflow(const machine_batch *self, const stream
     uint32_t cores = self->controller->shape.cores;
     uint32_t covered = local_scratch_bytes(self, launch);
     return (streamocl_window){
-        .address = place_call(self, launch, cluster * cores).scratch + covered,
+        .address = scratch_of(self, cluster * cores) + covered,
         .width = launch->scratch_bytes - covered,
         .rows = cores,
         .pitch = STACK_BYTES + self->scratch_bytes,
@@ -155,6 +148,19 @@ static void note_fault(void *data, const machine_job *job, const machine_fault *
                           transport->memory_bytes - self->writable);
 }
 
+/* The calls of neighbouring jobs lie side by side, so that one LOAD can bring those of several.
+ * They are each job's first window. */
+static void group_calls(machine_batch *self)
+{
+    uint32_t stretch = self->controller->shape.srf_bytes / CALL_STRETCHES;
+    for (guint i = 0; i < self->jobs->len; i++) {
+        GArray *windows = g_array_index(self->jobs, machine_job, i).windows;
+        streamocl_window *calls = &g_array_index(windows, streamocl_window, 0);
+        uint32_t end = machine_align(calls->address + calls->width - self->records, stretch);
+        calls->width = self->records + MIN(end, self->used) - calls->address;
+    }
+}
+
 static gboolean execute(machine_batch *self, GError **error)
 {
     g_autoptr(GArray) shared = g_array_new(FALSE, FALSE, sizeof(streamocl_window));
@@ -162,6 +168,7 @@ static gboolean execute(machine_batch *self, GError **error)
     g_hash_table_foreach(self->shared, append_window, shared);
     g_hash_table_remove_all(self->shared);
 
+    group_calls(self);
     machine_controller *controller = self->controller;
     machine_mirror *mirror = controller->transport.mirror;
     const streamocl_window *windows = (const streamocl_window *)shared->data;
@@ -226,6 +233,8 @@ static void record_launch(machine_batch *self, streamocl_launch *launch)
     machine_launch_record *record = new_record(self, launch->record_bytes, &launch->record);
     record->range = *launch->range;
     record->entry = launch->kernel->image.entry;
+    record->local =
+        (int32_t)local_scratch_bytes(self, launch) - (int32_t)self->controller->shape.local_bytes;
     if (launch->record_bytes > sizeof *record)
         memcpy(record->arguments, launch->arguments, launch->record_bytes - sizeof *record);
     launch->batch = self->number;
@@ -246,8 +255,12 @@ static uint32_t record_calls(machine_batch *self, uint32_t cluster, const stream
     uint32_t address = 0;
     machine_call *calls = new_record(self, calls_bytes(self), &address);
     for (uint32_t i = 0; i < count; i++) {
-        calls[i] = place_call(self, job->launch, (cluster * cores) + i);
-        calls[i].tile = boxes[i];
+        calls[i].launch = job->launch->record;
+        calls[i].scratch = scratch_of(self, (cluster * cores) + i);
+        for (int d = 0; d < 3; d++) {
+            calls[i].begin[d] = boxes[i].begin[d];
+            calls[i].end[d] = boxes[i].end[d];
+        }
     }
     return address;
 }

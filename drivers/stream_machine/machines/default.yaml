@@ -8,7 +8,7 @@ cores: 4 # in each cluster
 issue_width: 2 # 1 is a smaller core, which executes one instruction at a time
 spill_registers: 0 # of a core that is wider still
 chaining: 4 # work-items that the compiler interleaves
-unroll_budget: 128 # instructions to which the compiler lets a loop grow
+unroll_budget: 256 # instructions to which the compiler lets a loop grow
 local_memory_kib: 16 # for each core
 instruction_cache_kib: 8 # for each core
 watchdog_cycles: 1000000000 # for one job
