@@ -1,4 +1,2 @@
-# The defaults of both versions, and those of version 2 with a narrow port.
-machines:
-  - version: 1
-  - {version: 2, dram.port_bits: [128, 32]}
+# The defaults of both versions.
+version: [1, 2]

@@ -159,8 +159,36 @@ static bool modify(sim_core *core, const sim_instruction *in, uint32_t address, 
     return true;
 }
 
-/* Cores get the lock in the order of asking, so the access is made at once, and the wait for the
- * lock is added to its time. */
+/* The first core that was waiting for the lock when its round began, or NULL. */
+static const sim_core *next_in_round(const sim_machine *machine)
+{
+    for (uint32_t i = 0; i < machine->core_count; i++) {
+        if (machine->cores[i].lock_asked <= machine->lock_round)
+            return &machine->cores[i];
+    }
+    return NULL;
+}
+
+/* Dual-issue cores get the lock in rounds, as arbiter.sv gives it. So the last of one round misses
+ * the next, which draws the clusters' busy times apart. */
+static bool await_lock(sim_machine *machine, sim_core *core)
+{
+    uint64_t now = core->time;
+    core->lock_asked = MIN(core->lock_asked, now);
+    if (now >= machine->lock_free && !next_in_round(machine))
+        machine->lock_round = now;
+    if (now < machine->lock_free || next_in_round(machine) != core) {
+        core->time = MAX(machine->lock_free, now + 1);
+        sim_agenda_set(&machine->agenda, core->agent, core->time);
+        return false;
+    }
+    machine->counters[MACHINE_STALL_ATOMIC] += now - core->lock_asked;
+    core->lock_asked = SIM_NEVER;
+    return true;
+}
+
+/* Other cores get the lock in the order of asking, so the access is made at once, and the wait for
+ * the lock is added to its time. */
 static bool atomic(sim_machine *machine, sim_core *core, const sim_instruction *in)
 {
     uint32_t address = core->x[in->rs1];
@@ -173,7 +201,8 @@ static bool atomic(sim_machine *machine, sim_core *core, const sim_instruction *
         core->time += in->cycles + 1;
         return true;
     }
-    if (!reach_out(machine, core, address, 4, in->operation != SIM_LR))
+    if (!reach_out(machine, core, address, 4, in->operation != SIM_LR) ||
+        (machine->dual_issue && !await_lock(machine, core)))
         return false;
 
     uint64_t now = core->time;

@@ -5,31 +5,77 @@
 
 enum { LINE = MACHINE_LINE_BYTES, WORD = 4, REPLAY_CYCLES = 2 };
 
+/* What the pipelined SRF of dual-issue cores adds. */
+enum {
+    FILL_CYCLES = 2,    /* to the latency of a fill */
+    TURN_CYCLES = 1,    /* between two write-backs */
+    RELEASE_CYCLES = 7, /* to the beats of a write-back, before its slot can be filled */
+};
+
 static uint64_t cycle_of(uint64_t tick)
 {
     return (tick + SIM_TICKS - 1) / SIM_TICKS;
 }
 
-/* The port carries one burst at a time, in the order of asking. Returns when this one has passed.
- */
-static uint64_t occupy_port(sim_machine *machine, uint32_t bytes, uint64_t now)
+/* The port carries one burst at a time, in the order of asking, and no faster than the `cycles`
+ * that its other end takes. Returns when this one has passed. */
+static uint64_t occupy_port(sim_machine *machine, uint32_t bytes, uint64_t cycles, uint64_t now)
 {
     sim_dram *dram = &machine->dram;
-    dram->free = MAX(dram->free, now * SIM_TICKS) + (dram->line_ticks * bytes / LINE) +
-                 ((uint64_t)machine->description.dram.burst_overhead_cycles * SIM_TICKS);
+    uint64_t ticks = (dram->line_ticks * bytes / LINE) +
+                     ((uint64_t)machine->description.dram.burst_overhead_cycles * SIM_TICKS);
+    dram->free = MAX(dram->free, now * SIM_TICKS) + MAX(ticks, cycles * SIM_TICKS);
     return cycle_of(dram->free);
+}
+
+static uint64_t dram_read(sim_machine *machine, uint32_t bytes, uint64_t cycles, uint64_t now)
+{
+    machine->counters[MACHINE_DRAM_READ_BYTES] += bytes;
+    return occupy_port(machine, bytes, cycles, now) + machine->description.dram.latency_cycles;
+}
+
+static uint64_t dram_write(sim_machine *machine, uint32_t bytes, uint64_t cycles, uint64_t now)
+{
+    machine->counters[MACHINE_DRAM_WRITE_BYTES] += bytes;
+    return occupy_port(machine, bytes, cycles, now);
 }
 
 uint64_t sim_dram_read(sim_machine *machine, uint32_t bytes, uint64_t now)
 {
-    machine->counters[MACHINE_DRAM_READ_BYTES] += bytes;
-    return occupy_port(machine, bytes, now) + machine->description.dram.latency_cycles;
+    return dram_read(machine, bytes, (uint64_t)bytes / WORD * machine->dram.word_cycles, now);
 }
 
-static uint64_t dram_write(sim_machine *machine, uint32_t bytes, uint64_t now)
+/* ---- Banks ---- */
+
+static inline sim_bank *bank_of(const sim_machine *machine, uint32_t set)
 {
-    machine->counters[MACHINE_DRAM_WRITE_BYTES] += bytes;
-    return occupy_port(machine, bytes, now);
+    uint32_t bits = machine->srf.bank_bits;
+    return &machine->srf.banks[(set ^ (set >> bits) ^ (set >> (2 * bits))) & ((1U << bits) - 1)];
+}
+
+/* The accesses in a dual-issue core's queue ask in turn, so a bank may be free before one that has
+ * been asked for earlier. Takes the first free cycle from `earliest` on. */
+static inline uint64_t reserve_bank(const sim_machine *machine, sim_bank *bank, uint64_t earliest)
+{
+    uint64_t now = sim_agenda_time(&machine->agenda);
+    bank->taken = now - bank->asked < 64 ? bank->taken >> (now - bank->asked) : 0;
+    bank->asked = now;
+    uint64_t free = earliest - now < 64 ? ~bank->taken & (UINT64_MAX << (earliest - now)) : 0;
+    bank->taken |= free & -free;
+    return free ? now + __builtin_ctzll(free) : MAX(earliest, now + 64);
+}
+
+/* Dual-issue cores keep the banks so busy that the mover's use of them counts: a cycle for its
+ * look-up, one for each beat and one to release the slot. Returns how long the beats take. */
+static uint64_t pass_through_bank(const sim_machine *machine, const sim_slot *slot, uint64_t now)
+{
+    if (!machine->dual_issue)
+        return 0;
+    sim_bank *bank = bank_of(machine, (slot - machine->srf.slots) / machine->description.srf.ways);
+    uint64_t last = now;
+    for (uint32_t i = 0; i < machine->beats + 2; i++)
+        last = reserve_bank(machine, bank, last);
+    return MIN(last - now - 1, 2 * machine->beats - 1);
 }
 
 /* ---- Slots ---- */
@@ -67,7 +113,8 @@ static void copy_chosen(uint8_t *to, const uint8_t *from, uint64_t chosen)
 uint64_t sim_srf_fill(sim_machine *machine, sim_slot *slot, uint64_t now)
 {
     copy_chosen(slot->bytes, home_of(machine, slot), ~slot->dirty);
-    slot->ready = sim_dram_read(machine, LINE, now);
+    slot->ready = dram_read(machine, LINE, pass_through_bank(machine, slot, now), now) +
+                  (machine->dual_issue ? FILL_CYCLES : 0);
     return slot->ready;
 }
 
@@ -75,7 +122,10 @@ uint64_t sim_srf_write_back(sim_machine *machine, sim_slot *slot, uint64_t now)
 {
     copy_chosen(home_of(machine, slot), slot->bytes, slot->dirty);
     slot->dirty = 0;
-    return dram_write(machine, LINE, now);
+    uint64_t cycles = pass_through_bank(machine, slot, now);
+    if (machine->dual_issue)
+        slot->released = now + cycles + RELEASE_CYCLES;
+    return dram_write(machine, LINE, machine->dual_issue ? cycles + TURN_CYCLES : 0, now);
 }
 
 /* ---- Cores' accesses ---- */
@@ -92,28 +142,17 @@ static inline uint64_t await_bank(const sim_machine *machine, sim_bank *last, co
     return granted;
 }
 
-/* The accesses in a dual-issue core's queue ask in turn, so a bank may be free before one that has
- * been asked for earlier. Takes the first free cycle from `earliest` on. */
-static inline uint64_t reserve_bank(sim_bank *bank, uint64_t earliest, uint64_t now)
-{
-    bank->taken = now - bank->asked < 64 ? bank->taken >> (now - bank->asked) : 0;
-    bank->asked = now;
-    uint64_t free = earliest - now < 64 ? ~bank->taken & (UINT64_MAX << (earliest - now)) : 0;
-    bank->taken |= free & -free;
-    return free ? now + __builtin_ctzll(free) : MAX(earliest, now + 64);
-}
-
-/* Advances `now` to the cycle of the look-up. */
-static inline sim_slot *look_up(sim_machine *machine, sim_core *core, uint32_t address,
+/* Advances `now` to the cycle of the look-up, or to that in which it `shares` the one before. */
+static inline sim_slot *look_up(sim_machine *machine, sim_core *core, uint32_t address, bool shares,
                                 uint64_t *now)
 {
     uint32_t set = machine_set_of(address / LINE, machine->srf.set_bits);
-    uint32_t bits = machine->srf.bank_bits;
-    sim_bank *bank =
-        &machine->srf.banks[(set ^ (set >> bits) ^ (set >> (2 * bits))) & ((1U << bits) - 1)];
+    sim_bank *bank = bank_of(machine, set);
     uint64_t asked = MAX(*now, core->queue_free);
-    *now = machine->dual_issue ? reserve_bank(bank, asked, *now)
-                               : await_bank(machine, bank, core, address / LINE, asked);
+    if (machine->dual_issue)
+        *now = shares ? asked : reserve_bank(machine, bank, asked);
+    else
+        *now = await_bank(machine, bank, core, address / LINE, asked);
     machine->counters[MACHINE_STALL_BANK] += *now - asked;
     return find_in_set(machine, set, address / LINE);
 }
@@ -156,10 +195,14 @@ uint64_t sim_load(sim_machine *machine, sim_core *core, uint32_t address, uint32
     uint64_t *counters = machine->counters;
     uint64_t wanted = byte_mask(address, size);
     uint64_t ready = 0;
-    sim_slot *slot = look_up(machine, core, address, &now);
+    uint32_t beat = address / (LINE / machine->beats);
+    bool shares = machine->dual_issue && machine->beats < LINE / WORD && size == WORD &&
+                  beat == core->loaded_beat && now <= core->queue_free;
+    sim_slot *slot = look_up(machine, core, address, shares, &now);
+    core->loaded_beat = slot ? beat : 0;
     if (!slot) {
         counters[MACHINE_SRF_MISSES]++;
-        ready = sim_dram_read(machine, machine->beat_bytes, now);
+        ready = sim_dram_read(machine, WORD, now);
     } else if ((slot->dirty & wanted) == wanted) {
         counters[MACHINE_SRF_HITS]++;
         if (slot->stamp != core->stamp) {
@@ -185,7 +228,8 @@ uint64_t sim_load(sim_machine *machine, sim_core *core, uint32_t address, uint32
 uint64_t sim_store(sim_machine *machine, sim_core *core, uint32_t address, uint32_t size,
                    uint32_t value, uint64_t now)
 {
-    sim_slot *slot = look_up(machine, core, address, &now);
+    sim_slot *slot = look_up(machine, core, address, false, &now);
+    core->loaded_beat = 0;
     if (slot) {
         machine->counters[MACHINE_SRF_HITS]++;
         write_bytes(slot->bytes + (address % LINE), size, value);
@@ -200,7 +244,7 @@ uint64_t sim_store(sim_machine *machine, sim_core *core, uint32_t address, uint3
     machine->counters[MACHINE_SRF_MISSES]++;
     machine->counters[MACHINE_STALL_DRAM] += accepted - now;
     write_bytes(machine->dram.bytes + address, size, value);
-    dram_write(machine, machine->beat_bytes, now);
+    dram_write(machine, WORD, 0, now);
     leave_queue(machine, core, now, accepted);
     return accepted + 1;
 }

@@ -5,6 +5,9 @@
 
 enum { LINE = MACHINE_LINE_BYTES, MOVER_LINE_CYCLES = 2 };
 
+/* That the pipelined port of dual-issue cores takes to choose a descriptor and hand it out. */
+enum { UNPACK_CYCLES = 4 };
+
 void sim_ring_wake(sim_machine *machine, uint32_t number, uint64_t time)
 {
     sim_agenda_set(&machine->agenda, machine->core_count + number, time);
@@ -29,6 +32,11 @@ static uint64_t bus_error(sim_machine *machine)
 }
 
 /* ---- The mover. Its functions return when it acts next. ---- */
+
+static uint64_t next_burst(const sim_mover *mover)
+{
+    return MAX(mover->bursts[mover->oldest], mover->released);
+}
 
 /* Starts a burst if the mover may have another under way. */
 static bool try_burst(sim_machine *machine, sim_slot *slot, uint64_t now,
@@ -67,11 +75,12 @@ static bool map_line(sim_machine *machine, const machine_descriptor *load, uint3
     sim_slot *slot = &srf->slots[index];
     if (srf->lines[index] != 0 && !clean(machine, slot, now))
         return false;
-    if (load->fetch && machine->mover.bursts[machine->mover.oldest] > now)
+    machine->mover.released = load->fetch && srf->lines[index] != 0 ? slot->released : 0;
+    if (load->fetch && next_burst(&machine->mover) > now)
         return false;
 
     srf->lines[index] = line;
-    slot->dirty = 0;
+    slot->dirty = slot->released = 0;
     slot->ready = SIM_NEVER;
     return !load->fetch || try_burst(machine, slot, now, sim_srf_fill);
 }
@@ -107,7 +116,7 @@ static uint64_t move(sim_machine *machine, const machine_descriptor *descriptor,
                     ? map_line(machine, descriptor, address / LINE, now)
                     : store_slot(machine, descriptor, sim_srf_find(machine, address / LINE), now);
     if (!done)
-        return mover->bursts[mover->oldest];
+        return next_burst(mover);
 
     mover->offset += LINE - (address % LINE);
     if (mover->offset >= descriptor->width) {
@@ -148,9 +157,11 @@ void sim_ring_core_stopped(sim_machine *machine, const sim_core *core)
         ring->fault.value = core->fault_value;
         ring->busy_cores = 0;
         machine->faults |= 1U << number;
-        for (uint32_t i = 0; i < machine->description.cores; i++)
-            sim_agenda_set(&machine->agenda, first_core(machine, core->cluster)[i].agent,
-                           SIM_NEVER);
+        for (uint32_t i = 0; i < machine->description.cores; i++) {
+            sim_core *halted = first_core(machine, core->cluster) + i;
+            halted->lock_asked = SIM_NEVER;
+            sim_agenda_set(&machine->agenda, halted->agent, SIM_NEVER);
+        }
     }
     if (ring->busy_cores == 0)
         retire(machine, number, core->time);
@@ -171,7 +182,8 @@ static uint64_t fetch(sim_machine *machine, uint32_t number, uint64_t now)
     if (ring->descriptor.wait_ring >= machine->ring_count)
         return bus_error(machine);
     ring->phase = SIM_WAITING;
-    ring->waiting_since = sim_dram_read(machine, sizeof ring->descriptor, now);
+    ring->waiting_since = sim_dram_read(machine, sizeof ring->descriptor, now) +
+                          (machine->dual_issue ? UNPACK_CYCLES : 0);
     return ring->waiting_since;
 }
 

@@ -33,11 +33,12 @@ static void reset(sim_machine *machine)
     clear_srf(machine);
     clear_code(machine);
     for (uint32_t i = 0; i < machine->core_count; i++) {
+        machine->cores[i].lock_asked = SIM_NEVER;
         if (machine->cores[i].board.spilled)
             memset(machine->cores[i].board.spilled, 0, machine->local_bytes / 4 * sizeof(uint64_t));
     }
     machine->status = machine->faults = 0;
-    machine->lock_free = machine->dram.free = 0;
+    machine->lock_free = machine->lock_round = machine->dram.free = machine->mover.released = 0;
     memset(machine->counters, 0, sizeof machine->counters);
     memset(machine->rings, 0, sizeof machine->rings);
     memset(machine->srf.banks, 0, description->srf.banks * sizeof(sim_bank));
@@ -264,7 +265,7 @@ gboolean sim_open(const machine_description *description, machine_transport *tra
     machine_description in_effect = machine_description_in_effect(description);
     machine->description = machine_description_share(&in_effect);
     machine->dual_issue = machine_is_dual_issue(description);
-    machine->beat_bytes = description->dram.port_bits / 8;
+    machine->beats = MACHINE_LINE_BYTES / (description->dram.port_bits / 8);
     machine->readable = MACHINE_NULL_BYTES;
     machine->ring_count = 1 + description->clusters;
     machine->srf = build_srf(description);
@@ -274,7 +275,8 @@ gboolean sim_open(const machine_description *description, machine_transport *tra
                                description->dram.megabytes_per_second;
     if (description->version >= 2)
         machine->dram.line_ticks =
-            MAX(machine->dram.line_ticks, MACHINE_LINE_BYTES * SIM_TICKS / machine->beat_bytes);
+            MAX(machine->dram.line_ticks, (uint64_t)machine->beats * SIM_TICKS);
+    machine->dram.word_cycles = machine->dual_issue;
     build_cores(machine);
     reset(machine);
 

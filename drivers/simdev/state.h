@@ -39,13 +39,16 @@ typedef struct {
     sim_scoreboard board; /* of a wide core */
     sim_lanes lanes;      /* of a dual-issue core */
     uint64_t queue_free;  /* when its next access can ask for a bank */
+    uint64_t lock_asked;  /* when it began to wait for the lock; SIM_NEVER if it does not */
+    uint32_t loaded_beat; /* of its last access, if that was a load from the SRF; or 0 */
 } sim_core;
 
 typedef struct {
     uint8_t bytes[MACHINE_LINE_BYTES];
-    uint64_t dirty; /* a bit for each byte */
-    uint64_t ready; /* when the other bytes arrive; SIM_NEVER if they were not asked for */
-    uint8_t stamp;  /* of the last store */
+    uint64_t dirty;    /* a bit for each byte */
+    uint64_t ready;    /* when the other bytes arrive; SIM_NEVER if they were not asked for */
+    uint64_t released; /* from its last write-back */
+    uint8_t stamp;     /* of the last store */
     uint8_t cluster;
 } sim_slot;
 
@@ -73,7 +76,8 @@ enum { SIM_TICKS = 1024 };
 typedef struct {
     uint8_t *bytes;
     uint64_t line_ticks;
-    uint64_t free; /* the tick from which the port is */
+    uint32_t word_cycles; /* the least for each word of a read that goes to no slot */
+    uint64_t free;        /* the tick from which the port is */
 } sim_dram;
 
 typedef enum { SIM_FETCHING, SIM_WAITING, SIM_MOVING, SIM_RUNNING } sim_phase;
@@ -95,6 +99,7 @@ typedef struct {
     uint32_t offset;  /* within the row; or the slot, when storing the whole SRF */
     uint64_t *bursts; /* when the latest ones end; a circle */
     uint32_t oldest;
+    uint64_t released; /* when the slot that it last wanted to fill is */
 } sim_mover;
 
 /* The body of a custom operation, on a machine of its own. */
@@ -110,8 +115,8 @@ typedef struct {
     uint32_t code_words;
     uint32_t local_bytes;
     bool dual_issue;
-    uint32_t beat_bytes; /* of the DRAM port */
-    uint32_t readable;   /* the lowest address that a core may load from */
+    uint32_t beats;    /* of a line, on the DRAM port */
+    uint32_t readable; /* the lowest address that a core may load from */
     sim_room whole_cycle;
 
     /* Registers. */
@@ -128,7 +133,8 @@ typedef struct {
     sim_mover mover;
     sim_srf srf;
     sim_dram dram;
-    uint64_t lock_free; /* the time from which the lock of the atomics is */
+    uint64_t lock_free;  /* the time from which the lock of the atomics is */
+    uint64_t lock_round; /* when its present round began */
     sim_agenda agenda;
     sim_body bodies[MACHINE_MAX_OPERATIONS];
 } sim_machine;

@@ -72,6 +72,32 @@ static void test_cores_share_the_port_and_the_lock(void)
                       d->cores * (d->cycles.srf_load + 1));
 }
 
+/* The cycles in which the four cores of a cluster each load ROUNDS times four words of one line. */
+static uint64_t cycles_to_load(uint32_t stride)
+{
+    const uint32_t code[] = {
+        encode_u(RV_LUI, POINTER, BARE_DATA),
+        encode_i(RV_ADDI, COUNT, 0, ROUNDS),
+        encode_i(RV_LW, 0, POINTER, 0),
+        encode_i(RV_LW, 0, POINTER, stride),
+        encode_i(RV_LW, 0, POINTER, 2 * stride),
+        encode_i(RV_LW, 0, POINTER, 3 * stride),
+        encode_i(RV_ADDI, COUNT, COUNT, -1),
+        encode_b(RV_BNE, COUNT, 0, -20),
+        RV_ECALL,
+    };
+    g_autoptr(bare_machine) machine = bare_open(NULL);
+    bare_run(machine, code, G_N_ELEMENTS(code), &first_line);
+    g_assert_cmpuint(machine->controller.counters[MACHINE_SRF_HITS], ==, 16 * (uint64_t)ROUNDS);
+    return machine->controller.counters[MACHINE_CYCLES];
+}
+
+static void test_loads_of_one_beat_share_a_look_up(void)
+{
+    /* A round takes the bank 16 cycles if they do not, and each core 7. */
+    g_assert_cmpuint(cycles_to_load(16), >, cycles_to_load(4) + (7 * (uint64_t)ROUNDS));
+}
+
 static void test_mover_streams_at_the_port_s_rate(void)
 {
     uint64_t cycles[2];
@@ -227,6 +253,8 @@ int main(int argc, char **argv)
     g_test_add_func("/machine/instructions-take-their-cycles", test_instructions_take_their_cycles);
     g_test_add_func("/machine/cores-share-the-port-and-the-lock",
                     test_cores_share_the_port_and_the_lock);
+    g_test_add_func("/machine/loads-of-one-beat-share-a-look-up",
+                    test_loads_of_one_beat_share_a_look_up);
     g_test_add_func("/machine/mover-streams-at-the-ports-rate",
                     test_mover_streams_at_the_port_s_rate);
     g_test_add_func("/machine/unfetched-line-merges-with-dram",

@@ -24,6 +24,17 @@ def test_stencil_and_wavefront_forward_across_clusters() -> None:
         assert stream.cycles < normal.cycles, (stream, normal)
 
 
+def test_few_groups_take_one_cluster() -> None:
+    # Its 7 diagonals have up to 4 groups, and a cluster has 4 cores.
+    assert simulate("align --small", "normal").counters["jobs"] == 7
+
+
+def test_chained_stencil_loads_each_value_of_a_row_once() -> None:
+    # 8 cells need 10 values of their own row, 16 of the next ones, and 8 stores.
+    accesses = simulate("stencil", STREAMOCL_FUSE="0").counters["srf_hits"]
+    assert accesses < 6 * 256 * 256 * 35 / 8, accesses
+
+
 def test_atomics_and_indirect_accesses_bypass_the_srf() -> None:
     for mode in MODES:
         assert simulate("histogram", mode).counters["srf_misses"] > 0

@@ -108,6 +108,7 @@ static void test_neither_side_loses_a_byte(card *self, const void *unused G_GNUC
 /* ---- The checker ---- */
 
 #define BURST(address, beats) {true, address, (beats) - 1, 2, AXI_INCR}
+#define ODD_BURST "a burst is not an aligned INCR of one word or of up to 16 whole beats"
 #define BEAT(is_last) {.valid = true, .strobes = 0xf, .last = (is_last)}
 
 static void test_checker_knows_the_rules(void)
@@ -125,7 +126,7 @@ static void test_checker_knows_the_rules(void)
         {{{.master.aw = BURST(0, 1)}}, "AW changed before AWREADY"},
         {{{.master.w = BEAT(false)}, {.master.w = BEAT(true)}}, "W changed before WREADY"},
         {{{.master.ar = BURST(4092, 2)}}, "a burst crosses a 4 KiB boundary"},
-        {{{.master.aw = BURST(2, 1)}}, "a burst is not an INCR of up to 16 whole, aligned beats"},
+        {{{.master.aw = BURST(2, 1)}}, ODD_BURST},
         {{{.master = {.aw = BURST(0, 2), .w = BEAT(true)}, .slave = ready}},
          "WLAST does not match AWLEN"},
         {{{.master = {.aw = BURST(0, 1), .w = BEAT(false)}, .slave = ready}},
@@ -144,6 +145,37 @@ static void test_checker_knows_the_rules(void)
         for (size_t c = 0; c < G_N_ELEMENTS(cases[i].cycles) && !rule; c++)
             rule = axi_check(&checker, &cases[i].cycles[c]);
         g_assert_cmpstr(rule, ==, cases[i].rule);
+    }
+}
+
+static void test_checker_knows_narrow_transfers(void)
+{
+    const axi_slave ready = {.aw_ready = true, .w_ready = true};
+    const char *stray = "WSTRB is set outside the lanes of its transfer";
+    const struct {
+        axi_address address;
+        uint16_t strobes;
+        const char *rule;
+    } cases[] = {
+        {BURST(24, 1), 0x0f00, NULL},
+        {BURST(24, 1), 0x0200, NULL},
+        {BURST(24, 1), 0x000f, stray},
+        {BURST(24, 1), 0x1f00, stray},
+        {BURST(26, 1), 0x0c00, ODD_BURST},
+        {BURST(16, 2), 0x000f, ODD_BURST},
+        {{true, 16, 0, 4, AXI_INCR}, 0xffff, NULL},
+        {{true, 24, 0, 4, AXI_INCR}, 0x0f00, ODD_BURST},
+    };
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(cases); i++) {
+        const axi_bus cycles[] = {
+            {.master.aw = cases[i / 2].address, .slave = ready},
+            {.master.w = {.valid = true, .strobes = cases[i / 2].strobes, .last = true},
+             .slave = ready},
+        };
+        axi_checker checker = {.beat_bytes = 16};
+        const char *rule = axi_check(&checker, &cycles[i % 2]);
+        rule = rule ? rule : axi_check(&checker, &cycles[1 - (i % 2)]);
+        g_assert_cmpstr(rule, ==, cases[i / 2].rule);
     }
 }
 
@@ -196,6 +228,7 @@ int main(int argc, char **argv)
     g_test_add("/mirror/neither-side-loses-a-byte", card, NULL, plug_in,
                test_neither_side_loses_a_byte, pull_out);
     g_test_add_func("/checker/knows-the-rules", test_checker_knows_the_rules);
+    g_test_add_func("/checker/knows-narrow-transfers", test_checker_knows_narrow_transfers);
     g_test_add_func("/dram/reads-overtake-writes-only-with-a-seed",
                     test_reads_overtake_writes_only_with_a_seed);
     return g_test_run();

@@ -56,7 +56,10 @@ def test_programs_match_simdev() -> None:
             pair = on_both(f"{program} --small", mode)
             assert abs(pair.error) <= TOLERANCE, (program, mode, pair)
             streams = mode == "stream" and program not in ("matrix", "maths")
-            assert (pair.rtl.counters["forwarded_bytes"] > 0) == streams, (program, mode, pair)
+            forwarded = pair.rtl.counters["forwarded_bytes"]
+            assert (forwarded > 0) == streams, (program, mode, pair)
+            if program == "chain":
+                assert forwarded == pair.simdev.counters["forwarded_bytes"], (mode, pair)
 
 
 def test_programs_match_simdev_under_back_pressure() -> None:
@@ -126,6 +129,13 @@ def test_description_times_the_dram() -> None:
     slow = on_both("chain --small", machine=machine)
     assert abs(slow.error) <= TOLERANCE, slow
     assert slow.rtl.cycles > 1.5 * on_rtl("chain --small").cycles, slow
+
+
+def test_fast_dram_matches_simdev() -> None:
+    machine = "version: 2\ndram: {megabytes_per_second: 1333, latency_cycles: 24}"
+    for program in ("chain", "stencil", "histogram"):
+        pair = on_both(f"{program} --small", "normal", machine)
+        assert abs(pair.error) <= TOLERANCE, (program, pair)
 
 
 def test_version_1_needs_no_further_setting() -> None:

@@ -13,8 +13,8 @@ module counters #(
     input logic reset,  // for at least 64 cycles
 
     input logic                running,
-    input logic                beat_read,
-    input logic                beat_written,
+    input logic [         4:0] bytes_read,
+    input logic [         4:0] bytes_written,
     input logic [BYTE_BITS-1:0] forwarded_bytes,
     input logic [BYTE_BITS-1:0] cross_cluster_bytes,
     input logic [CLUSTERS-1:0] jobs,
@@ -48,8 +48,8 @@ module counters #(
   assign events[0]  = BITS'(running);
   assign events[1]  = ones(retired[0+:CORES]) + ones(retired[CORES+:CORES]);
   assign events[2]  = ones(CORES'(jobs));
-  assign events[3]  = beat_read ? BITS'(BEAT_BYTES) : 0;
-  assign events[4]  = beat_written ? BITS'(BEAT_BYTES) : 0;
+  assign events[3]  = BITS'(bytes_read);
+  assign events[4]  = BITS'(bytes_written);
   assign events[5]  = ones(hits);
   assign events[6]  = ones(misses);
   assign events[7]  = BITS'(forwarded_bytes);

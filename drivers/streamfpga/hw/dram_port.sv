@@ -2,7 +2,7 @@
 //
 // A request stays up, with its address, until its grant. A fill then gets whole beats, which it can
 // make wait. Any other read gets one word in a cycle. A write-back must supply a line's beats on
-// `drained`, starting each only with `may_drain`. A single word takes a whole beat on the bus.
+// `drained`, starting each only with `may_drain`. A single word is a narrow transfer.
 //
 // The order of the arbiter's clients keeps the SRF and DRAM coherent. A write-back comes first, so
 // that a miss on the line that has just left follows it. A fill comes last, so that it follows a
@@ -26,6 +26,8 @@ module dram_port #(
     input  logic [63:12] base,
     output logic         idle,
     output logic         error_response,
+    output logic [  4:0] bytes_read,  // in this cycle
+    output logic [  4:0] bytes_written,
 
     input  logic [   CORES-1:0] word_asks,
     input  logic [   CORES-1:0] word_writes,
@@ -68,6 +70,7 @@ module dram_port #(
 
     output logic [63:0] address,
     output logic [ 7:0] length,
+    output logic [ 2:0] size,
     output logic        m_axi_awvalid,
     input  logic        m_axi_awready,
     output logic        m_axi_wlast,
@@ -92,6 +95,8 @@ module dram_port #(
   localparam int BEATS = 16 / BEAT_WORDS;  // of a line
   localparam logic [1:0] LAST_WORD = 2'(BEAT_WORDS - 1);  // of a beat
   localparam logic [1:0] OKAY = 0;
+  localparam logic [2:0] WORD_SIZE = 2, BEAT_SIZE = 3'($clog2(4 * BEAT_WORDS));
+  localparam logic [4:0] WORD_BYTES = 4, BEAT_BYTES = 5'(4 * BEAT_WORDS);
 
   // ---- Choosing a burst ----
 
@@ -142,8 +147,9 @@ module dram_port #(
 
   always_ff @(posedge clock) begin
     if (starts) begin
-      address <= {base + 52'(offset[ADDRESS_BITS-1:12]), offset[11:4], offset[3:2] ^ place, 2'b0};
+      address <= {base + 52'(offset[ADDRESS_BITS-1:12]), offset[11:2], 2'b0};
       length  <= is_word ? 0 : 8'(is_descriptor ? BEATS / 2 - 1 : BEATS - 1);
+      size    <= is_word ? WORD_SIZE : BEAT_SIZE;
     end
     m_axi_awvalid <= (starts && is_write) || (m_axi_awvalid && !m_axi_awready);
     m_axi_arvalid <= (starts && !is_write) || (m_axi_arvalid && !m_axi_arready);
@@ -166,6 +172,8 @@ module dram_port #(
   assign core = CORE_BITS'(client - 1'b1);
   assign strobes = (4 * BEAT_WORDS)'(word_strobes[4*core+:4]) << 4 * place;
   assign write_back_ended = m_axi_wvalid && m_axi_wready && ends_line;
+  assign bytes_written = !(m_axi_wvalid && m_axi_wready) ? '0 :
+                         m_axi_wlast && !ends_line ? WORD_BYTES : BEAT_BYTES;
   always_ff @(posedge clock) begin
     if (drained) beats_drained <= beats_drained + 1;
     if (bus_reset) beats_drained <= 0;
@@ -201,6 +209,7 @@ module dram_port #(
   assign beat_data = fill_data[32*word+:32];
   assign m_axi_rready = expected && !fill_waits && !unpacking;
   assign arrives = m_axi_rvalid && m_axi_rready;
+  assign bytes_read = !arrives ? '0 : reads_word ? WORD_BYTES : BEAT_BYTES;
   assign idle = no_reads && !fill_beat && !unpacking && writes_unanswered == 0;
 
   fifo #(

@@ -133,11 +133,13 @@ module srf #(
   wire [31:0] bank_word[BANKS];
   wire [32*BEAT_WORDS-1:0] bank_beat[BANKS];
   wire [4*BEAT_WORDS-1:0] bank_dirty_bytes[BANKS];
+  wire [BEAT_WORDS-1:0] bank_present_words[BANKS], bank_forwarded_words[BANKS];
   logic [3*BANKS-1:0] bank_forwarded;
 
   // ---- The cores ----
 
   logic [PORTS-1:0] port_asks, port_writes, port_confirms, demands, demands_met, unused_releases;
+  logic [PORTS-1:0] port_forwards, port_across;  // of a load that shares a look-up
   logic [32*PORTS-1:0] port_rows, port_addresses, port_data;
   logic [4*PORTS-1:0] port_strobes;
   logic [PORT_BITS-1:0] lock_owner, demander;
@@ -181,7 +183,7 @@ module srf #(
     logic [SET_BITS-1:0] set;
     logic [BANK_BITS-1:0] bank, a_bank, b_bank, c_bank;
     logic [ROW_BITS-1:0] row, a_row;
-    logic [31:0] address, data, b_address, b_data, c_address, c_data;
+    logic [31:0] address, data, b_address, b_data, c_address, c_data, word;
     logic [3:0] strobes, b_strobes, c_strobes;
     logic request, write, grant, ready, from_dram, asks, granted, hit, busy, present;
     logic b_write, c_write, c_valid, dram_asks, dram_granted, dram_ready;
@@ -194,7 +196,7 @@ module srf #(
     assign lock_stalls[p] = data_locks[p] && lock_owner != p;
     assign request = data_requests[p] && !lock_stalls[p];
     assign {data_grants[p], data_ready[p]} = {grant, ready};
-    assign loaded_data[32*p+:32] = from_dram ? beat_data : bank_word[c_bank];
+    assign loaded_data[32*p+:32] = from_dram ? beat_data : word;
 
     assign {port_asks[p], port_bank[p], port_rows[32*p+:32]} = {asks, a_bank, 32'(a_row)};
     assign granted = bank_grants[a_bank][p];
@@ -202,7 +204,6 @@ module srf #(
     assign {port_strobes[4*p+:4], port_data[32*p+:32]} = {b_strobes, b_data};
     assign {hit, busy} = {bank_hit[b_bank], bank_busy[b_bank]};
     assign port_confirms[p] = c_valid;
-    assign present = bank_present[c_bank];
 
     assign word_asks[p] = dram_asks;
     assign {word_writes[p], word_addresses[32*p+:32]} = {c_write, c_address};
@@ -212,10 +213,30 @@ module srf #(
     assign {bank_stalls[p], dram_stalls[p]} = {stalled_by_bank, stalled_by_dram};
 
     if (QUEUED) begin : queued
+      logic [34*BEAT_WORDS:0] offer, last_offer;
+      logic [32*BEAT_WORDS-1:0] beat;
+      logic [BEAT_WORDS-1:0] present_words, forwarded_words;
+      logic [1:0] place;
+      logic c_shares, unused;
+
+      // It takes the whole beat, and keeps it for the loads that share the look-up.
+      assign unused = ^bank_word[c_bank];
+      assign offer = c_shares ? last_offer : {
+        bank_across[c_bank], bank_forwarded_words[c_bank], bank_present_words[c_bank],
+        bank_beat[c_bank]
+      };
+      always_ff @(posedge clock) last_offer <= offer;
+      assign {port_across[p], forwarded_words, present_words, beat} = offer;
+      assign place = c_address[3:2] & 2'(BEAT_WORDS - 1);
+      assign word = beat[32*place+:32];
+      assign present = c_shares ? 1'(present_words >> place) : bank_present[c_bank];
+      assign port_forwards[p] = c_valid && c_shares && 1'(forwarded_words >> place);
+
       srf_queue #(
           .ADDRESS_BITS(ADDRESS_BITS),
           .BANK_BITS(BANK_BITS),
-          .ROW_BITS(ROW_BITS)
+          .ROW_BITS(ROW_BITS),
+          .BEAT_WORDS(BEAT_WORDS)
       ) queue (
           .lock(data_locks[p]),
           .queued(data_queued[p]),
@@ -225,11 +246,16 @@ module srf #(
           .*
       );
     end else begin : single
+      logic unused;
+
       // The core holds its one access through all stages.
       assign {a_bank, a_row, b_bank} = {bank, row, bank};
       assign {b_write, b_address, b_strobes, b_data} = {write, address, strobes, data};
       assign {c_write, c_address, c_strobes, c_data} = {write, address, strobes, data};
       assign {c_valid, data_queued[p]} = 2'b10;
+      assign {word, present} = {bank_word[c_bank], bank_present[c_bank]};
+      assign {port_forwards[p], port_across[p]} = 0;
+      assign unused = ^{bank_present_words[c_bank], bank_forwarded_words[c_bank]};
       always_ff @(posedge clock) c_bank <= bank;
 
       srf_port #(
@@ -307,6 +333,8 @@ module srf #(
 
   for (genvar b = 0; b < BANKS; b++) begin : banks
     logic [PORTS-1:0] chosen_by;
+    logic [1:0] place;
+    assign bank_word[b] = bank_beat[b][32*place+:32];
     for (genvar p = 0; p < PORTS; p++) begin : ports
       assign chosen_by[p] = port_bank[p] == b;
     end
@@ -362,7 +390,9 @@ module srf #(
         .refused(bank_refused[b]),
         .starts_fill(bank_fills[b]),
         .starts_write_back(bank_writes_back[b]),
-        .word(bank_word[b]),
+        .c_word(place),
+        .present_words(bank_present_words[b]),
+        .forwarded_words(bank_forwarded_words[b]),
         .beat(bank_beat[b]),
         .dirty_bytes(bank_dirty_bytes[b]),
         .present(bank_present[b]),
@@ -382,6 +412,10 @@ module srf #(
     for (int b = 0; b < BANKS; b++) begin
       forwarded_bytes += BYTE_BITS'(bank_forwarded[3*b+:3]);
       cross_cluster_bytes += bank_across[b] ? BYTE_BITS'(bank_forwarded[3*b+:3]) : '0;
+    end
+    for (int p = 0; p < PORTS; p++) begin
+      forwarded_bytes += BYTE_BITS'({port_forwards[p], 2'b0});
+      cross_cluster_bytes += BYTE_BITS'({port_forwards[p] && port_across[p], 2'b0});
     end
   end
 endmodule

@@ -82,8 +82,12 @@ module srf_bank #(
     output logic [32*BEAT_WORDS-1:0] beat,
     output logic [ 4*BEAT_WORDS-1:0] dirty_bytes,
 
-    output logic [31:0] word,             // of that beat, for a load
-    output logic        present,          // the slot has the bytes that a load wants
+    // For each word of that beat: whether a load could use it, and would count it as forwarded.
+    output logic [BEAT_WORDS-1:0] present_words,
+    output logic [BEAT_WORDS-1:0] forwarded_words,
+
+    output logic [ 1:0] c_word,           // the one that the load wants
+    output logic        present,          // the slot has the bytes that it wants
     output logic        released,         // a slot is no longer busy
     output logic        stored,
     output logic [ 2:0] forwarded_bytes,
@@ -233,7 +237,6 @@ module srf_bank #(
   logic [7:0] c_stamp, writer_stamp;
   logic [32*BEAT_WORDS-1:0] c_data;
   logic [3:0] c_strobes;
-  logic [1:0] c_word;  // within the beat
   logic c_load, c_store, c_fill, c_drain, c_filled;
 
   assign slot  = SLOT_BITS'(32'(b_row) * WAYS + 32'(way));
@@ -267,7 +270,6 @@ module srf_bank #(
   assign confirmed = !QUEUED || port_confirms[c_winner];
   assign stored = c_store && confirmed;
   assign stored_bytes = (4 * BEAT_WORDS)'(c_strobes) << 4 * c_word;
-  assign word = beat[32*c_word+:32];
   assign all_dirty = (stored_bytes & ~dirty_bytes) == 0;
   assign present = c_filled || all_dirty;
   assign c_stamp = stamps[8*c_cluster+:8];
@@ -275,6 +277,11 @@ module srf_bank #(
   assign forwarded_bytes = !c_load || !confirmed || !all_dirty || writer_stamp == c_stamp ? 3'd0 :
                            c_strobes == 4'b1111 ? 3'd4 :
                            c_strobes == 4'b0011 || c_strobes == 4'b1100 ? 3'd2 : 3'd1;
+
+  for (genvar i = 0; i < BEAT_WORDS; i++) begin : words
+    assign present_words[i] = c_filled || &dirty_bytes[4*i+:4];
+    assign forwarded_words[i] = writer_stamp != c_stamp && &dirty_bytes[4*i+:4];
+  end
 
   // Few RAMs can write single bits, so a store writes all of its beat's. It has read them too
   // early if the operation before it was a store to the same beat.

@@ -83,7 +83,6 @@ module stream_machine #(
   localparam int CODE_LINES = 16 * INSTRUCTION_CACHE_KIB;
   localparam logic [1:0] OKAY = 0, INCR = 1;
   localparam int BEAT_WORDS = DRAM_PORT_BITS / 32;
-  localparam logic [2:0] BEAT_SIZE = 3'($clog2(4 * BEAT_WORDS));
 
   // Signals have the names of the ports that they join, and those modules explain them.
   logic bus_reset, reset, wipe, clear_code, running, rings_enabled, bus_error, stuck;
@@ -119,6 +118,7 @@ module stream_machine #(
   logic fill_asks, fill_granted, fill_beat, write_back_asks, write_back_granted, write_back_ended;
   logic may_drain, draining, drained, fill_waits, port_idle, error_response;
   logic [SLOT_BITS-1:0] burst_slot, beat_slot;
+  logic [4:0] bytes_read, bytes_written;
   logic [3:0] beat_number;
   logic [31:0] beat_data;
   logic [DRAM_PORT_BITS-1:0] fill_data, drained_data;
@@ -281,9 +281,8 @@ module stream_machine #(
       .*
   );
 
-  assign {m_axi_araddr, m_axi_arlen} = {m_axi_awaddr, m_axi_awlen};
-  assign {m_axi_awsize, m_axi_awburst} = {BEAT_SIZE, INCR};
-  assign {m_axi_arsize, m_axi_arburst} = {BEAT_SIZE, INCR};
+  assign {m_axi_araddr, m_axi_arlen, m_axi_arsize} = {m_axi_awaddr, m_axi_awlen, m_axi_awsize};
+  assign {m_axi_arburst, m_axi_awburst} = {INCR, INCR};
   assign m_axi_bready = 1;
 
   dram_port #(
@@ -298,6 +297,7 @@ module stream_machine #(
       .idle(port_idle),
       .address(m_axi_awaddr),
       .length(m_axi_awlen),
+      .size(m_axi_awsize),
       .clock(clk),
       .*
   );
@@ -307,8 +307,6 @@ module stream_machine #(
       .CORES(ALL_CORES),
       .BEAT_BYTES(4 * BEAT_WORDS)
   ) counters (
-      .beat_read(m_axi_rvalid && m_axi_rready),
-      .beat_written(m_axi_wvalid && m_axi_wready),
       .jobs(starts[CLUSTERS:1]),
       .prefetch_stalls(CLUSTERS'((blocked & awaits_mover) >> 1)),
       .dependence_stalls(CLUSTERS'((blocked & ~awaits_mover) >> 1)),

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+enum { WORD_SIZE = 2 }; /* AxSIZE */
+
 static bool address_changed(const axi_address *was, bool taken, const axi_address *is)
 {
     return was->valid && !taken &&
@@ -51,13 +53,14 @@ static void count_handshakes(axi_checker *self, const axi_bus *bus, bool has_bur
     self->writes_answered += slave->b.valid && master->b_ready;
 }
 
-static const char *check_burst(const axi_address *burst, uint32_t bytes)
+static const char *check_burst(const axi_address *burst, uint32_t beat_bytes)
 {
     if (!burst->valid)
         return NULL;
+    uint32_t bytes = burst->length == 0 && burst->size == WORD_SIZE ? 4 : beat_bytes;
     if (burst->burst != AXI_INCR || 1U << burst->size != bytes || burst->address % bytes != 0 ||
         burst->length >= AXI_MOST_BEATS)
-        return "a burst is not an INCR of up to 16 whole, aligned beats";
+        return "a burst is not an aligned INCR of one word or of up to 16 whole beats";
     if ((burst->address % 4096 / bytes) + burst->length >= 4096 / bytes)
         return "a burst crosses a 4 KiB boundary";
     return NULL;
@@ -85,6 +88,23 @@ static bool lengths_agree(axi_checker *self, const axi_bus *bus)
     return beat < AXI_MOST_BEATS;
 }
 
+/* A write's address and its data may come in either order, so both are noted. */
+static bool strobes_fit(axi_checker *self, const axi_bus *bus)
+{
+    const axi_address *aw = &bus->master.aw;
+    const axi_beat *w = &bus->master.w;
+    axi_lanes *addressed = &self->lanes[self->writes % AXI_MOST_BURSTS];
+    axi_lanes *sent = &self->lanes[self->writes_sent % AXI_MOST_BURSTS];
+    if (aw->valid && bus->slave.aw_ready)
+        addressed->unused = ~(((1U << (1U << aw->size)) - 1) << (aw->address % self->beat_bytes));
+    if (w->valid && bus->slave.w_ready)
+        sent->strobed |= w->strobes;
+    bool fit = !(addressed->unused & addressed->strobed) && !(sent->unused & sent->strobed);
+    if (bus->slave.b.valid && bus->master.b_ready)
+        self->lanes[self->writes_answered % AXI_MOST_BURSTS] = (axi_lanes){0};
+    return fit;
+}
+
 const char *axi_check(axi_checker *self, const axi_bus *bus)
 {
     const char *rule = check_handshakes(self, bus);
@@ -92,6 +112,8 @@ const char *axi_check(axi_checker *self, const axi_bus *bus)
     rule = rule ? rule : check_burst(&bus->master.ar, self->beat_bytes);
     if (!rule && !lengths_agree(self, bus))
         rule = "WLAST does not match AWLEN";
+    if (!rule && !strobes_fit(self, bus))
+        rule = "WSTRB is set outside the lanes of its transfer";
     count_handshakes(self, bus, true);
     return rule;
 }

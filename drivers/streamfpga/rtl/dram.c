@@ -19,6 +19,7 @@ typedef struct {
     uint64_t asked; /* the cycle */
     uint64_t due;   /* the tick from which a read's data flows */
     uint32_t beats;
+    uint32_t bytes; /* of each, which in a narrow transfer are fewer than the port's */
     uint32_t moved; /* beats so far */
     uint8_t response;
     axi_beat data[AXI_MOST_BEATS];
@@ -34,8 +35,9 @@ typedef struct {
 struct rtl_dram {
     uint8_t *bytes;
     uint64_t address, size;
-    uint64_t beat_bytes;
-    uint64_t beat_ticks, overhead_ticks, latency_ticks;
+    uint64_t port_bytes;
+    uint64_t clock_mhz, megabytes_per_second;
+    uint64_t overhead_ticks, latency_ticks;
 
     uint64_t now;  /* in cycles */
     uint64_t free; /* the tick at which the port can move its next beat */
@@ -57,13 +59,12 @@ rtl_dram *rtl_dram_new(const fpga_settings *settings, const machine_description 
                        uint8_t *bytes)
 {
     uint64_t latency = MAX(description->dram.latency_cycles, MACHINE_LATENCY_CYCLES);
-    uint64_t beat_bytes = description->dram.port_bits / 8;
     rtl_dram made = {
-        .beat_bytes = beat_bytes,
+        .port_bytes = description->dram.port_bits / 8,
         .bytes = bytes,
         .size = (uint64_t)description->dram.mib << 20,
-        .beat_ticks =
-            beat_bytes * TICKS * description->clock_mhz / description->dram.megabytes_per_second,
+        .clock_mhz = description->clock_mhz,
+        .megabytes_per_second = description->dram.megabytes_per_second,
         .overhead_ticks = (uint64_t)description->dram.burst_overhead_cycles * TICKS,
         .latency_ticks = (latency - MACHINE_LATENCY_CYCLES) * TICKS,
         .random = settings->rtl_seed ? g_rand_new_with_seed(settings->rtl_seed) : NULL,
@@ -120,8 +121,9 @@ static bool take_address(rtl_dram *self, queue *into, const axi_address *request
     *taken = (burst){.address = request->address - self->address,
                      .asked = self->now,
                      .beats = MIN(request->length + 1, AXI_MOST_BEATS),
+                     .bytes = MIN(UINT64_C(1) << request->size, self->port_bytes),
                      .response = is_faulty ? AXI_SLVERR : AXI_OKAY};
-    if (taken->address > self->size - (self->beat_bytes * taken->beats))
+    if (taken->address > self->size - ((uint64_t)taken->bytes * taken->beats))
         taken->response = AXI_DECERR;
     return true;
 }
@@ -143,11 +145,16 @@ static bool take_data(rtl_dram *self, const axi_beat *beat)
 
 /* ---- The port ---- */
 
+static uint64_t beat_ticks(const rtl_dram *self, const burst *of)
+{
+    return (uint64_t)of->bytes * TICKS * self->clock_mhz / self->megabytes_per_second;
+}
+
 static void apply_write(rtl_dram *self, const burst *write)
 {
-    for (uint32_t i = 0; i < self->beat_bytes * write->beats && write->response == AXI_OKAY; i++) {
-        const axi_beat *beat = &write->data[i / self->beat_bytes];
-        uint32_t lane = i % self->beat_bytes;
+    for (uint32_t i = 0; i < write->bytes * write->beats && write->response == AXI_OKAY; i++) {
+        const axi_beat *beat = &write->data[i / write->bytes];
+        uint32_t lane = (write->address + i) % self->port_bytes;
         if (beat->strobes & (1 << lane))
             self->bytes[write->address + i] = beat->data[lane / 4] >> (lane % 4 * 8);
     }
@@ -155,11 +162,15 @@ static void apply_write(rtl_dram *self, const burst *write)
 
 static void serve_read(rtl_dram *self, burst *read)
 {
-    for (size_t i = 0; i < read->beats && read->response == AXI_OKAY; i++)
-        memcpy(read->data[i].data, self->bytes + read->address + (self->beat_bytes * i),
-               self->beat_bytes);
+    for (size_t i = 0; i < read->beats && read->response == AXI_OKAY; i++) {
+        uint64_t address = read->address + (read->bytes * i);
+        /* The lanes that a narrow transfer leaves out carry anything. */
+        uint8_t *lanes = memset(read->data[i].data, (uint8_t)~self->dice, self->port_bytes);
+        memcpy(lanes + (address % self->port_bytes / read->bytes * read->bytes),
+               self->bytes + address, read->bytes);
+    }
     read->due = self->free + self->overhead_ticks + self->latency_ticks;
-    self->free += self->overhead_ticks + (read->beats * self->beat_ticks);
+    self->free += self->overhead_ticks + (read->beats * beat_ticks(self, read));
     self->reads.served++;
 }
 
@@ -189,7 +200,7 @@ static void continue_write(rtl_dram *self)
     if (!write || !port_is_free(self) || self->early_out == self->early_in)
         return;
     write->data[write->moved++] = self->early[self->early_out++ % DEPTH];
-    self->free = MAX(self->free, self->now * TICKS) + self->beat_ticks;
+    self->free = MAX(self->free, self->now * TICKS) + beat_ticks(self, write);
     if (write->moved < write->beats)
         return;
 
@@ -207,7 +218,7 @@ static axi_beat answer_read(rtl_dram *self, bool ready)
     queue *reads = &self->reads;
     burst *read = at(reads, reads->answered);
     if (!reads->answer.valid && reads->answered < reads->served && !stalls(self, R) &&
-        read->due + ((read->moved + 1) * self->beat_ticks) <= self->now * TICKS) {
+        read->due + ((read->moved + 1) * beat_ticks(self, read)) <= self->now * TICKS) {
         reads->answer = (axi_beat){
             .valid = true, .last = read->moved + 1 == read->beats, .response = read->response};
         memcpy(reads->answer.data, read->data[read->moved++].data, sizeof reads->answer.data);

@@ -70,7 +70,7 @@ static void open_pair(pair *p)
     g_assert_true(sim_open(&description, &p->transport, NULL));
     p->transport.write(p->transport.self, MACHINE_REG_WATCHDOG, UINT32_MAX);
     p->machine = p->transport.self;
-    p->machine->dram.line_ticks = 0;
+    p->machine->dram.line_ticks = p->machine->dram.word_cycles = 0;
     p->model = &p->machine->cores[0];
 }
 
