@@ -168,6 +168,13 @@ kernel void adds_halves(global half *a)
     a[2] = a[0] + a[1];
 }
 
+kernel void polls_plainly(global uint *flags)
+{
+    while (flags[get_group_id(0)] == 0)
+        barrier(CLK_GLOBAL_MEM_FENCE);
+    flags[get_group_id(0) + 1] = 1;
+}
+
 kernel void counts_in_old_style(global uint *counts)
 {
     atomic_inc(&counts[get_global_id(0) % 4]);

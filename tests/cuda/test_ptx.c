@@ -76,6 +76,12 @@ static void test_only_orderings_have_fences(void)
     g_assert_true(has(ordered, "membar\\.gl.*atom\\..*membar\\.gl"));
 }
 
+static void test_polls_pass_the_first_cache(void)
+{
+    g_autofree char *text = own_kernel("sm_90", "polls_plainly");
+    g_assert_true(has(text, "ld\\.volatile\\.global") && !has(text, "ld\\.global"));
+}
+
 static void test_accesses_know_their_spaces(void)
 {
     g_autofree char *local = own_kernel("sm_90", "pads_local_memory");
@@ -215,6 +221,7 @@ int main(int argc, char **argv)
     g_test_add_func("/ptx/roundings-are-stated", test_roundings_are_stated);
     g_test_add_func("/ptx/approximations-get-no-constants", test_approximations_get_no_constants);
     g_test_add_func("/ptx/only-orderings-have-fences", test_only_orderings_have_fences);
+    g_test_add_func("/ptx/polls-pass-the-first-cache", test_polls_pass_the_first_cache);
     g_test_add_func("/ptx/accesses-know-their-spaces", test_accesses_know_their_spaces);
     g_test_add_func("/ptx/unaligned-bytes-are-loaded-singly",
                     test_unaligned_bytes_are_loaded_singly);

@@ -3,10 +3,12 @@
 //     atomicrmw add ptr %p, 1 seq_cst   ->   membar.gl;  atom.add;  membar.gl
 //
 // A fence takes as long as a trip to memory. The atomic functions of OpenCL C 1.x promise no order,
-// and get none, unless the kernel seems to wait on them.
+// and get none, unless the kernel seems to wait on them. Then any load may be a poll, and must not
+// be served from a multiprocessor's own cache, which other groups' stores never reach.
 #include "compiler/backend/ptx/passes.hpp"
 #include "compiler/waits.hpp"
 
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 
@@ -51,6 +53,13 @@ void lowerAtomic(Instruction &access, const socl_kernel_traits &traits)
     }
 }
 
+// The kernel's own parameters are no buffers.
+bool mayBeGlobal(const Value &pointer)
+{
+    return pointer.getType()->getPointerAddressSpace() != LocalSpace &&
+           !isa<Argument, AllocaInst, GlobalVariable>(getUnderlyingObject(&pointer));
+}
+
 } // namespace
 
 void emitOrderingInstruction(IRBuilderBase &builder, StringRef text)
@@ -70,6 +79,9 @@ void lowerSynchronisation(Function &kernel, const socl_kernel_traits &traits)
             instruction.eraseFromParent();
         } else if (instruction.isAtomic()) {
             lowerAtomic(instruction, traits);
+        } else if (auto *load = dyn_cast<LoadInst>(&instruction);
+                   load && traits.may_wait && mayBeGlobal(*load->getPointerOperand())) {
+            load->setVolatile(true);
         }
     }
 }
