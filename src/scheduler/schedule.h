@@ -24,7 +24,8 @@ typedef struct {
     int64_t tile_items;    /* the fewest work-items that one should have; 0: any */
     int64_t cluster_bytes; /* what stays in a cluster's own cache */
     int64_t shared_bytes;  /* what stays in its share of the common one */
-    gboolean rounds_up;    /* tiles may grow to pairs of rows, and to runs that suit a prefetcher */
+    int64_t least_reuse; /* a chain whose bytes have fewer stages each, on average, has no tiles */
+    gboolean rounds_up;  /* tiles may grow to pairs of rows, and to runs that suit a prefetcher */
     gboolean tiles_always; /* a launch is cut into tiles even if nothing runs behind it */
     gboolean chains_transfers;
 } socl_policy;

@@ -132,6 +132,10 @@
  * their data before it is read. */
 #define SOCL_TILES_IN_CACHE 2
 
+/* A chain is cut into tiles if its bytes are touched by this many stages, on average. With fewer,
+ * the launches cost about what the cache saves, and more until they have become a graph. */
+#define SOCL_LEAST_REUSE 4
+
 /* A tile has at least this many work-items for each core. Fewer would leave the core waiting for
  * memory, and more would keep kernels with wide work-items from streaming. */
 #define SOCL_ITEMS_TO_FILL_CORE 4096

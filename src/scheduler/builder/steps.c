@@ -5,6 +5,9 @@
 
 enum { LINE_BYTES = 64 };
 
+/* Longer than any chain. */
+#define ENDLESS_STEP (INT64_C(1) << 61)
+
 /* A buffer that the chain moves through, and the first access to reach each part of it. */
 typedef struct {
     const socl_access *access;
@@ -54,6 +57,33 @@ static int64_t filling_step(const socl_policy *policy, const socl_notes *notes)
     double items = (double)sweep->size[0] * (double)sweep->size[1] * (double)sweep->size[2];
     double share = MIN((double)policy->tile_items / items, 1);
     return (int64_t)(share * (double)sweep->count) * ABS(notes->stage.duration);
+}
+
+/* The bytes that any of these stages may touch. */
+static int64_t count_bytes(socl_notes *const *stages, uint32_t count)
+{
+    socl_interval_set touched;
+    socl_array_init(&touched);
+    for (uint32_t s = 0; s < count; s++) {
+        const socl_accesses *accesses = &stages[s]->command->accesses;
+        for (guint a = 0; a < accesses->len; a++)
+            socl_set_add(&touched, accesses->at[a].window);
+    }
+    int64_t bytes = 0;
+    for (guint t = 0; t < touched.len; t++)
+        bytes += socl_length(touched.at[t]);
+    socl_array_clear(&touched);
+    return bytes;
+}
+
+static gboolean reuses_too_little(const socl_policy *policy, const socl_draft *draft)
+{
+    if (policy->least_reuse == 0)
+        return FALSE;
+    int64_t bytes = 0;
+    for (uint32_t s = 0; s < draft->count; s++)
+        bytes += count_bytes(&draft->stages[s], 1);
+    return bytes < policy->least_reuse * count_bytes(draft->stages, draft->count);
 }
 
 /* Returns how many there are, or 0 if they outnumber the stages. */
@@ -109,6 +139,10 @@ static void look_ahead(const socl_draft *draft, int64_t step)
 
 void socl_choose_step(const socl_policy *policy, const socl_draft *draft, socl_chain *chain)
 {
+    if (chain->blocks == 1 && reuses_too_little(policy, draft)) {
+        chain->step = ENDLESS_STEP;
+        return;
+    }
     const socl_notes *heaviest = heaviest_stage(draft);
     const socl_sweep *sweep = &heaviest->command->sweep;
     int64_t slices = sweep->count;
