@@ -57,7 +57,7 @@ static uint64_t count_busy_clusters(const queue_sink *self, const socl_kernel_wo
     uint64_t all = info->clusters * cores;
     uint64_t groups = work->whole_groups ? 1 : all;
     for (int d = 0; d < 3 && groups < all; d++)
-        groups *= MIN((tile->end[d] - tile->begin[d]) / work->range->local_size[d], all);
+        groups *= MIN(((tile->end[d] - tile->begin[d] - 1) / work->range->local_size[d]) + 1, all);
     return (MIN(groups, all) + cores - 1) / cores;
 }
 
