@@ -124,21 +124,28 @@ static void test_padding_may_exceed_local_memory(void)
 }
 
 /* The gate makes one batch of the steps. */
-static void test_only_stream_mode_has_tiles(const void *setting)
+static gboolean has_tiles(guint steps)
 {
-    enum { STEPS = 4 };
-    if (!in_child(setting, "STREAMOCL_FUSE=0"))
-        return;
     g_autoptr(test_cl) cl = test_cl_open(0);
     g_auto(cl_kernel) kernel = basic_kernel(cl, "increment");
     g_auto(cl_mem) buffer = test_cl_buffer(cl, BYTES, NULL);
     g_auto(cl_event) gate = new_user_event(cl);
-    for (int s = 0; s < STEPS; s++)
+    stand_in()->launches = stand_in()->launched_items = 0;
+    for (guint s = 0; s < steps; s++)
         increment(cl->queue, kernel, buffer, buffer, gate, NULL);
     assert_cl(clSetUserEventStatus(gate, CL_COMPLETE));
     assert_cl(clFinish(cl->queue));
-    g_assert_cmpuint(stand_in()->launched_items, ==, (uint64_t)STEPS * BYTES / sizeof(cl_int));
-    g_assert_true((stand_in()->launches > STEPS) == g_str_has_suffix(setting, "stream"));
+    g_assert_cmpuint(stand_in()->launched_items, ==, (uint64_t)steps * BYTES / sizeof(cl_int));
+    return stand_in()->launches > steps;
+}
+
+static void test_only_stream_mode_has_tiles(const void *setting)
+{
+    enum { MANY_STEPS = 12, FEW_STEPS = 3 };
+    if (!in_child(setting, "STREAMOCL_FUSE=0"))
+        return;
+    g_assert_true(has_tiles(MANY_STEPS) == g_str_has_suffix(setting, "stream"));
+    g_assert_false(has_tiles(FEW_STEPS));
 }
 
 /* Returns how many graphs were launched for a batch of launches with this argument. */
