@@ -185,7 +185,9 @@ HX8K = Part(
 )
 ECP5_85F = Part(
     "an ECP5-85F", 468, "synth_ecp5 -abc9 -nowidelut",
+    # Wires make up most of the longest paths, so the placer is told to heed timing more.
     ("nextpnr-ecp5", "--85k", "--speed", "8", "--package", "CABGA756",
+     "--placer-heap-timingweight", "40", "--placer-heap-critexp", "4",
      "--textcfg", "placed.config"),
     {"logic_cells": "TRELLIS_COMB", "block_rams": "DP16KD", "multipliers": "MULT18X18D",
      "pins": "TRELLIS_IO"},
