@@ -125,8 +125,8 @@ def synthesise_units() -> Model:
             if "core_" not in cell["type"] and cell["type"].startswith("RAM") == in_memory
         }
         rows: Model = {}
-        synthesis.add_area({module: {"cells": cells}}, module, rows)
-        return add(rows[module])
+        synthesis.add_area(modules | {module: {"cells": cells}}, module, rows)
+        return add(*rows.values())  # with its helpers
 
     units = {unit: add(*(own_area(m, False) for m in parts)) for unit, parts in UNITS.items()}
     return units | {"registers": own_area(SINGLE_CORE, True)}

@@ -7,28 +7,28 @@
 static const resources weights = {1, 0.5, 469.63, 264.167};
 
 static const area_term terms[] = {
-    {"clusters*cores", {2420, 709, 1.025, 4}},
-    {"clusters*cores*local_memory_kib", {0.1637, 0, 0.2305, 0}},
-    {"clusters*cores*instruction_cache_kib", {0.8049, 0, 0.2294, 0}},
-    {"clusters*cores*dual_issue", {2318, 778.4, 0.4518, 0}},
-    {"", {846.1, 904.3, 0, 0}},
-    {"clusters", {441.4, 177.1, 0, 0}},
-    {"clusters*cores*units.load_store", {108.3, 33.17, 0.00133, 0}},
-    {"clusters*cores*units.load_store*srf.banks", {51.03, 0.202, 0.01385, 0}},
-    {"srf.kib", {0.9232, 0.006079, 0.2902, 0}},
-    {"srf.banks", {51.36, 65.18, 0.7058, 0}},
-    {"srf.banks*srf.ways", {62.33, 0.3846, 0.02404, 0}},
-    {"dram.outstanding_bursts", {201.8, 1.236, 0.0949, 0}},
-    {"clusters*cores*srf.banks*dual_issue", {0, 0, 0, 0}},
-    {"extra_words", {135.9, 155.6, 0, 0}},
-    {"srf.banks*extra_words", {76.48, 36.79, 0, 0}},
+    {"clusters*cores", {2435, 709, 1.025, 4}},
+    {"clusters*cores*local_memory_kib", {0.01166, 0, 0.2305, 0}},
+    {"clusters*cores*instruction_cache_kib", {0.2764, 0, 0.2294, 0}},
+    {"clusters*cores*dual_issue", {2259, 750.3, 0.4518, 0}},
+    {"", {1235, 947.2, 0.008134, 0}},
+    {"clusters", {252.5, 205.1, 0, 0}},
+    {"clusters*cores*units.load_store", {107.3, 33.17, 0, 0}},
+    {"clusters*cores*units.load_store*srf.banks", {47.12, 0.2029, 0.001321, 0}},
+    {"srf.kib", {2.303, 0.005736, 0.2694, 0}},
+    {"srf.banks", {80.29, 70.18, 0.3919, 0}},
+    {"srf.banks*srf.ways", {68.14, 0.3862, 0, 0}},
+    {"dram.outstanding_bursts", {92.21, 1.263, 0, 0}},
+    {"clusters*cores*srf.banks*dual_issue", {59.85, 25.49, 0, 0}},
+    {"extra_words", {290.4, 258.1, 0, 0}},
+    {"srf.banks*extra_words", {7.061, 13.83, 0, 0}},
 };
 
-static const resources slot_cost = {518, 171, 0, 0};
-static const resources arithmetic_cost = {357, 0, 0, 0};
+static const resources slot_cost = {486, 171, 0, 0};
+static const resources arithmetic_cost = {367, 0, 0, 0};
 static const resources multiply_cost = {69, 65, 0, 4};
-static const resources float_cost = {838, 216, 0, 4};
-static const resources load_store_cost = {488, 199, 0, 0};
+static const resources float_cost = {846, 216, 0, 4};
+static const resources load_store_cost = {486, 199, 0, 0};
 static const resources registers_cost = {64, 0, 0, 0};
 
 static const area_range ranges[] = {
@@ -72,5 +72,5 @@ static const area_range ranges[] = {
     {1, "clusters*cores*srf.banks", 2, 64},
 };
 
-static const double mean_error = 0.035, worst_error = 0.065;
+static const double mean_error = 0.024, worst_error = 0.075;
 /* clang-format on */
