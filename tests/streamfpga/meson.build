@@ -26,6 +26,7 @@ fpga_parts = [
   tool,
   probe_object,
   executable('hazards', 'hazards.c', link_with: sequence_library, dependencies: test_support_dep),
+  executable('test_locks', 'test_locks.c', dependencies: test_support_dep),
   shared_module('stand-in', 'stand_in.c', name_prefix: '', dependencies: fpga_dep),
 ]
 foreach name : ['driver', 'machine', 'races']

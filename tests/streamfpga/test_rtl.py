@@ -87,6 +87,14 @@ def test_hazards_are_kept() -> None:
         )
 
 
+def test_atomics_lose_no_store() -> None:
+    for model in ("streamfpga-model.so", "streamfpga-model-1.so"):
+        run(
+            BUILD / "tests/streamfpga/test_locks", STREAMOCL_DEVICES="streamfpga",
+            **settings(rtl_model=DRIVER / model),
+        )
+
+
 def test_registers_behave_as_simdevs_do() -> None:
     machines = TESTS / "simdev/machines"
     models = models_and(

@@ -23,6 +23,7 @@ backend_sources = files(
   'loops/row_loop.cpp',
   'loops/rows.cpp',
   'machine/alignment.cpp',
+  'machine/atomic_stores.cpp',
   'machine/long_integers.cpp',
   'machine/masks.cpp',
   'machine/non_temporal.cpp',

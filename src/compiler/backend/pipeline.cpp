@@ -125,6 +125,7 @@ void transform(Module &module, Compilation &compilation, Description &descriptio
             computeSelects(entry);
         }
     }
+    lockStores(entry, compilation);
     distrustBufferAlignment(entry);
     guardNonTemporalStores(entry);
     padLongVectors(entry);

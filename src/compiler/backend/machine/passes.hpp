@@ -9,6 +9,9 @@ namespace socl {
 // alignment.cpp
 void distrustBufferAlignment(llvm::Function &function);
 
+// atomic_stores.cpp
+void lockStores(llvm::Function &entry, const Compilation &compilation);
+
 // long_integers.cpp
 void shortenLongIntegers(llvm::Function &entry);
 
