@@ -108,6 +108,7 @@ struct Bench : bench {
         cycles++;
     }
 
+    // With the stores that have retired, but are not yet shown.
     uint32_t latestWord(uint32_t address) const
     {
         uint32_t word = wordAt(memory + address);
@@ -138,7 +139,7 @@ struct Bench : bench {
     void serveCode()
     {
         top.code_ready = beatsLeft != 0 && willing();
-        top.code_in = top.code_ready ? wordAt(memory + beatAddress) : top.data_in;
+        top.code_in = top.code_ready ? latestWord(beatAddress) : top.data_in;
         if (top.code_ready) {
             beatAddress += 4;
             beatsLeft--;
