@@ -16,6 +16,11 @@ typedef uint64_t socl_set;
          index##_left != 0 && ((index) = (socl_set)__builtin_ctzll(index##_left), TRUE);           \
          index##_left &= index##_left - 1)
 
+static inline uint32_t socl_last_of(socl_set set)
+{
+    return 63 - (uint32_t)__builtin_clzll(set);
+}
+
 /* ---- Temporaries ---- */
 
 /* A *temporary* is memory that the batch writes before it reads it, and that nothing sees

@@ -158,7 +158,7 @@ static socl_slicing *slice_command(const socl_planner *self, const socl_rewritte
                        !(socl_node_is_serial(command->node) || is_small(self, command) ||
                          is_alone || stays_whole(self->scheduler, command->node));
     socl_slice(&carrier->slicing, command->node, analyse, &executor->slice_limits);
-    const socl_inspection *inspection = self->inspections[socl_last_member(command)];
+    const socl_inspection *inspection = self->inspections[socl_last_of(command->members)];
     if (analyse && inspection != NULL && command->cost == NULL && carrier->strips == NULL)
         socl_apply_inspection(inspection, &carrier->slicing.footprint);
     double ns = command->cost != NULL ? command->cost->ns_per_item * items_of(command->node->kernel)
@@ -254,7 +254,7 @@ static void cut_sums(socl_planner *self)
         if (self->issued[c]->strips != NULL) /* from an earlier attempt */
             scheduler->strip_miner.free(g_steal_pointer(&self->issued[c]->strips));
     for (uint32_t s = 0; s < self->count && scheduler->strip_miner.cut != NULL; s++) {
-        uint32_t c = socl_last_member(&self->scheduled[s]);
+        uint32_t c = socl_last_of(self->scheduled[s].members);
         socl_submission *command = self->issued[c];
         const socl_node *node = &command->node;
         if (self->scheduled[s].node != node || node->kernel == NULL || node->dead ||

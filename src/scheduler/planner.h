@@ -16,16 +16,11 @@ typedef struct {
     socl_node *strip_nodes; /* for each issued command, once one is cut into strips */
 } socl_planner;
 
-static inline uint32_t socl_last_member(const socl_rewritten *command)
-{
-    return 63 - (uint32_t)__builtin_clzll(command->members);
-}
-
 /* The last member of a fused launch runs it, and completes the others. */
 static inline socl_submission *socl_carrier_of(const socl_planner *planner,
                                                const socl_rewritten *command)
 {
-    return planner->issued[socl_last_member(command)];
+    return planner->issued[socl_last_of(command->members)];
 }
 
 socl_plan_cache *socl_memo_cache_new(void);

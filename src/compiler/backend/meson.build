@@ -16,6 +16,7 @@ backend_sources = files(
   'groups/scratch.cpp',
   'inspector.cpp',
   'loops/chain.cpp',
+  'loops/extent.cpp',
   'loops/interior.cpp',
   'loops/jam.cpp',
   'loops/nest.cpp',

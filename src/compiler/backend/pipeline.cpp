@@ -88,14 +88,14 @@ void transform(Module &module, Compilation &compilation, Description &descriptio
     placeLocalVariables(item, compilation);
     inspect.after("scratch");
 
-    const Regions regions = splitAtBarriers(item, compilation);
+    Regions regions = splitAtBarriers(item, compilation);
     inspect.after("barriers");
     std::vector<RowCode> rows;
     SmallVector<std::string> remarks;
     code.lanes = 1;
-    for (const Region &region : regions.list) {
+    for (Region &region : regions.list) {
         rows.push_back(region.onlySteers ? RowCode{{region.function, 1}, {}, nullptr}
-                                         : planRows(*region.function, compilation, optimiser,
+                                         : planRows(region, compilation, optimiser,
                                                     remarks.emplace_back()));
         for (const Body &body : {rows.back().general, rows.back().interior}) {
             if (!body.function)

@@ -107,11 +107,6 @@ static inline gboolean socl_uses_meet(const socl_use *a, const socl_use *b)
            socl_overlap(read, b->written);
 }
 
-static inline uint32_t socl_last_of(socl_set set)
-{
-    return 63 - (uint32_t)__builtin_clzll(set);
-}
-
 /* rewrite.c. One that knows nothing of its nodes yet. */
 socl_rewrite *socl_rewrite_start(const socl_rewriter *rewriter, socl_node *const *nodes,
                                  uint32_t count);

@@ -60,8 +60,7 @@ static void find_limit(const socl_builder *builder, const socl_sliced_command *c
             if (result->limit == SOCL_LIMIT_NO_PRODUCER)
                 result->limit = SOCL_LIMIT_SMALL_PRODUCER;
         } else if (socl_dependence_is_total(&edge->dependence) &&
-                   2 * socl_length(edge->dependence.producers) > producer->sweep.count &&
-                   2 * socl_length(edge->dependence.consumers) > command->sweep.count) {
+                   is_barrier(&edge->dependence, producer, command)) {
             result->limit = SOCL_LIMIT_WHOLE_PRODUCER;
             result->limit_arg = edge->arg;
             return;

@@ -13,6 +13,7 @@
 #include "compiler/backend/analyses/shapes.hpp"
 #include "compiler/backend/groups/privates.hpp"
 #include "compiler/kernel_ir.hpp"
+#include "compiler/waits.hpp"
 
 #include <llvm/ADT/IntEqClasses.h>
 #include <llvm/ADT/SetVector.h>
@@ -39,10 +40,15 @@ SmallVector<Instruction *> findBarriers(Function &item)
 {
     SmallVector<Instruction *> barriers;
     for (Instruction &instruction : instructions(item))
-        if (auto *call = dyn_cast<CallInst>(&instruction))
-            if (call->getCalledOperand()->getName() == primitive::barrier)
-                barriers.push_back(call);
+        if (isBarrier(instruction))
+            barriers.push_back(&instruction);
     return barriers;
+}
+
+Extent localSize(const Compilation &compilation)
+{
+    const uint32_t *size = compilation.variant.local_size;
+    return {size[0], size[1], size[2]};
 }
 
 BasicBlock *blockOfUse(const Use &use)
@@ -458,6 +464,7 @@ Region Splitter::extract(unsigned region)
     dropIdleSpills(function);
     result.onlySteers =
         none_of(instructions(function), [](Instruction &i) { return hasOwnEffect(i); });
+    result.extent = result.onlySteers ? Extent{1, 1, 1} : localSize(compilation);
     return result;
 }
 
@@ -489,7 +496,7 @@ Regions splitAtBarriers(Function &item, Compilation &compilation)
 {
     if (!findBarriers(item).empty())
         return Splitter(item, compilation).run();
-    return {{{&item, {kernelEnd}, false}}, StructType::get(Type::getInt32Ty(item.getContext()))};
+    return {{{&item, {kernelEnd}, false, localSize(compilation)}}, StructType::get(Type::getInt32Ty(item.getContext()))};
 }
 
 } // namespace socl

@@ -3,15 +3,19 @@
 
 #include "compiler/backend/item.hpp"
 
+#include <array>
 #include <vector>
 
 namespace socl {
+
+using Extent = std::array<uint32_t, 3>;
 
 // What a work-item does from the start, or from one barrier, up to its next barrier or its end.
 struct Region {
     llvm::Function *function = nullptr;
     llvm::SmallVector<unsigned, 2> successors; // the regions that may follow, or `kernelEnd`
     bool onlySteers = false; // it has no own effects, so that one work-item can stand for all
+    Extent extent{}; // the local ids that have to run it lie below this; 0 for the local size
 };
 
 // No barrier leads back to region 0, so its number is free to mean that the group is done.

@@ -119,24 +119,6 @@ private:
     SmallPtrSet<ICmpInst *, 8> required; // guards that are fixed for the whole row
 };
 
-// Calls `visit` for each branch that stands before every side effect, with the outcome that leads
-// on.
-void forEachGuard(Function &body, function_ref<void(BranchInst &, bool)> visit)
-{
-    const DominatorTree tree(body);
-    BasicBlock *work = nullptr;
-    for (BasicBlock &block : body) {
-        if (any_of(block, hasOwnEffect))
-            work = work ? tree.findNearestCommonDominator(work, &block) : &block;
-    }
-    for (const DomTreeNode *node = work ? tree[work] : nullptr; node; node = node->getIDom()) {
-        BasicBlock *from = node->getBlock()->getSinglePredecessor();
-        auto *branch = from ? dyn_cast<BranchInst>(from->getTerminator()) : nullptr;
-        if (branch && branch->isConditional())
-            visit(*branch, branch->getSuccessor(0) == node->getBlock());
-    }
-}
-
 // This must come before anything is assumed, since it speaks for the whole row.
 void Finder::findLiveRange()
 {
@@ -291,6 +273,22 @@ Interior Finder::run()
 }
 
 } // namespace
+
+void forEachGuard(Function &body, function_ref<void(BranchInst &, bool)> visit)
+{
+    const DominatorTree tree(body);
+    BasicBlock *work = nullptr;
+    for (BasicBlock &block : body) {
+        if (any_of(block, hasOwnEffect))
+            work = work ? tree.findNearestCommonDominator(work, &block) : &block;
+    }
+    for (const DomTreeNode *node = work ? tree[work] : nullptr; node; node = node->getIDom()) {
+        BasicBlock *from = node->getBlock()->getSinglePredecessor();
+        auto *branch = from ? dyn_cast<BranchInst>(from->getTerminator()) : nullptr;
+        if (branch && branch->isConditional())
+            visit(*branch, branch->getSuccessor(0) == node->getBlock());
+    }
+}
 
 void expectGuardsToPass(Function &item)
 {

@@ -62,7 +62,7 @@ private:
     void runJammedRows(Value *begin, Value *end);
     void runTileInBlocks(ArrayRef<unsigned> dimensions);
     void runTile(ArrayRef<unsigned> outer);
-    void runRegion(const RowCode &row, bool firstItemOnly);
+    void runRegion(const RowCode &row, const Extent &busy);
     void runGroup();
     void runGroups(ArrayRef<unsigned> dimensions);
 
@@ -343,10 +343,11 @@ void Nest::runTileInBlocks(ArrayRef<unsigned> dimensions)
 
 // ---- Tiles of whole groups ----
 
-void Nest::runRegion(const RowCode &row, bool firstItemOnly)
+void Nest::runRegion(const RowCode &row, const Extent &busy)
 {
+    auto whole = [&](unsigned level) { return values[LocalSize + order[level]]; };
     auto extent = [&](unsigned level) {
-        return firstItemOnly ? number(1) : values[LocalSize + order[level]];
+        return busy[order[level]] != 0 ? number(busy[order[level]]) : whole(level);
     };
     auto place = [&](unsigned level, Value *local) {
         const unsigned d = order[level];
@@ -361,7 +362,7 @@ void Nest::runRegion(const RowCode &row, bool firstItemOnly)
             place(1, line);
             place(2, number(0));
             values[ItemIndex] = builder.CreateMul(
-                builder.CreateAdd(builder.CreateMul(plane, extent(1)), line), extent(2));
+                builder.CreateAdd(builder.CreateMul(plane, whole(1)), line), whole(2));
             runRow(row, extent(2));
         });
     });
@@ -381,7 +382,7 @@ void Nest::runGroup()
         if (compilation.machine.core.chaining > 1)
             builder.CreateFence(AtomicOrdering::SequentiallyConsistent, SyncScope::SingleThread);
         builder.CreateStore(builder.getInt32(kernelEnd), values[NextState]);
-        runRegion(row, region.onlySteers);
+        runRegion(row, region.extent);
         builder.CreateMemCpy(values[PreviousState], Align(1), values[NextState], Align(1),
                              model.getDataLayout().getTypeAllocSize(regions.state));
         if (region.successors.size() == 1) {

@@ -10,6 +10,7 @@
 #include "compiler/backend/analyses/flow.hpp"
 #include "compiler/backend/analyses/repeats.hpp"
 #include "compiler/backend/loops/chain.hpp"
+#include "compiler/backend/loops/extent.hpp"
 #include "compiler/backend/loops/interior.hpp"
 #include "compiler/backend/loops/jam.hpp"
 #include "compiler/backend/scalar/passes.hpp"
@@ -64,8 +65,8 @@ unsigned chainLength(const Function &body, const streamocl_core &core)
 
 class Planner {
 public:
-    Planner(Function &region, Compilation &compilation, Optimiser &optimiser)
-        : region(region), compilation(compilation), optimiser(optimiser)
+    Planner(const Region &whole, Compilation &compilation, Optimiser &optimiser)
+        : region(*whole.function), extent(whole.extent), compilation(compilation), optimiser(optimiser)
     {
     }
     RowCode run(std::string &remark);
@@ -96,6 +97,7 @@ private:
     RowCode makeChainedCode(const Interior &interior, std::string &remark);
 
     Function &region;
+    const Extent extent;
     Compilation &compilation;
     Optimiser &optimiser;
 };
@@ -111,7 +113,7 @@ bool Planner::seesGroups() const
 // 0 if rows may have any length.
 unsigned Planner::rowLength() const
 {
-    return seesGroups() ? compilation.variant.local_size[compilation.variant.axis] : 0;
+    return seesGroups() ? extent[compilation.variant.axis] : 0;
 }
 
 uint64_t Planner::privateBytes() const
@@ -132,7 +134,9 @@ const char *Planner::findReasonAgainst(unsigned lanes)
     if (compilation.traits.uses_printf)
         return "it calls printf";
     if (lanes < 2)
-        return "its groups are one work-item wide";
+        return compilation.variant.local_size[compilation.variant.axis] == 1
+                   ? "its groups are one work-item wide"
+                   : "only the first work-item of a row does anything";
     if (privateBytes() > largestWidenedPrivateData)
         return "its private arrays are too large to repeat for each lane";
     return findObstacle(region, false);
@@ -405,14 +409,17 @@ RowCode Planner::run(std::string &remark)
 
 } // namespace
 
-RowCode planRows(Function &region, Compilation &compilation, Optimiser &optimiser,
+RowCode planRows(Region &region, Compilation &compilation, Optimiser &optimiser,
                  std::string &remark)
 {
-    if (any_of(instructions(region),
+    Function &function = *region.function;
+    if (any_of(instructions(function),
                [](const Instruction &i) { return subGroupOperationOf(i).has_value(); }))
         return Planner(region, compilation, optimiser).makeSubGroupCode(remark);
     if (!compilation.assumes(SOCL_VARIANT_QUICK)) {
-        optimiser.tidy(region);
+        optimiser.tidy(function);
+        if (narrowExtent(region, compilation))
+            optimiser.foldRanges(function);
         const RowCode code = Planner(region, compilation, optimiser).run(remark);
         // Only the body that does most of the work is worth the room.
         if (const unsigned budget = compilation.machine.core.unroll_budget)
@@ -421,7 +428,7 @@ RowCode planRows(Function &region, Compilation &compilation, Optimiser &optimise
         return code;
     }
     remark = "not vectorised: compiled quickly, for small launches";
-    return {{&region, 1}, {}, nullptr};
+    return {{&function, 1}, {}, nullptr};
 }
 
 } // namespace socl

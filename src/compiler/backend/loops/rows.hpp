@@ -9,7 +9,7 @@
 namespace socl {
 
 // `remark` is set to what was decided, and why if it was against vectors.
-RowCode planRows(llvm::Function &region, Compilation &compilation, Optimiser &optimiser,
+RowCode planRows(Region &region, Compilation &compilation, Optimiser &optimiser,
                  std::string &remark);
 
 } // namespace socl
