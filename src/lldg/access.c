@@ -53,17 +53,24 @@ static int64_t pitch_of(const socl_footprint *footprint, uint32_t arg, uint32_t 
     return 0;
 }
 
-/* The largest stride with which a slice repeats its accesses to the argument, or 0. */
-static int64_t period_of(const socl_footprint *footprint, uint32_t arg)
+/* The least stride with which a slice repeats its accesses to the argument, beyond the reach of the
+ * whole sweep, or 0. */
+static int64_t period_of(const socl_footprint *footprint, uint32_t arg, uint32_t axis)
 {
-    socl_span largest = {0, 0};
+    uint32_t inner = (1U << axis) - 1;
+    int64_t least = MAX(socl_travel(footprint, arg, SOCL_ALL_DIMENSIONS & ~inner) + 1, MIN_PERIOD);
+    socl_span planes = {INT64_MAX, INT64_MAX};
     for (uint32_t r = 0; r < footprint->region_count; r++) {
         const socl_region *region = &footprint->regions[r];
-        for (uint32_t s = 0; region->arg == arg && s < region->span_count; s++)
-            if (region->spans[s].stride > largest.stride)
-                largest = region->spans[s];
+        socl_span spans[SOCL_MAX_REGION_SPANS];
+        int64_t base;
+        uint32_t count =
+            region->arg == arg ? socl_region_spans(region, &region->cells, inner, &base, spans) : 0;
+        for (uint32_t s = 0; s < count; s++)
+            if (spans[s].stride >= least && spans[s].stride < planes.stride)
+                planes = spans[s];
     }
-    return largest.stride >= MIN_PERIOD && largest.count <= MAX_PLANES ? largest.stride : 0;
+    return planes.count <= MAX_PLANES ? planes.stride : 0;
 }
 
 /* Joins two bounds at the slope of the longer. */
@@ -130,7 +137,7 @@ static void add_region(const socl_region *region, const socl_binding *binding,
         return;
     access.slices = socl_fit_slices(region, grain);
     if (2 * access.slices.width > socl_length(access.window)) { /* it tells nothing */
-        int64_t period = period_of(footprint, region->arg);
+        int64_t period = period_of(footprint, region->arg, grain->sweep->axis);
         if (period != 0 && socl_fit_folded(region, grain, period, &access.slices))
             access.period = period;
     }
@@ -146,8 +153,8 @@ static void add_region(const socl_region *region, const socl_binding *binding,
     socl_array_append(accesses, access);
 }
 
-/* A few planes get an access each. Unlike a period, that also meets a command that names the planes
- * one by one, and allows for a halo that reaches into the next plane. */
+/* A few planes get an access each. Unlike a period, that allows for a halo that reaches into the
+ * next plane. */
 static void add_planes(const socl_region *region, const socl_binding *binding,
                        const socl_grain *grain, const socl_footprint *footprint,
                        socl_accesses *accesses)

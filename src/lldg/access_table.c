@@ -99,11 +99,17 @@ static area *area_for(socl_access_table *table, socl_interval binding)
     return added;
 }
 
-static socl_affine_bound unfolded(const socl_access *access)
+/* What the slices touch of `window`, which is a part of the access's own. */
+static socl_affine_bound unfolded(const socl_access *access, socl_interval window)
 {
-    return access->period == 0 ? access->slices
-                               : (socl_affine_bound){access->slices.domain, access->window.begin,
-                                                     socl_length(access->window), 0};
+    socl_affine_bound bound = access->slices;
+    if (access->period == 0)
+        return bound;
+    int64_t plane = (window.begin - access->binding.begin) / access->period;
+    if (plane != (window.end - 1 - access->binding.begin) / access->period)
+        return (socl_affine_bound){bound.domain, window.begin, socl_length(window), 0};
+    bound.start += plane * access->period;
+    return bound;
 }
 
 static gboolean relate(const entry *known, const socl_access *later, socl_dependence *dependence)
@@ -113,10 +119,10 @@ static gboolean relate(const entry *known, const socl_access *later, socl_depend
     if (later->period != 0 && earlier->period == later->period && earlier->binding.begin == origin)
         return socl_dependence_between(&earlier->slices, &later->slices,
                                        (socl_interval){origin, origin + later->period}, dependence);
-    socl_affine_bound producer = unfolded(earlier);
-    socl_affine_bound consumer = unfolded(later);
-    return socl_dependence_between(&producer, &consumer,
-                                   socl_intersect(known->window, later->window), dependence);
+    socl_interval common = socl_intersect(known->window, later->window);
+    socl_affine_bound producer = unfolded(earlier, common);
+    socl_affine_bound consumer = unfolded(later, common);
+    return socl_dependence_between(&producer, &consumer, common, dependence);
 }
 
 static void add_edge(const entry *earlier, const socl_access *later, socl_edges *edges)

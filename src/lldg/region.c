@@ -55,6 +55,24 @@ socl_interval socl_region_hull(const socl_region *region, const streamocl_box *c
     return hull;
 }
 
+int64_t socl_travel(const socl_footprint *footprint, uint32_t arg, uint32_t dimensions)
+{
+    int64_t furthest = 0;
+    for (uint32_t r = 0; r < footprint->region_count; r++) {
+        const socl_region *region = &footprint->regions[r];
+        int64_t travel = 0;
+        for (uint32_t t = 0; region->arg == arg && t < region->term_count; t++) {
+            uint32_t d = region->terms[t].dimension;
+            socl_extremes bounds =
+                socl_term_bounds(&region->terms[t], (int64_t)region->cells.begin[d],
+                                 (int64_t)region->cells.end[d] - 1);
+            travel += dimensions & (1U << d) ? bounds.most - bounds.least : 0;
+        }
+        furthest = MAX(furthest, travel);
+    }
+    return furthest;
+}
+
 double socl_region_bytes(const socl_region *region)
 {
     double bytes = (double)region->width;

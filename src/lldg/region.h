@@ -22,6 +22,9 @@ uint32_t socl_region_spans(const socl_region *region, const streamocl_box *cells
 /* The hull of the offsets that `cells` touch, before clipping. */
 socl_interval socl_region_hull(const socl_region *region, const streamocl_box *cells);
 
+/* The furthest that any region of the argument moves along `dimensions`. */
+int64_t socl_travel(const socl_footprint *footprint, uint32_t arg, uint32_t dimensions);
+
 /* The sum of what its cells touch. */
 double socl_region_bytes(const socl_region *region);
 

@@ -3,7 +3,10 @@
 #include "lldg/region.h"
 #include "lldg/rewrite.h"
 
-enum { TRANSFER_GRANULE = 256 /* bytes */ };
+enum {
+    TRANSFER_GRANULE = 256, /* bytes */
+    MAX_ROWS_IN_SLICE = 32, /* more streams than this would defeat the prefetchers */
+};
 
 /* The dimension along which the code is vectorised is the one that runs along memory, so a sweep
  * takes it as its innermost. Each order is its own inverse. */
@@ -66,17 +69,14 @@ static void thicken_slices(socl_sweep *sweep, double least_items)
     sweep->count = outer * sweep->grid[sweep->axis];
 }
 
-static void slice_launch(socl_slicing *slicing, const socl_slice_limits *limits)
+static void sweep_launch(socl_slicing *slicing, const uint8_t order[3],
+                         const socl_slice_limits *limits)
 {
     const socl_kernel_work *work = slicing->node->kernel;
-    if (slicing->analysed)
-        socl_relations_specialise(work->relations, work->range, work->arguments,
-                                  &slicing->footprint);
     uint64_t size[3];
     uint64_t granule[3];
     memcpy(size, work->range->global_size, sizeof size);
     choose_granule(work, slicing->analysed ? slicing->footprint.cell_size : NULL, granule);
-    const uint8_t *order = sweep_orders[work->lane_axis];
     reorder(size, order);
     reorder(granule, order);
 
@@ -96,6 +96,15 @@ static void slice_launch(socl_slicing *slicing, const socl_slice_limits *limits)
         thicken_slices(&slicing->sweep, (double)least);
 }
 
+static void slice_launch(socl_slicing *slicing, const socl_slice_limits *limits)
+{
+    const socl_kernel_work *work = slicing->node->kernel;
+    if (slicing->analysed)
+        socl_relations_specialise(work->relations, work->range, work->arguments,
+                                  &slicing->footprint);
+    sweep_launch(slicing, sweep_orders[work->lane_axis], limits);
+}
+
 static void slice_transfer(socl_slicing *slicing, const socl_slice_limits *limits)
 {
     const socl_transfer_work *work = slicing->node->transfer;
@@ -112,6 +121,75 @@ void socl_slice(socl_slicing *slicing, const socl_node *node, gboolean analyse,
     slicing->node = node;
     slicing->analysed = analyse;
     (node->kernel != NULL ? slice_launch : slice_transfer)(slicing, limits);
+}
+
+/* ---- Launches with a few long rows ---- */
+
+static gboolean is_analysed_launch(const socl_slicing *slicing)
+{
+    return slicing->analysed && slicing->node->kernel != NULL && !slicing->node->dead;
+}
+
+static gboolean has_few_rows(const socl_slicing *slicing)
+{
+    const socl_sweep *sweep = &slicing->sweep;
+    return is_analysed_launch(slicing) && !slicing->node->kernel->ordered &&
+           !slicing->node->kernel->in_strips && sweep->dimensions[0] == 0 && sweep->size[2] == 1 &&
+           sweep->grid[1] > 1 && sweep->size[1] <= MAX_ROWS_IN_SLICE;
+}
+
+/* Whether the slices of a launch all touch several rows of this pitch, and move along those. */
+static gboolean runs_along_rows(const socl_slicing *slicing, uint32_t arg, int64_t pitch)
+{
+    uint32_t swept = 0;
+    for (uint32_t d = slicing->sweep.axis; d < 3; d++)
+        swept |= 1U << slicing->sweep.dimensions[d];
+    int64_t travel = socl_travel(&slicing->footprint, arg, swept);
+    socl_interval touched = {0, 0};
+    for (uint32_t r = 0; r < slicing->footprint.region_count; r++) {
+        const socl_region *region = &slicing->footprint.regions[r];
+        if (region->arg == arg)
+            touched = socl_hull(touched, socl_region_hull(region, &region->cells));
+    }
+    return travel != 0 && travel < pitch && socl_length(touched) > pitch + travel;
+}
+
+static gboolean crosses(const socl_slicing *own, const socl_slicing *other)
+{
+    const socl_kernel_work *work = own->node->kernel;
+    const socl_kernel_work *theirs = other->node->kernel;
+    for (const socl_binding *a = work->bindings; a < work->bindings + work->binding_count; a++)
+        for (uint32_t b = 0; b < theirs->binding_count; b++)
+            if (a->address == theirs->bindings[b].address &&
+                socl_hazards(a->mode, theirs->bindings[b].mode) != 0 &&
+                runs_along_rows(other, theirs->bindings[b].arg,
+                                socl_travel(&own->footprint, a->arg, 1U << 1) /
+                                    (int64_t)(own->sweep.size[1] - 1)))
+                return TRUE;
+    return FALSE;
+}
+
+void socl_align_sweeps(socl_slicing *const *batch, uint32_t count, const socl_slice_limits *limits)
+{
+    socl_set undecided = 0;
+    socl_set leaders = 0;
+    for (uint32_t c = 0; c < count; c++) {
+        if (has_few_rows(batch[c]))
+            undecided |= SOCL_ONLY(c);
+        else if (is_analysed_launch(batch[c]))
+            leaders |= SOCL_ONLY(c);
+    }
+    while (leaders != 0) {
+        uint32_t leader = socl_last_of(leaders);
+        leaders &= ~SOCL_ONLY(leader);
+        SOCL_FOR_EACH (c, undecided) {
+            if (!crosses(batch[c], batch[leader]))
+                continue;
+            sweep_launch(batch[c], sweep_orders[1], limits);
+            undecided &= ~SOCL_ONLY(c);
+            leaders |= SOCL_ONLY(c);
+        }
+    }
 }
 
 /* ---- A batch ---- */

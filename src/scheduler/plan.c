@@ -179,6 +179,7 @@ static socl_schedule *find_schedule(const socl_planner *self)
         slicings[c] = slice_command(self, &self->scheduled[c], alive == 1);
         log_footprint(slicings[c]);
     }
+    socl_align_sweeps(slicings, count, &scheduler->executor->slice_limits);
     g_autoptr(GBytes) key = socl_batch_key(slicings, count);
     socl_schedule *schedule = socl_plan_cache_find(scheduler->plans, key);
     if (schedule != NULL)
