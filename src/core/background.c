@@ -6,6 +6,8 @@
 
 enum { MOST_WAITING = 64, TIME_SHARE = 10 /* it works 1 / this of the time */ };
 #define BURST_NS INT64_C(2000000000)
+/* To start the thread again would hold up a batch for longer than planning it does. */
+#define IDLE_US (5 * G_TIME_SPAN_SECOND)
 
 typedef struct {
     void (*run)(void *data);
@@ -14,6 +16,7 @@ typedef struct {
 
 static struct {
     GMutex lock;
+    GCond added;
     GQueue jobs;
     gboolean has_thread;
     int64_t paid_ns; /* the time by which its share will have paid for all jobs so far */
@@ -22,6 +25,9 @@ static struct {
 static job *take_job(void)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&background.lock);
+    gint64 deadline = g_get_monotonic_time() + IDLE_US;
+    for (gboolean is_early = TRUE; is_early && background.jobs.length == 0;)
+        is_early = g_cond_wait_until(&background.added, &background.lock, deadline);
     job *next = socl_exiting ? NULL : g_queue_pop_head(&background.jobs);
     background.has_thread = next != NULL;
     return next;
@@ -52,5 +58,6 @@ gboolean socl_run_in_background(void (*run)(void *data), void *data)
     if (!background.has_thread || background.jobs.length == MOST_WAITING)
         return FALSE;
     g_queue_push_tail(&background.jobs, g_memdup2(&(job){run, data}, sizeof(job)));
+    g_cond_signal(&background.added);
     return TRUE;
 }
