@@ -17,6 +17,21 @@
 using namespace llvm;
 
 namespace socl {
+namespace {
+
+constexpr size_t largestCopiedLoop = 100; // instructions
+
+bool isWorthACopy(const Loop &loop, const Shapes &shapes)
+{
+    size_t size = 0;
+    for (const BasicBlock *block : loop.blocks())
+        size += block->size();
+    return size <= largestCopiedLoop && loop.isInnermost() && shapes.diverges(&loop) &&
+           any_of(loop.getHeader()->phis(),
+                  [&](const PHINode &counter) { return shapes.of(&counter).stride != 0; });
+}
+
+} // namespace
 
 Widener::Widener(Function &scalar, unsigned lanes, const Compilation &compilation)
     : scalar(scalar), lanes(lanes), compilation(compilation), layout(scalar.getDataLayout()),
@@ -168,17 +183,61 @@ void Widener::emitBlock(BasicBlock *block)
         emitChild(child);
 }
 
+void Widener::emitIteration(BasicBlock *header)
+{
+    AllocaInst *again = arrivals[header];
+    builder.CreateStore(Constant::getNullValue(again->getAllocatedType()), again);
+    emitBlock(header);
+}
+
+// The lanes of `for (i = id; i < n; i += size)` leave together, or one iteration apart. So a copy
+// of the loop without masks runs for as long as all of them stay.
+void Widener::emitLoopWhileFull(const Loop &loop)
+{
+    // No lane has left at the start of an iteration. Saying so keeps the exits out of the loop.
+    SmallVector<std::pair<Value *, Value *>> untouched;
+    SmallVector<BasicBlock *> exits;
+    loop.getUniqueExitBlocks(exits);
+    auto remember = [&](Value *variable) {
+        if (variable)
+            untouched.emplace_back(read(variable), variable);
+    };
+    for (BasicBlock *exit : exits) {
+        remember(arrivals.lookup(exit));
+        for (const PHINode &phi : exit->phis())
+            remember(phis[&phi].vector);
+    }
+
+    BasicBlock *top = newBlock();
+    BasicBlock *after = newBlock();
+    auto goOn = [&] {
+        builder.CreateCondBr(allLanes(read(arrivals[loop.getHeader()])), top, after);
+    };
+    goOn();
+    builder.SetInsertPoint(top);
+    for (const auto &[value, variable] : untouched)
+        builder.CreateStore(value, variable);
+    mask = Constant::getAllOnesValue(mask->getType());
+    emitIteration(loop.getHeader());
+    goOn();
+    builder.SetInsertPoint(after);
+}
+
 void Widener::emitLoop(BasicBlock *header)
 {
     AllocaInst *again = arrivals[header];
     BasicBlock *top = newBlock();
-    builder.CreateBr(top);
+    BasicBlock *after = newBlock();
+    if (const Loop &loop = *flow.loops().getLoopFor(header); isWorthACopy(loop, shapes)) {
+        emitLoopWhileFull(loop);
+        builder.CreateCondBr(anyLane(read(again)), top, after);
+    } else {
+        builder.CreateBr(top);
+    }
     builder.SetInsertPoint(top);
     if (shapes.leader(header) == header)
         mask = read(again);
-    builder.CreateStore(Constant::getNullValue(again->getAllocatedType()), again);
-    emitBlock(header);
-    BasicBlock *after = newBlock();
+    emitIteration(header);
     builder.CreateCondBr(anyLane(read(again)), top, after);
     builder.SetInsertPoint(after);
 }

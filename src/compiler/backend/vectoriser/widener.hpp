@@ -42,6 +42,8 @@ private:
     void declareVariables(llvm::BasicBlock *block);
     void emitEdge(llvm::BasicBlock *from, llvm::BasicBlock *to, llvm::Value *condition, bool sense);
     void emitBlock(llvm::BasicBlock *block);
+    void emitIteration(llvm::BasicBlock *header);
+    void emitLoopWhileFull(const llvm::Loop &loop);
     void emitLoop(llvm::BasicBlock *header);
     void emitChild(llvm::BasicBlock *block);
     bool allActive() const { return llvm::isa<llvm::Constant>(mask); }
