@@ -25,8 +25,9 @@ typedef struct {
 void socl_slice(socl_slicing *slicing, const socl_node *node, gboolean analyse,
                 const socl_slice_limits *limits);
 
-/* A launch with a few long rows, such as one for each channel, is normally cut row by row. This cuts
- * it across all of them instead, if it shares a buffer with a launch that walks them side by side. */
+/* A launch with a few long rows, such as one for each channel, is normally cut row by row. This
+ * cuts it across all of them instead, if it shares a buffer with a launch that walks them side by
+ * side. */
 void socl_align_sweeps(socl_slicing *const *batch, uint32_t count, const socl_slice_limits *limits);
 
 /* All the bytes that a command binds. */

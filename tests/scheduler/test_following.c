@@ -1,7 +1,7 @@
-/* Loaded indices, sums and atomics that commute do not end a chain. */
+/* Loaded indices, sums, planes and atomics that commute do not end a chain. */
 #include "api/common.h"
 
-enum { ITEMS = 1 << 16, BYTES = ITEMS * sizeof(cl_int), STEPS = 10, SUMS = 256 };
+enum { ITEMS = 1 << 16, BYTES = ITEMS * sizeof(cl_int), STEPS = 10, SUMS = 256, PLANES = 12 };
 
 #define INSPECTED "*its indices have been inspected*"
 
@@ -131,6 +131,29 @@ static void test_a_sum_follows_its_producer(void)
     g_assert_cmpuint(own_figure("launches_streamed"), ==, 2);
 }
 
+/* Each kernel of the chain streams only with those of the other kind. */
+static void test_planes_stream(const void *other)
+{
+    if (!enter())
+        return;
+    g_autoptr(test_cl) cl = test_cl_open(0);
+    g_auto(cl_kernel) loop = kernel_named(cl, "planes_in_a_loop");
+    g_auto(cl_kernel) second = kernel_named(cl, other);
+    g_auto(cl_mem) even = test_cl_buffer(cl, (size_t)PLANES * BYTES, NULL);
+    g_auto(cl_mem) odd = test_cl_buffer(cl, (size_t)PLANES * BYTES, NULL);
+    test_cl_set_args(loop, ARG(even), ARG(odd), ARG_VALUE(cl_int, ITEMS));
+    test_cl_set_args(second, ARG(odd), ARG(even), ARG_VALUE(cl_int, ITEMS));
+    size_t rows = g_str_equal(other, "planes_as_rows") ? PLANES : 0;
+    g_auto(cl_event) gate = close_gate(cl);
+    for (int step = 0; step < STEPS; step += 2) {
+        test_cl_launch(cl, loop, (test_range){.global = {ITEMS}});
+        test_cl_launch(cl, second, (test_range){.global = {ITEMS, rows}});
+    }
+    assert_cl(clSetUserEventStatus(gate, CL_COMPLETE));
+    assert_filled(cl, even, STEPS);
+    g_assert_cmpuint(own_figure("launches_streamed"), ==, STEPS);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -141,5 +164,7 @@ int main(int argc, char **argv)
     g_test_add_func("/following/a-counter-does-not-end-a-chain",
                     test_a_counter_does_not_end_a_chain);
     g_test_add_func("/following/a-sum-follows-its-producer", test_a_sum_follows_its_producer);
+    g_test_add_data_func("/following/planes-by-name", "planes_by_name", test_planes_stream);
+    g_test_add_data_func("/following/planes-as-rows", "planes_as_rows", test_planes_stream);
     return g_test_run();
 }

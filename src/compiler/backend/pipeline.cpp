@@ -94,9 +94,9 @@ void transform(Module &module, Compilation &compilation, Description &descriptio
     SmallVector<std::string> remarks;
     code.lanes = 1;
     for (Region &region : regions.list) {
-        rows.push_back(region.onlySteers ? RowCode{{region.function, 1}, {}, nullptr}
-                                         : planRows(region, compilation, optimiser,
-                                                    remarks.emplace_back()));
+        rows.push_back(region.onlySteers
+                           ? RowCode{{region.function, 1}, {}, nullptr}
+                           : planRows(region, compilation, optimiser, remarks.emplace_back()));
         for (const Body &body : {rows.back().general, rows.back().interior}) {
             if (!body.function)
                 continue;

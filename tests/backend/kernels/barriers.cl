@@ -118,6 +118,25 @@ KERNEL(in_a_tree_reduction_expected)
     atomic_add(&out[GROUP], INPUT(ME));
 }
 
+/* Each guard leaves another corner of the group, or only seems to. */
+#define CORNERS(each)                                                                              \
+    each(ME < 3) each(ME == 5) each(get_local_id(1) == 0) each(ME - 2 < 4U) each(ME > 200)         \
+        each(get_local_id(0) < 2 && get_local_id(1) < 2) each((uchar)(ME + 250) < 8)               \
+            each(get_local_id(0) < 2 || get_local_id(1) == 1) each(ME < 2 || n % 2)
+#define MARK(guard) out[ITEM] = (guard) ? 3 * out[ITEM] + INPUT(ME) : out[ITEM];
+#define MARK_IN_TURN(guard)                                                                        \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                                  \
+    if (guard)                                                                                     \
+        out[ITEM] = 3 * out[ITEM] + own;
+
+KERNEL(in_corners_of_the_group)
+{
+    const uint own = INPUT(ME);
+    CORNERS(MARK_IN_TURN)
+}
+
+KERNEL(in_corners_of_the_group_expected){CORNERS(MARK)}
+
 /* Each round swaps the two values, so they cannot share a place. */
 KERNEL(with_values_that_change_places, local uint *shared)
 {

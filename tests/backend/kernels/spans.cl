@@ -46,3 +46,15 @@ KERNEL(channels_through_branches)
     }
     vstore3(select(pixel, (uchar3)(1, 2, 3), bright), i, (global uchar *)out);
 }
+
+KERNEL(strided_loop)
+{
+    PLACE;
+    uint sum = 0;
+    for (int k = x; k < n; k += w) {
+        sum = sum * 3 + in[k];
+        if (sum % 256 == 0)
+            break;
+    }
+    out[i] = sum;
+}

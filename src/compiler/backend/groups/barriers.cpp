@@ -496,7 +496,8 @@ Regions splitAtBarriers(Function &item, Compilation &compilation)
 {
     if (!findBarriers(item).empty())
         return Splitter(item, compilation).run();
-    return {{{&item, {kernelEnd}, false, localSize(compilation)}}, StructType::get(Type::getInt32Ty(item.getContext()))};
+    return {{{&item, {kernelEnd}, false, localSize(compilation)}},
+            StructType::get(Type::getInt32Ty(item.getContext()))};
 }
 
 } // namespace socl

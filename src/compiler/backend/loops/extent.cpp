@@ -40,8 +40,8 @@ ConstantRange rangeOf(const Value &value, const Box &box, unsigned depth = 0)
 
     const unsigned bits = value.getType()->getIntegerBitWidth();
     const auto *operation = dyn_cast<Instruction>(&value);
-    if (!isa<BinaryOperator, CastInst, ICmpInst, SelectInst>(value) || depth == deepestGuard ||
-        !operation->getOperand(0)->getType()->isIntegerTy())
+    if (!operation || !isa<BinaryOperator, CastInst, ICmpInst, SelectInst>(operation) ||
+        depth == deepestGuard || !operation->getOperand(0)->getType()->isIntegerTy())
         return ConstantRange::getFull(bits);
     auto operand = [&](unsigned i) { return rangeOf(*operation->getOperand(i), box, depth + 1); };
     const ConstantRange first = operand(0);

@@ -66,7 +66,8 @@ unsigned chainLength(const Function &body, const streamocl_core &core)
 class Planner {
 public:
     Planner(const Region &whole, Compilation &compilation, Optimiser &optimiser)
-        : region(*whole.function), extent(whole.extent), compilation(compilation), optimiser(optimiser)
+        : region(*whole.function), extent(whole.extent), compilation(compilation),
+          optimiser(optimiser)
     {
     }
     RowCode run(std::string &remark);
