@@ -100,6 +100,7 @@ static const form forms[] = {
     {"packed.cl", "maths", "*fmul <48 x float>*", {.flags = VECTORS}},
     {"packed.cl", "uniform_maths", "*fmul <64 x float>*", {.flags = VECTORS}},
     {"packed.cl", "divisions", "*fdiv <64 x double>*", {.flags = VECTORS}},
+    {"packed.cl", "block_of_sums", "*phi <64 x float>*", {.flags = VECTORS}},
     {"spans.cl", "bytes_8_by_4", "*= load <256 x i8>*", {.flags = VECTORS}},
     {"spans.cl", "channels_in_a_loop", "*phi <64 x i8>*", {.flags = VECTORS}},
     {"spans.cl", "channels_through_branches", "*phi <64 x i8>*", {.flags = VECTORS}},

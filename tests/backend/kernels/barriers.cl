@@ -135,7 +135,10 @@ KERNEL(in_corners_of_the_group)
     CORNERS(MARK_IN_TURN)
 }
 
-KERNEL(in_corners_of_the_group_expected){CORNERS(MARK)}
+KERNEL(in_corners_of_the_group_expected)
+{
+    CORNERS(MARK);
+}
 
 /* Each round swaps the two values, so they cannot share a place. */
 KERNEL(with_values_that_change_places, local uint *shared)

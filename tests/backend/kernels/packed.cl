@@ -128,3 +128,34 @@ KERNEL(butterfly)
     vstore8((float8)(s[0][0], s[0][1], s[0][2], s[0][3], s[0][4], s[0][5], s[0][6], s[0][7]), i,
             (global float *)out);
 }
+
+/* Sums that are scalars until they are stored, of a window that slides over the input. */
+KERNEL(block_of_sums)
+{
+    PLACE;
+    float a = 0, b = 1, c = 2, d = 3;
+    for (int k = 0; k < n % 5 + 2; k++) {
+        float4 v = as_float4(vload4(k * n + i, in) >> 2);
+        float before = x > 0 ? as_float(in[4 * (k * n + i) - 1] >> 2) : 0;
+        float left = in[k] % 7, own = in[k + 1] % 5;
+        a = a * own + before * left + v.x * own;
+        b = b * own + v.x * left + v.y * own;
+        c = c * own + v.y * left + v.z * own;
+        d = d * own + v.z * left + v.w * own;
+    }
+    vstore4(as_uint4((float4)(a, b, c, d)), i, out);
+}
+
+/* The elements change places in each iteration, and one leaves the loop by itself too. */
+KERNEL(rotating_sums)
+{
+    PLACE;
+    uint a = in[i], b = 1, c = x, d = 3;
+    for (int k = 0; k < in[i] % 6; k++) {
+        uint4 v = vload4(k * n + i, in);
+        uint first = a;
+        a = b * v.x + 1, b = c * v.y + 2, c = d * v.z + 3, d = first * v.w + 4;
+    }
+    vstore4((uint4)(a, b, c, d), i, out);
+    out[4 * n + i] = c;
+}

@@ -241,8 +241,9 @@ double Model::vectorCost(Instruction &instruction) const
         return accessCost(instruction);
     if (instruction.isTerminator())
         return 2;
+    // The splat of a uniform value is the broadcast that a scalar would need too.
     if (shapes.of(&instruction).hasStride())
-        return scalarCost(instruction);
+        return isa<InsertElementInst, ShuffleVectorInst>(instruction) ? 0 : scalarCost(instruction);
     if (auto *update = dyn_cast<AtomicRMWInst>(&instruction))
         if (update->use_empty() && shapes.of(update->getPointerOperand()).isUniform())
             return 8;

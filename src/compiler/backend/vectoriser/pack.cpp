@@ -4,14 +4,18 @@
 //
 //     v = (float2)(sqrt(a[2 * i]), sqrt(a[2 * i + 1]));   ->   v = sqrt(vload2(i, a));
 //
-// Fused kernels are full of this, where their members differ in vector width.
+// Fused kernels are full of this, where their members differ in vector width. So are generated ones
+// that keep a block of sums in scalars, and store them as vectors.
 #include "compiler/backend/scalar/maths.hpp"
 #include "compiler/backend/vectoriser/address.hpp"
 #include "compiler/backend/vectoriser/widen.hpp"
+#include "compiler/backend/vectoriser/widener.hpp"
 #include "compiler/compatibility.hpp"
 
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include <map>
@@ -55,24 +59,65 @@ bool isLaneWise(const Instruction &instruction)
                                                   }));
 }
 
-// Works on one block, from its start to its end.
+bool areAlike(const Bundle &bundle)
+{
+    const auto *model = dyn_cast<Instruction>(bundle[0]);
+    return model && !all_equal(bundle) && all_of(bundle, [&](const Value *value) {
+               const auto *own = dyn_cast<Instruction>(value);
+               const auto *call = dyn_cast<CallInst>(value);
+               return own && own->getParent() == model->getParent() &&
+                      own->isSameOperationAs(model, Instruction::CompareIgnoringAlignment) &&
+                      (!call ||
+                       call->getCalledOperand() == cast<CallInst>(model)->getCalledOperand());
+           });
+}
+
+// For elements that have nothing in common, but that some may come out of one vector.
+Value *assemble(const Bundle &bundle, BasicBlock::iterator place)
+{
+    IRBuilder<> builder(place->getParent(), place);
+    if (all_equal(bundle))
+        return builder.CreateVectorSplat(bundle.size(), bundle[0]);
+    Value *source = nullptr;
+    SmallVector<int, 4> taken(bundle.size(), PoisonMaskElem);
+    for (auto [index, value] : zip(taken, bundle)) {
+        auto *extraction = dyn_cast<ExtractElementInst>(value);
+        const auto *at =
+            extraction ? dyn_cast<ConstantInt>(extraction->getIndexOperand()) : nullptr;
+        if (!at || at->uge(componentCount(extraction->getVectorOperandType())) ||
+            (source && source != extraction->getVectorOperand()))
+            continue;
+        source = extraction->getVectorOperand();
+        index = static_cast<int>(at->getZExtValue());
+    }
+    Value *result =
+        source ? builder.CreateShuffleVector(source, taken)
+               : PoisonValue::get(FixedVectorType::get(bundle[0]->getType(), bundle.size()));
+    for (const auto &[i, value] : enumerate(bundle))
+        if (taken[i] == PoisonMaskElem)
+            result = builder.CreateInsertElement(result, value, i);
+    return result;
+}
+
+// A bundle's vector stands right behind the last of its elements, so it serves all of their users.
 class Packer {
 public:
-    Packer(BasicBlock &block, bool narrowBuffers)
-        : block(block), builder(block.getContext()), narrowBuffers(narrowBuffers),
-          bundlesLeft(block.size())
+    Packer(Function &region, bool narrowBuffers)
+        : region(region), dominators(region), narrowBuffers(narrowBuffers),
+          bundlesLeft(region.getInstructionCount())
     {
     }
     bool run();
 
 private:
-    bool areAlike(const Bundle &bundle) const;
+    BasicBlock::iterator behind(const Bundle &bundle) const;
     Value *packLoads(const Bundle &bundle) const;
+    Value *packPhis(const Bundle &bundle, unsigned depth);
     Value *packOperations(const Bundle &bundle, unsigned depth);
     Value *pack(const Bundle &bundle, unsigned depth);
 
-    BasicBlock &block;
-    IRBuilder<> builder;
+    Function &region;
+    const DominatorTree dominators;
     bool narrowBuffers;
     // Where elements feed each other, as in a butterfly, the bundles could double at each step.
     size_t bundlesLeft;
@@ -80,24 +125,25 @@ private:
     std::map<Bundle, Value *> packed;
 };
 
-bool Packer::areAlike(const Bundle &bundle) const
+BasicBlock::iterator Packer::behind(const Bundle &bundle) const
 {
-    const auto *model = dyn_cast<Instruction>(bundle[0]);
-    return model && !all_equal(bundle) && all_of(bundle, [&](const Value *value) {
-               const auto *own = dyn_cast<Instruction>(value);
-               const auto *call = dyn_cast<CallInst>(value);
-               return own && own->getParent() == &block &&
-                      own->isSameOperationAs(model, Instruction::CompareIgnoringAlignment) &&
-                      (!call ||
-                       call->getCalledOperand() == cast<CallInst>(model)->getCalledOperand());
-           });
+    Instruction *last = nullptr;
+    for (Value *value : bundle)
+        if (auto *own = dyn_cast<Instruction>(value);
+            own && (!last || (own->getParent() == last->getParent()
+                                  ? last->comesBefore(own)
+                                  : dominators.dominates(last->getParent(), own->getParent()))))
+            last = own;
+    return last && !isa<PHINode>(last)
+               ? std::next(last->getIterator())
+               : (last ? *last->getParent() : region.getEntryBlock()).getFirstInsertionPt();
 }
 
 // Null unless they are neighbours, with nothing written between the first and the last.
 Value *Packer::packLoads(const Bundle &bundle) const
 {
     auto *first = cast<LoadInst>(bundle[0]);
-    const DataLayout &layout = block.getDataLayout();
+    const DataLayout &layout = region.getDataLayout();
     const Address start = splitAddress(first->getPointerOperand(), layout, narrowBuffers);
     const auto bits = static_cast<int64_t>(first->getType()->getPrimitiveSizeInBits());
     Instruction *last = first;
@@ -120,28 +166,54 @@ Value *Packer::packLoads(const Bundle &bundle) const
         first->getAlign());
 }
 
+Value *Packer::packPhis(const Bundle &bundle, unsigned depth)
+{
+    auto *model = cast<PHINode>(bundle[0]);
+    auto *phi = PHINode::Create(FixedVectorType::get(model->getType(), bundle.size()),
+                                model->getNumIncomingValues(), "", model->getIterator());
+    packed[bundle] = phi;
+    for (BasicBlock *from : model->blocks()) {
+        const Bundle incoming(map_range(bundle, [&](Value *value) {
+            return cast<PHINode>(value)->getIncomingValueForBlock(from);
+        }));
+        phi->addIncoming(pack(incoming, depth - 1), from);
+    }
+    return phi;
+}
+
 Value *Packer::packOperations(const Bundle &bundle, unsigned depth)
 {
     auto *model = cast<Instruction>(bundle[0]);
     auto *call = dyn_cast<CallInst>(model);
+    // It may be its own operand, by way of a phi. And its operands may come to stand at this place.
+    Type *type = FixedVectorType::get(model->getType(), bundle.size());
+    auto *place = new FreezeInst(PoisonValue::get(type), "", behind(bundle));
+    packed[bundle] = place;
     SmallVector<Value *, 3> operands;
     for (unsigned i = 0; i < (call ? call->arg_size() : model->getNumOperands()); i++)
         operands.push_back(
             pack(Bundle(map_range(bundle,
                                   [&](Value *value) { return cast<User>(value)->getOperand(i); })),
                  depth - 1));
-    Type *type = FixedVectorType::get(model->getType(), bundle.size());
-    if (call && isMaths(call->getCalledFunction()))
-        return builder.CreateCall(packedMaths(*call->getCalledFunction(), bundle.size()), operands);
-    if (call)
-        return builder.CreateIntrinsic(type, call->getIntrinsicID(), operands);
-    Instruction *copy = model->clone();
-    copy->mutateType(type);
-    copy->dropPoisonGeneratingAnnotations();
-    copy->dropUnknownNonDebugMetadata();
-    for (auto [use, operand] : zip(copy->operands(), operands))
-        use = operand;
-    return builder.Insert(copy);
+    IRBuilder<> builder(place);
+    Value *result = nullptr;
+    if (call && isMaths(call->getCalledFunction())) {
+        result =
+            builder.CreateCall(packedMaths(*call->getCalledFunction(), bundle.size()), operands);
+    } else if (call) {
+        result = builder.CreateIntrinsic(type, call->getIntrinsicID(), operands);
+    } else {
+        Instruction *copy = model->clone();
+        copy->mutateType(type);
+        copy->dropPoisonGeneratingAnnotations();
+        copy->dropUnknownNonDebugMetadata();
+        for (auto [use, operand] : zip(copy->operands(), operands))
+            use = operand;
+        result = builder.Insert(copy);
+    }
+    place->replaceAllUsesWith(result);
+    place->eraseFromParent();
+    return result;
 }
 
 Value *Packer::pack(const Bundle &bundle, unsigned depth)
@@ -154,30 +226,24 @@ Value *Packer::pack(const Bundle &bundle, unsigned depth)
         const auto &model = *cast<Instruction>(bundle[0]);
         if (isa<LoadInst>(model))
             result = packLoads(bundle);
+        else if (isa<PHINode>(model))
+            result = packPhis(bundle, depth);
         else if (isLaneWise(model))
             result = packOperations(bundle, depth);
-        gains |= result != nullptr;
+        gains |= result != nullptr && !isa<PHINode>(model);
     }
-    if (!result) {
-        result = PoisonValue::get(FixedVectorType::get(bundle[0]->getType(), bundle.size()));
-        for (const auto &[i, value] : enumerate(bundle))
-            result = builder.CreateInsertElement(result, value, i);
-    }
-    return packed[bundle] = result;
+    return packed[bundle] = result ? result : assemble(bundle, behind(bundle));
 }
 
 bool Packer::run()
 {
-    for (Instruction &instruction : make_early_inc_range(block)) {
-        auto *last = dyn_cast<InsertElementInst>(&instruction);
-        if (!last)
-            continue;
-        const Bundle elements = elementsOf(*last);
-        if (elements.empty() || !areAlike(elements))
-            continue;
-        builder.SetInsertPoint(last);
-        last->replaceAllUsesWith(pack(elements, deepestBundle));
-    }
+    SmallVector<InsertElementInst *> insertions;
+    for (Instruction &instruction : instructions(region))
+        if (auto *insertion = dyn_cast<InsertElementInst>(&instruction))
+            insertions.push_back(insertion);
+    for (InsertElementInst *last : insertions)
+        if (const Bundle elements = elementsOf(*last); !elements.empty() && areAlike(elements))
+            last->replaceAllUsesWith(pack(elements, deepestBundle));
     return gains;
 }
 
@@ -185,10 +251,7 @@ bool Packer::run()
 
 bool packElements(Function &region, const Compilation &compilation)
 {
-    bool changed = false;
-    for (BasicBlock &block : region)
-        changed |= Packer(block, compilation.assumes(SOCL_VARIANT_NARROW_BUFFERS)).run();
-    return changed;
+    return Packer(region, compilation.assumes(SOCL_VARIANT_NARROW_BUFFERS)).run();
 }
 
 } // namespace socl
