@@ -88,6 +88,26 @@ static void test_groups_of_one_share_vectors(void)
     g_assert_true(g_str_has_prefix(rig_remark(program), "vectorised"));
 }
 
+/* The others are near misses, whose slices must leave some load alone. */
+static void test_serial_loops_compute_ahead(void)
+{
+    const rig_shape shape = {.global = {37}};
+    for (const char *const *isa = rig_isas; *isa; isa++) {
+        g_autoptr(rig_program) program = rig_build_file(*isa, "serial.cl", NULL);
+        for (uint32_t k = 0; program && k < socl_module_kernel_count(rig_module(program)); k++) {
+            const char *kernel = socl_module_kernel(rig_module(program), k)->name;
+            socl_variant variant = {.flags = SOCL_VARIANT_QUICK};
+            g_autoptr(GBytes) expected = rig_run(program, kernel, &variant, shape, 0);
+            variant.flags = RIG_USUAL_FLAGS | SOCL_VARIANT_SCALAR;
+            g_autoptr(GBytes) actual = rig_run(program, kernel, &variant, shape, 1);
+            rig_assert_equal(actual, expected, kernel);
+            if (g_str_has_prefix(kernel, "ahead") !=
+                (strstr(rig_remark(program), "compute ahead") != NULL))
+                g_test_fail_printf("%s: %s", kernel, rig_remark(program));
+        }
+    }
+}
+
 #if defined(__aarch64__)
 static int count_vector_additions(rig_program *program, uint32_t flags)
 {
@@ -147,5 +167,6 @@ int main(int argc, char **argv)
     g_test_add_func("/remarks/coordinates-have-an-interior", test_coordinates_have_an_interior);
     g_test_add_func("/remarks/groups-of-one-share-vectors", test_groups_of_one_share_vectors);
     g_test_add_func("/remarks/all-but-locks-are-chained", test_all_but_locks_are_chained);
+    g_test_add_func("/remarks/serial-loops-compute-ahead", test_serial_loops_compute_ahead);
     return g_test_run();
 }

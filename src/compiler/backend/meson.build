@@ -16,6 +16,7 @@ backend_sources = files(
   'groups/scratch.cpp',
   'inspector.cpp',
   'loops/chain.cpp',
+  'loops/distribute.cpp',
   'loops/extent.cpp',
   'loops/interior.cpp',
   'loops/jam.cpp',

@@ -10,6 +10,7 @@
 #include "compiler/backend/analyses/flow.hpp"
 #include "compiler/backend/analyses/repeats.hpp"
 #include "compiler/backend/loops/chain.hpp"
+#include "compiler/backend/loops/distribute.hpp"
 #include "compiler/backend/loops/extent.hpp"
 #include "compiler/backend/loops/interior.hpp"
 #include "compiler/backend/loops/jam.hpp"
@@ -93,7 +94,7 @@ private:
     const char *weigh(const Candidate &usual, const Interior &interior);
     Body makeBody(const Candidate &candidate, unsigned lanes, bool partial);
     Body makeJammedBody(const Candidate &usual);
-    RowCode makeScalarCode(const Interior &interior);
+    RowCode makeScalarCode(const Interior &interior, std::string &remark);
     RowCode makeVectorCode(const Interior &interior, const Candidate &usual);
     RowCode makeChainedCode(const Interior &interior, std::string &remark);
 
@@ -247,13 +248,15 @@ Planner::Candidate Planner::prepareWithinRegisters(Function &original, unsigned 
     return best;
 }
 
-RowCode Planner::makeScalarCode(const Interior &interior)
+RowCode Planner::makeScalarCode(const Interior &interior, std::string &remark)
 {
     Function &usual = interior.body ? *interior.body : region;
     widenSubscripts(usual);
     if (compilation.machine.vectorBits >= 128 && !compilation.variant.checked) {
         prefetchSegments(usual, compilation.variant.axis);
         optimiser.vectoriseInnerLoops(usual);
+        if (distributeLoops(usual, compilation, optimiser))
+            remark += ", but its loops compute ahead in vectors";
     }
     return {{&region, 1}, {interior.body, 1}, interior.bounds};
 }
@@ -310,7 +313,7 @@ RowCode Planner::makeChainedCode(const Interior &interior, std::string &remark)
         reason = "it is too long to repeat";
     if (reason) {
         remark = formatv("not chained: {0}", reason);
-        return makeScalarCode(interior);
+        return makeScalarCode(interior, remark);
     }
     remark = formatv("chained, {0} work-items at a time", lanes);
     const Body chained{&chain(usual, lanes, compilation), lanes};
@@ -405,7 +408,7 @@ RowCode Planner::run(std::string &remark)
         }
     }
     remark = formatv("not vectorised: {0}", reason);
-    return makeScalarCode(interior);
+    return makeScalarCode(interior, remark);
 }
 
 } // namespace
