@@ -48,6 +48,19 @@ KERNEL(ahead_of_other_fields)
     out[i] = as_uint(records[in[i] % 40].force + sum);
 }
 
+/* The fixed part of the address, which is hoisted, lies far outside the buffer. */
+KERNEL(ahead_by_large_keys)
+{
+    PLACE;
+    const long shift = n * -0x10000000000;
+    float sum = 0;
+    for (int k = 0; k < STEPS; k++) {
+        const long key = upsample(max(n, (int)(in[k] % 2)) << 8, in[k] % 32);
+        sum = sum * 0.5f + DEAR(REAL(in[key + shift]));
+    }
+    out[i] = as_uint(sum);
+}
+
 KERNEL(of_what_it_has_stored)
 {
     PLACE;

@@ -185,7 +185,11 @@ void Distributor::findResults()
 void Distributor::collect(Value *value)
 {
     auto *instruction = dyn_cast<Instruction>(value);
-    if (loop.isLoopInvariant(value) || steps.contains(value)) {
+    // Gathers count 32 bits from an input, so a part of an address that was hoisted comes along.
+    const auto *address = dyn_cast<GetElementPtrInst>(value);
+    const bool mayLeaveBuffer =
+        address && !address->isInBounds() && value->getType()->isPointerTy();
+    if ((loop.isLoopInvariant(value) && !mayLeaveBuffer) || steps.contains(value)) {
         if (instruction || isa<Argument>(value))
             inputs.insert(value);
     } else if (!slice.contains(instruction)) {
