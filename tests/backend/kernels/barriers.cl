@@ -293,3 +293,25 @@ KERNEL(with_rows_that_return_early_expected)
     if (get_global_id(1) % 3 != 1)
         out[ITEM] = INPUT((ME + 1) % SIZE);
 }
+
+/* The fixed part of the address, which is hoisted, lies far outside the buffer. */
+KERNEL(with_large_keys)
+{
+    local uint shared[256];
+    const long shift = n * -0x10000000000;
+    uint value = INPUT(ME);
+    for (int step = 0; step < n % 3 + 2; step++) {
+        const long key = upsample(max(n, (int)(value % 2)) << 8, value % 32);
+        value = pass_on(shared, in[key + shift]);
+    }
+    out[ITEM] = value;
+}
+
+KERNEL(with_large_keys_expected)
+{
+    const int steps = n % 3 + 2;
+    uint value = INPUT((ME + steps) % SIZE);
+    for (int step = 0; step < steps; step++)
+        value = in[value % 32];
+    out[ITEM] = value;
+}

@@ -12,6 +12,7 @@
 
 #include "compiler/backend/analyses/shapes.hpp"
 #include "compiler/backend/groups/privates.hpp"
+#include "compiler/backend/vectoriser/address.hpp"
 #include "compiler/kernel_ir.hpp"
 #include "compiler/waits.hpp"
 
@@ -151,7 +152,7 @@ void Splitter::analyse()
     mayDiverge =
         any_of(starts, [&](BasicBlock *start) { return group.leader(start) != starts[0]; });
     for (Instruction &instruction : instructions(item)) {
-        if (group.of(&instruction).isUniform())
+        if (group.of(&instruction).isUniform() && !mayLeaveBuffer(instruction))
             uniform.insert(&instruction);
         else if (!mayDiverge && row.of(&instruction).hasStride())
             strides[&instruction] = row.of(&instruction);

@@ -9,6 +9,7 @@
 
 #include "compiler/backend/analyses/flow.hpp"
 #include "compiler/backend/scalar/maths.hpp"
+#include "compiler/backend/vectoriser/address.hpp"
 #include "compiler/backend/vectoriser/cost.hpp"
 #include "compiler/backend/vectoriser/widen.hpp"
 #include "compiler/loop_analyses.hpp"
@@ -185,11 +186,7 @@ void Distributor::findResults()
 void Distributor::collect(Value *value)
 {
     auto *instruction = dyn_cast<Instruction>(value);
-    // Gathers count 32 bits from an input, so a part of an address that was hoisted comes along.
-    const auto *address = dyn_cast<GetElementPtrInst>(value);
-    const bool mayLeaveBuffer =
-        address && !address->isInBounds() && value->getType()->isPointerTy();
-    if ((loop.isLoopInvariant(value) && !mayLeaveBuffer) || steps.contains(value)) {
+    if ((loop.isLoopInvariant(value) && !mayLeaveBuffer(*value)) || steps.contains(value)) {
         if (instruction || isa<Argument>(value))
             inputs.insert(value);
     } else if (!slice.contains(instruction)) {

@@ -80,4 +80,10 @@ Address splitAddress(Value *pointer, const DataLayout &layout, bool narrowBuffer
     return address;
 }
 
+bool mayLeaveBuffer(const Value &value)
+{
+    const auto *step = dyn_cast<GetElementPtrInst>(&value);
+    return step && !step->isInBounds() && step->getType()->isPointerTy();
+}
+
 } // namespace socl

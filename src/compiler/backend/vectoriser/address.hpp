@@ -25,4 +25,8 @@ struct Address {
 // `narrowBuffers` rules out that a 32-bit subscript wraps between two accesses.
 Address splitAddress(llvm::Value *pointer, const llvm::DataLayout &layout, bool narrowBuffers);
 
+// Whether it is a part of an address, such as `a + shift` of `a[key + shift]`. That may lie further
+// from the buffer than the 32 bits that a gather counts, so the vectoriser must see how it is made.
+bool mayLeaveBuffer(const llvm::Value &value);
+
 } // namespace socl
