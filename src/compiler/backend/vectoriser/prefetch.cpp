@@ -19,6 +19,7 @@ namespace {
 
 constexpr size_t streamsFollowedByHardware = 10;
 constexpr uint64_t lineBytes = 64;
+constexpr int64_t pageBytes = 4096;
 constexpr uint64_t leastDistance = 2 * lineBytes;
 constexpr uint64_t stripDistance = 16 * lineBytes;
 constexpr uint64_t iterationsAhead = 12;
@@ -60,24 +61,27 @@ void Widener::findStreams()
         gathers |= kind == AccessKind::Scattered && isa<LoadInst>(instruction);
         const Address address = splitAddress(pointer, layout, true);
         if (kind != AccessKind::Span || isNonTemporal(instruction) ||
-            any_of(streams, [&](const Address &stream) { return stream.isNear(address); }))
+            any_of(streams, [&](const Address &stream) {
+                return stream.isNear(address) &&
+                       std::abs(stream.offset - address.offset) < pageBytes;
+            }))
             continue;
         streams.push_back(address);
         firstAccesses.push_back(&instruction);
     }
 
     const uint32_t *size = compilation.variant.local_size;
-    const bool manyRows = compilation.wholeGroups() && compilation.variant.axis == 0 &&
-                          uint64_t{size[1]} * size[2] > 1;
+    const bool manyRows = (compilation.wholeGroups() || compilation.traits.uses_groups) &&
+                          uint64_t{size[0]} * size[1] * size[2] > size[compilation.variant.axis];
     // Loops mostly come back to data that is in the cache, and then a prefetch only costs. But
     // those that a group's work-items leave at different times load a halo.
     const bool loadsHalo = all_of(flow.loops(), [&](Loop *loop) { return shapes.diverges(loop); });
-    const bool helpsAll =
-        gathers || (loadsHalo && (manyRows || streams.size() > streamsFollowedByHardware));
+    const bool hasManyStreams = manyRows || streams.size() > streamsFollowedByHardware;
     for (const Instruction *access : firstAccesses) {
         const BasicBlock *block = access->getParent();
         const bool isMasked = !shapes.leader(block)->isEntryBlock();
-        if (helpsAll || (isMasked && (loadsHalo || !flow.loops().getLoopFor(block))))
+        if (gathers ||
+            ((isMasked || hasManyStreams) && (loadsHalo || !flow.loops().getLoopFor(block))))
             prefetched.insert(getLoadStorePointerOperand(access));
     }
 }
