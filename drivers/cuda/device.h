@@ -114,6 +114,12 @@ streamocl_status cuda_allocate(streamocl_device *device, size_t size, streamocl_
                                streamocl_error *error);
 void cuda_release(streamocl_device *device, const streamocl_memory *memory);
 
+/* exit.c. An exit() by a thread that has called either of the first two waits for the loads that
+ * have begun. The second says whether to go ahead, and is paired with the third either way. */
+void cuda_watch_for_exit(void);
+bool cuda_begin_load(void);
+void cuda_end_load(void);
+
 /* kernels.c. Queuing a tile needs no context. */
 streamocl_status cuda_load_kernel(streamocl_device *device, const void *object, size_t size,
                                   streamocl_kernel **kernel, streamocl_error *error);

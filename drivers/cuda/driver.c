@@ -132,6 +132,7 @@ static streamocl_status open_device(const streamocl_host *host, streamocl_device
                             "find a GPU", error);
     if (status == STREAMOCL_OK)
         status = choose_target(device, capability, error);
+    cuda_watch_for_exit();
     if (status == STREAMOCL_OK)
         *result = device;
     else

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 enum {
     WARP = 32,
@@ -32,23 +31,6 @@ struct streamocl_launch {
 };
 
 /* ---- Kernels ---- */
-
-/* Fused kernels are loaded in the background, and NVIDIA's library must not be taken down under
- * one. Handlers run in reverse order, so this comes before the library's own. */
-static atomic_int loading;
-static atomic_bool exiting;
-
-static void await_loading(void)
-{
-    exiting = true;
-    for (int ms = 0; loading != 0 && ms < 2000; ms++)
-        usleep(1000);
-}
-
-static void watch_for_exit(void)
-{
-    atexit(await_loading);
-}
 
 /* The library's assembler works on the calling thread, and must not round as the application does.
  */
@@ -80,17 +62,15 @@ streamocl_status cuda_load_kernel(streamocl_device *device, const void *object, 
     /* The library would take an ELF file's word for its own length. */
     if (size == 0 || *(const char *)object == '\177' || memchr(object, '\0', size))
         return cuda_fail(error, STREAMOCL_ERROR_INVALID, "the code is not PTX");
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_for_exit);
 
     char *text = strndup(object, size);
     streamocl_kernel *loaded = malloc(sizeof *loaded);
     streamocl_error log = {""};
-    loading++;
+    bool may_load = cuda_begin_load();
     CUresult result = !text || !loaded ? CUDA_ERROR_OUT_OF_MEMORY
-                      : exiting        ? CUDA_ERROR_DEINITIALIZED
+                      : !may_load      ? CUDA_ERROR_DEINITIALIZED
                                        : assemble(device, text, loaded, &log);
-    loading--;
+    cuda_end_load();
     free(text);
     if (result == CUDA_SUCCESS) {
         static _Atomic uint64_t serial;

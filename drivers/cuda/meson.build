@@ -2,6 +2,7 @@ cuda_driver = shared_module(
   'streamocl-cuda',
   'api.c',
   'driver.c',
+  'exit.c',
   'fences.c',
   'graphs.c',
   'kernels.c',

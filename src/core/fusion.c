@@ -36,6 +36,7 @@ typedef struct {
     /* Code is compiled when it has been earned, and waited for. What runs then depends on no timing
      * and no cache. */
     gboolean waits;
+    gboolean is_eager; /* the host has nothing else to do, so even a new chain is compiled */
 } fuser;
 
 /* All batches of a device with fences can share one, since each runs as a whole. */
@@ -237,8 +238,9 @@ static void earn(const fuser *self, const socl_fusion *fusion, const socl_recipe
 {
     g_mutex_lock(&known->lock);
     known->bytes += fusion->bytes;
-    gboolean is_new = known->state == UNSEEN && !self->waits;
-    gboolean is_due = is_new || (known->state <= EARNING && known->bytes >= self->earning_bytes);
+    gboolean has_earned = known->state <= EARNING && known->bytes >= self->earning_bytes;
+    gboolean is_new = known->state == UNSEEN && !self->waits && !(self->is_eager && has_earned);
+    gboolean is_due = is_new || has_earned;
     known->state = is_due ? COMPILING : known->state;
     g_mutex_unlock(&known->lock);
     if (!is_due)
@@ -405,6 +407,7 @@ void socl_offer_fusion(socl_device *device)
         .chains = socl_plan_cache_new((size_t)MOST_RECIPES * RECIPE_BYTES, chain_unref),
         .earning_bytes = settings->fuse_after / (queues ? QUEUED_SLOWDOWN : 1),
         .waits = queues || settings->fuse_after == 0,
+        .is_eager = device->driver->fence != NULL,
     };
     gboolean fuses_stencils =
         socl_device_is_discrete(device) && device->info.max_group_size >= SOCL_STENCIL_GROUP;

@@ -388,6 +388,39 @@ static void test_fault_fails_all_that_follows(void)
     assert_fails(CL_MEM_OBJECT_ALLOCATION_FAILURE, clCreateBuffer, cl->context, 0, BYTES, NULL);
 }
 
+/* ---- Exit ---- */
+
+typedef struct {
+    const test_cl *cl;
+    const char *kernel;
+} first_launch;
+
+static void *launch_once(void *data)
+{
+    const first_launch *own = data;
+    cl_kernel kernel = basic_kernel(own->cl, own->kernel);
+    cl_mem buffer = test_cl_buffer(own->cl, BYTES, NULL);
+    test_cl_set_args(kernel, ARG(buffer), ARG(buffer));
+    return GINT_TO_POINTER(
+        clEnqueueNDRangeKernel(own->cl->queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL));
+}
+
+/* The end of a thread is no exit, and later kernels are still loaded. */
+static void test_exit_waits_for_the_assembler(void)
+{
+    if (!in_child())
+        return;
+    test_cl *cl = test_cl_open(0);
+    first_launch launches[] = {{cl, "increment"}, {cl, "add_parameter"}, {cl, "is_null"}};
+    for (int i = 0; i < 2; i++)
+        assert_cl(GPOINTER_TO_INT(g_thread_join(g_thread_new(NULL, launch_once, &launches[i]))));
+    stand_in()->assembles_slowly = TRUE;
+    g_thread_new(NULL, launch_once, &launches[2]);
+    while (!stand_in()->is_assembling)
+        g_usleep(100);
+    exit(0);
+}
+
 int main(int argc, char **argv)
 {
     static const obstacle obstacles[] = {
@@ -426,5 +459,6 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, functions[i], test_device_outlives_a_failure);
     }
     g_test_add_func("/failures/a-fault-fails-all-that-follows", test_fault_fails_all_that_follows);
+    g_test_add_func("/exit/waits-for-the-assembler", test_exit_waits_for_the_assembler);
     return g_test_run();
 }

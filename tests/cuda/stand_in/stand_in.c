@@ -382,6 +382,11 @@ CUresult cuMemsetD32Async(CUdeviceptr target, unsigned value, size_t count, CUst
 
 /* ---- Kernels ---- */
 
+static void end_assembler(void)
+{
+    g_assert_false(stand_in.is_assembling);
+}
+
 CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count, int *options,
                             void **values)
 {
@@ -391,6 +396,12 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
     if (result != CUDA_SUCCESS) {
         g_strlcpy(values[0], "the assembler's log", (size_t)values[1]);
         return result;
+    }
+    if (stand_in.assembles_slowly) {
+        atexit(end_assembler);
+        stand_in.is_assembling = TRUE;
+        g_usleep(G_USEC_PER_SEC / 5);
+        stand_in.is_assembling = FALSE;
     }
     struct CUmod_st loaded = {{current(), strtoul(strchr(limit, ' '), NULL, 10), 48 << 10}};
     *module = g_memdup2(&loaded, sizeof loaded);

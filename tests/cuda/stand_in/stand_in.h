@@ -8,6 +8,9 @@ typedef struct {
     _Atomic(const char *) failing;
     int failure;
     int sticks;
+    /* The assembler takes its time, and has a handler at exit that must not find it at work. */
+    _Atomic int assembles_slowly;
+    _Atomic int is_assembling;
 
     _Atomic uint64_t launches;
     _Atomic uint64_t launched_items; /* in their tiles */
